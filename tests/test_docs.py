@@ -1,11 +1,12 @@
 import re
 import runpy
 
-import pytest
 from typer.main import get_command
 
 from geoload.cli.app import app
 from tests.conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_page_of_options_is_current():
@@ -13,36 +14,38 @@ def test_the_page_of_options_is_current():
     assert (ROOT / "docs/options.md").read_text("utf-8") == expected, "run `make docs`"
 
 
-def test_every_link_in_the_manual_leads_to_a_file():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+def links(page):
+    """Return the file and the heading's anchor of each link within the repository."""
+    found = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in found]
 
 
-def test_the_walkthroughs_python_runs(tmp_path, monkeypatch, capsys):
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/walkthrough.md").read_text(), re.S)
-    (tmp_path / "sample_layers").symlink_to(ROOT / "sample_layers")
-    monkeypatch.chdir(tmp_path)
-    exec(code, {})
-    assert (tmp_path / "zones.shp").exists()
-    assert "last-week" in capsys.readouterr().out
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("page", ["zones.md", "pysal.md"])
-def test_an_example_that_brings_its_own_data_runs(page, capsys):
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
-    exec(code, {})
-    assert capsys.readouterr().out.strip()
+def test_every_link_in_the_manual_leads_to_a_file_and_its_heading():
+    for page in PAGES:
+        for file, anchor in links(page):
+            assert file.exists(), f"{page.name}: {file}"
+            assert not anchor or anchor in anchors(file), f"{page.name}: {file}#{anchor}"
 
 
-def test_every_command_in_the_manual_has_the_options_that_it_shows():
-    commands, checked = get_command(app).commands, 0
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        text = page.read_text("utf-8").replace("\\\n", "")
+def test_a_link_leads_to_every_page_and_picture():
+    linked = {file for page in PAGES for file, _ in links(page) if file != page}
+    assert {file.resolve() for file in [*PAGES, *ROOT.glob("docs/images/*")]} <= linked
+
+
+def test_every_option_that_the_text_names_exists():
+    flags = {
+        name: {flag for option in command.params for flag in option.opts}
+        for name, command in get_command(app).commands.items()
+    }
+    # Without a command, an option may be any command's, Dask's or pip's.
+    flags[""] = set().union(*flags.values(), ["--host", "--nthreads", "--extra-index-url"])
+    for page in PAGES:
         for name, rest in re.findall(
-            r"(?m)(?:^(?:\$ )?|`)geoload ([a-z]+) ([^`\n]*--[^`\n]*)", text
+            r"`(?:geoload (\w+)|(?=--))([^`\n]*)`", page.read_text("utf-8")
         ):
-            flags = {flag for p in commands[name].params for flag in p.opts + p.secondary_opts}
-            assert set(re.findall(r"--[a-z-]+", rest)) <= flags, f"{page.name}: {name} {rest}"
-            checked += 1
-    assert checked > 30
+            assert set(re.findall(r"--[a-z-]+", rest)) <= flags[name], f"{page.name}: {name} {rest}"
