@@ -1,8 +1,10 @@
 """The compiled recursions of soft-DTW and DTW.
 
 Each kernel aligns one series with `LANES` others at once. They lie side by side in a *bundle* of
-shape (length, LANES), so the innermost loop runs over series and becomes vector instructions.
-Row i may be matched with the columns from i - before to i + after.
+shape (length, LANES). Row i may be matched with the columns from i - before to i + after.
+
+A kernel keeps only the latest cell of each diagonal. Cell (i, j) takes the place of its corner
+(i - 1, j - 1), and the cell above it is on the next diagonal.
 """
 
 import math
@@ -11,201 +13,186 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-LANES = 64
+from geoload.cluster.lanes import (
+    LANES,
+    Lanes,
+    full,
+    linear_exp2,
+    linear_log2,
+    load,
+    multiply_add,
+    rint,
+    store,
+)
 
 _FAR = 1e300
-_TWO_52 = 2.0**52
-_ONE_BITS = 1023 << 52
-_MANTISSA_BITS = (1 << 52) - 1
-_TWO_52_BITS = (1023 + 52) << 52
-_PLAIN_COST = 4.0
+_FITTED_COST = 1.001  # The slack is for centres that rounding puts just outside 0 to 1.
+
+_compile = njit(cache=True, nogil=True, error_model="numpy")
+_helper = njit(error_model="numpy")
 
 
-def _polynomial(function: Callable, degree: int, low: float, high: float) -> tuple[float, ...]:
-    fitted = np.polynomial.Chebyshev.interpolate(function, degree, domain=(low, high))
-    return tuple(fitted.convert(kind=np.polynomial.Polynomial).coef)
+def _fit(function: Callable, low: float, high: float) -> tuple[float, np.ndarray]:
+    """Return the leading coefficient and the roots of a close polynomial of degree 8."""
+    # Chebyshev's nodes, stretched to reach the ends: a cost of 0 then weighs 1 without error.
+    nodes = np.polynomial.chebyshev.chebpts1(9)
+    nodes = np.interp(nodes, nodes[[0, -1]], [low, high])
+    roots = np.sort_complex(np.roots(np.polyfit(nodes, function(nodes), 8)))
+    return function(0.0) / roots.prod().real, roots
 
 
-# Both have a relative error near 1e-12. A call to exp would not be vectorized.
-_EXP2 = _polynomial(np.exp2, 8, -0.5, 0.5)
-_EXP_QUARTER = _polynomial(lambda x: np.exp(-x / 4), 9, 0.0, _PLAIN_COST)
+def _quartics(roots: np.ndarray) -> tuple:
+    return tuple(tuple(np.poly(half).real[1:]) for half in (roots[:4], roots[4:]))
 
-# No reassociation: the bit tricks below depend on the order of the additions.
-_compile = njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "ninf", "nsz"}
-)
+
+# A call to exp would not be vectorized. The relative errors here are 4e-11 and 2e-12. To save a
+# multiplication, the leading coefficient goes into the argument: as its unit, or as a shift.
+_lead, _roots = _fit(lambda cost: np.exp(-cost), 0.0, _FITTED_COST)
+_COST_UNIT = _lead ** (1 / 8)
+_EXP_MINUS = _quartics(_roots * _COST_UNIT)
+_lead, _roots = _fit(np.exp2, -0.5, 0.5)
+_POWER_SHIFT = math.log2(_lead)
+_EXP2 = _quartics(_roots)
 
 
 def fits_plain(spread: float, gamma: float, length: int) -> bool:
-    """Tell whether K = exp(-R / gamma) stays a normal float for values within `spread`.
+    """Tell whether one float can hold K = exp(-R / gamma) for values within `spread`.
 
-    K is at least the weight of one shortest path, and at most the number of paths, which is below
-    5.83**length. Typical weeks pass for a gamma from 0.25.
+    K must stay a normal float: it is at least the weight of one shortest path, and at most the
+    number of paths, which is below 5.83**length. The polynomial's errors, which add up along a
+    path, must stay below 1e-7 in R. Typical weeks pass for a gamma from 0.25 to 10.
     """
     cost = spread**2 / gamma
-    return cost <= _PLAIN_COST and max(cost, math.log(5.83)) * length < 700
+    normal = max(cost, math.log(5.83)) * length < 700
+    error = 5.8e-11 * length * gamma * (4 if cost > _FITTED_COST else 1)
+    return cost <= 4 * _FITTED_COST and normal and error < 1e-7
 
 
-@_compile
-def _aligned(size: int) -> np.ndarray:
-    """Return an empty array that starts a cache line, so that no vector straddles two."""
-    spare = np.empty(size + 8)
+@_helper
+def _aligned(rows: int) -> np.ndarray:
+    """Return zeros (rows, LANES) that start a cache line, so that no vector straddles two."""
+    spare = np.zeros(rows * LANES + 8)
     skip = -np.int64(spare.ctypes.data) % 64 // 8
-    return spare[skip : skip + size]
+    return spare[skip : skip + rows * LANES].reshape(rows, LANES)
+
+
+@_helper
+def _quartic(c: tuple, x: Lanes) -> Lanes:
+    return multiply_add(multiply_add(multiply_add(x + c[0], x, c[1]), x, c[2]), x, c[3])
+
+
+@_helper
+def _polynomial(quartics: tuple, x: Lanes) -> Lanes:
+    """Two short chains of dependent operations keep the processor busier than a long one."""
+    return _quartic(quartics[0], x) * _quartic(quartics[1], x)
+
+
+# Each cell returns its value, and the probabilities that it was reached from above and the left.
+
+
+@_helper
+def _hard_cell(up: Lanes, left: Lanes, corner: Lanes, cost: Lanes) -> tuple:
+    left_wins = left < up
+    from_up, from_left = (up < corner) * (1.0 - left_wins), (left < corner) * left_wins
+    return cost + min(left, min(up, corner)), from_up, from_left
+
+
+@_helper
+def _plain_cell(up: Lanes, left: Lanes, corner: Lanes, cost: Lanes, quartered: bool) -> tuple:
+    """A cost that may lie beyond the polynomial's range comes `quartered`."""
+    weight = _polynomial(_EXP_MINUS, cost)
+    if quartered:
+        weight = (weight * weight) * (weight * weight)
+    total = up + corner + left
+    part = 1.0 / total
+    return total * weight, up * part, left * part
+
+
+@_helper
+def _wide_cell(up: Lanes, left: Lanes, corner: Lanes, cost: Lanes, rate: float) -> tuple:
+    """Do the plain cell's sum and product on floats, with the whole powers of 2 set aside."""
+    power = multiply_add(cost, rate, _POWER_SHIFT)
+    whole = rint(power)
+    weight = _polynomial(_EXP2, power - whole)
+    top = rint(max(left, max(up, corner)))
+    # 2**-80 vanishes in the sum, as any smaller term would.
+    up = linear_exp2(max(up - top, -80.0))
+    corner = linear_exp2(max(corner - top, -80.0))
+    left = linear_exp2(max(left - top, -80.0))
+    total = up + corner + left
+    part = 1.0 / total
+    return linear_log2(total * weight) + (top + whole), up * part, left * part
 
 
 @_compile
-def _exp_minus(x: float) -> float:
-    c = _EXP_QUARTER
-    high = c[5] + x * (c[6] + x * (c[7] + x * (c[8] + x * c[9])))
-    root = c[0] + x * (c[1] + x * (c[2] + x * (c[3] + x * (c[4] + x * high))))
-    return (root * root) ** 2
-
-
-@_compile
-def _exp2_fraction(x: float) -> float:
-    c = _EXP2
-    high = c[4] + x * (c[5] + x * (c[6] + x * (c[7] + x * c[8])))
-    return c[0] + x * (c[1] + x * (c[2] + x * (c[3] + x * high)))
-
-
-@_compile
-def _exp2_whole(n: float) -> float:
-    """Return 2**n for a whole n <= 0, but no less than 2**-80, which vanishes in any sum here."""
-    bits = np.float64(max(n, -80.0) + (_TWO_52 + 1023)).view(np.int64)
-    return np.int64(bits << 52).view(np.float64)
-
-
-@_compile
-def _split(value: float) -> tuple[float, float]:
-    """Return the mantissa, from 1 to 2, and the exponent of a positive number."""
-    bits = np.float64(value).view(np.int64)
-    mantissa = np.int64(bits & _MANTISSA_BITS | _ONE_BITS).view(np.float64)
-    return mantissa, np.int64(bits >> 52 | _TWO_52_BITS).view(np.float64) - (_TWO_52 + 1023)
-
-
-@_compile
-def wide_forward(
-    series: np.ndarray,
-    bundles: np.ndarray,
-    itself: bool,
-    gamma: float,
-    before: int,
-    after: int,
-    shares: np.ndarray | None,
-    out: np.ndarray,
-) -> None:
-    """Write soft-DTW between each of `series` and each lane to `out` (series, bundles, LANES).
-
-    The recursion keeps K = exp(-R / gamma) in place of R, which makes the soft minimum a plain
-    sum. K is held as mantissa * 2**exponent in two floats, so it can neither under- nor overflow.
-
-    With `itself`, each lane is aligned with itself. `shares` (cells, 2, LANES) receives the
-    probabilities with which each cell was reached from above and from the left.
-    """
-    rows, columns = series.shape[1], bundles.shape[1]
-    rate = -1 / (gamma * math.log(2))
-    mantissas = _aligned(columns * LANES).reshape(columns, LANES)
-    exponents = _aligned(columns * LANES).reshape(columns, LANES)
-    # One array with fixed offsets, so that the compiler sees that its parts do not overlap.
-    near = _aligned(5 * LANES)
-    x, left_m, left_e, corner_m, corner_e = 0, LANES, 2 * LANES, 3 * LANES, 4 * LANES
-    for b in range(len(bundles)):
-        for s in range(len(series)):
-            cell = reached = 0
-            for i in range(rows):
-                first, stop = max(0, i - before), min(columns, i + after + 1)
-                for j in range(reached, stop):
-                    for n in range(LANES):
-                        mantissas[j, n], exponents[j, n] = 1.0, -_FAR
-                reached = stop
-                for n in range(LANES):
-                    near[x + n] = bundles[b, i, n] if itself else series[s, i]
-                for n in range(LANES):
-                    near[left_m + n], near[left_e + n] = 1.0, -_FAR
-                    near[corner_m + n], near[corner_e + n] = 1.0, -_FAR if i else 0.0
-                if first > 0:
-                    for n in range(LANES):
-                        near[corner_m + n] = mantissas[first - 1, n]
-                        near[corner_e + n] = exponents[first - 1, n]
-                for j in range(first, stop):
-                    for n in range(LANES):
-                        up_m, up_e = mantissas[j, n], exponents[j, n]
-                        top = max(up_e, max(near[left_e + n], near[corner_e + n]))
-                        up = up_m * _exp2_whole(up_e - top)
-                        left = near[left_m + n] * _exp2_whole(near[left_e + n] - top)
-                        corner = near[corner_m + n] * _exp2_whole(near[corner_e + n] - top)
-                        total = up + left + corner
-                        power = (near[x + n] - bundles[b, j, n]) ** 2 * rate
-                        whole = np.rint(power)
-                        fraction = max(-0.5, min(power - whole, 0.5))
-                        m, e = _split(total * _exp2_fraction(fraction))
-                        near[corner_m + n], near[corner_e + n] = up_m, up_e
-                        mantissas[j, n] = near[left_m + n] = m
-                        exponents[j, n] = near[left_e + n] = top + whole + e
-                        if shares is not None:
-                            part = 1 / total
-                            shares[cell, 0, n], shares[cell, 1, n] = up * part, left * part
-                    cell += 1
-            for n in range(LANES):
-                out[s, b, n] = (exponents[-1, n] + math.log2(mantissas[-1, n])) / rate
-
-
-@_compile
-def plain_forward(
+def forward(
     series: np.ndarray,
     bundles: np.ndarray,
     itself: bool,
     gamma: float | None,
+    span: tuple[float, float] | None,
     before: int,
     after: int,
     shares: np.ndarray | None,
     out: np.ndarray,
 ) -> None:
-    """Do what `wide_forward` does with one float per cell, where `fits_plain` allows it.
+    """Write the value between each of `series` and each lane to `out` (series, bundles, LANES).
 
-    Without a `gamma` it computes squared DTW, for any values, and its shares are 0 or 1.
+    A cell holds one of three things, and numba compiles each case apart:
+
+    - hard, without a `gamma`: R, which is squared DTW.
+    - plain, with the `span` of values that pass `fits_plain`: K = exp(-R / gamma), which makes
+      the soft minimum a plain sum.
+    - wide, without a `span`: `linear_log2` of K, which can neither under- nor overflow.
+
+    With `itself`, each lane is aligned with itself. `shares` (2 * cells, LANES) receives the
+    probabilities with which each cell was reached from above and from the left.
     """
     rows, columns = series.shape[1], bundles.shape[1]
-    start, barred = (0.0, _FAR) if gamma is None else (1.0, 0.0)
-    rate = 1.0 if gamma is None else 1 / gamma
-    row = _aligned(columns * LANES).reshape(columns, LANES)
-    near = _aligned(3 * LANES)
-    x, lefts, corners = 0, LANES, 2 * LANES
+    origin, scale, quartered = 0.0, 1.0, False
+    if gamma is None:
+        start, barred = 0.0, _FAR
+    elif span is None:
+        start, barred, rate = 0.0, -_FAR, -1 / (gamma * math.log(2))
+    else:
+        start, barred = 1.0, 0.0
+        quartered = (span[1] - span[0]) ** 2 / gamma > _FITTED_COST
+        origin, scale = span[0], math.sqrt(_COST_UNIT / gamma / (4 if quartered else 1))
+    diagonals, others = _aligned(before + after + 2), _aligned(columns)
     for b in range(len(bundles)):
+        for j in range(columns):
+            store(others, j, (load(bundles[b], j) - origin) * scale)
         for s in range(len(series)):
-            cell = reached = 0
+            for k in range(len(diagonals)):
+                store(diagonals, k, start if k == before else barred)
+            at = 0
             for i in range(rows):
-                first, stop = max(0, i - before), min(columns, i + after + 1)
-                for j in range(reached, stop):
-                    for n in range(LANES):
-                        row[j, n] = barred
-                reached = stop
-                value, edge = series[s, i], barred if i else start
-                for n in range(LANES):
-                    near[x + n] = bundles[b, i, n] if itself else value
-                    near[lefts + n] = barred
-                    near[corners + n] = row[first - 1, n] if first > 0 else edge
-                for j in range(first, stop):
-                    for n in range(LANES):
-                        up, left, corner = row[j, n], near[lefts + n], near[corners + n]
-                        cost = (near[x + n] - bundles[b, j, n]) ** 2
-                        if gamma is None:
-                            here = cost + min(corner, min(up, left))
-                            from_up = 1.0 if (up < corner) & (up <= left) else 0.0
-                            from_left = 1.0 if (left < corner) & (left < up) else 0.0
-                        else:
-                            total = up + left + corner
-                            here = total * _exp_minus(cost * rate)
-                            part = 1 / total
-                            from_up, from_left = up * part, left * part
-                        near[corners + n] = up
-                        row[j, n] = near[lefts + n] = here
-                        if shares is not None:
-                            shares[cell, 0, n], shares[cell, 1, n] = from_up, from_left
-                    cell += 1
-            for n in range(LANES):
-                out[s, b, n] = row[-1, n] if gamma is None else -gamma * math.log(row[-1, n])
+                x = load(others, i) if itself else full((series[s, i] - origin) * scale)
+                left = full(barred)
+                for j in range(max(0, i - before), min(columns, i + after + 1)):
+                    k = j - i + before
+                    corner, up = load(diagonals, k), load(diagonals, k + 1)
+                    gap = load(others, j) - x
+                    cost = gap * gap
+                    if gamma is None:
+                        left, from_up, from_left = _hard_cell(up, left, corner, cost)
+                    elif span is None:
+                        left, from_up, from_left = _wide_cell(up, left, corner, cost, rate)
+                    else:
+                        left, from_up, from_left = _plain_cell(up, left, corner, cost, quartered)
+                    store(diagonals, k, left)
+                    if shares is not None:
+                        store(shares, at, from_up)
+                        store(shares, at + 1, from_left)
+                        at += 2
+            for n, last in enumerate(diagonals[columns - rows + before]):
+                if gamma is None:
+                    out[s, b, n] = last
+                elif span is None:
+                    whole = np.floor(last)
+                    out[s, b, n] = (whole + math.log2(1 + (last - whole))) / rate
+                else:
+                    out[s, b, n] = -gamma * math.log(last)
 
 
 @_compile
@@ -219,30 +206,23 @@ def backward(
 ) -> None:
     """Follow `shares` back from the last cell to get the expected alignment.
 
-    Adds to `matches` (rows, LANES) how many values of the lane each row is matched with, and to
+    Writes to `matches` (rows, LANES) how many values of the lane each row is matched with, and to
     `sums` their sum.
     """
     rows, columns = len(matches), len(bundle)
-    below = np.zeros((columns, LANES))
-    rights, corners = np.empty(LANES), np.empty(LANES)
-    for n in range(LANES):
-        below[-1, n] = 1.0
-    cell = len(shares)
+    diagonals = _aligned(before + after + 2)
+    store(diagonals, columns - rows + before, 1.0)
+    at = len(shares)
     for i in range(rows - 1, -1, -1):
-        first, stop = max(0, i - before), min(columns, i + after + 1)
-        for n in range(LANES):
-            rights[n] = corners[n] = 0.0
-        for j in range(stop - 1, first - 1, -1):
-            cell -= 1
-            for n in range(LANES):
-                visit = below[j, n] + rights[n]
-                # Subnormal numbers are many times slower on some processors.
-                visit = visit if visit > 1e-100 else 0.0
-                up, left = visit * shares[cell, 0, n], visit * shares[cell, 1, n]
-                below[j, n] = up + corners[n]
-                rights[n], corners[n] = left, visit - up - left
-                matches[i, n] += visit
-                sums[i, n] += visit * bundle[j, n]
-        if first > 0:
-            for n in range(LANES):
-                below[first - 1, n] = corners[n]
+        left = count = total = full(0.0)
+        for j in range(min(columns - 1, i + after), max(0, i - before) - 1, -1):
+            k, at = j - i + before, at - 2
+            visit = load(diagonals, k) + left
+            # Subnormal numbers are many times slower on some processors.
+            visit = visit * (full(1e-100) < visit)
+            up, left = visit * load(shares, at), visit * load(shares, at + 1)
+            store(diagonals, k, visit - up - left)
+            store(diagonals, k + 1, load(diagonals, k + 1) + up)
+            count, total = count + visit, multiply_add(visit, load(bundle, j), total)
+        store(matches, i, count)
+        store(sums, i, total)

@@ -10,16 +10,16 @@ import numba
 import numpy as np
 
 from geoload.cluster import kernels
-from geoload.cluster.kernels import LANES
+from geoload.cluster.lanes import LANES
 from geoload.errors import InputError
 
 T = TypeVar("T")
 
-TASK_CELLS = 2**16
+TASK_CELLS = 2**19
 """Cells per lane that are worth a task: a few milliseconds."""
 
 MAX_ALIGNMENT_CELLS = 500_000
-"""An expected alignment keeps a kilobyte per cell and thread."""
+"""An expected alignment keeps 256 bytes per cell and thread."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,16 +93,16 @@ class Warping:
         bundles = others.values
         shape = len(centre), bundles.shape[1]
         self.check_size(*shape)
-        forward = self._forward(centre[None], others)
-        matches, sums = np.zeros((2, len(bundles), len(centre), LANES))
+        forward, reach = self._forward(centre[None], others), self._reach(*shape)
+        matches, sums = np.empty((2, len(bundles), len(centre), LANES))
 
         def work(run: slice) -> None:
-            shares = np.empty((self.cells(*shape), 2, LANES))
+            shares = np.empty((2 * self.cells(*shape), LANES))
             for b in range(run.start, run.stop):
                 forward(centre[None], bundles[b : b + 1], shares=shares)
-                kernels.backward(shares, bundles[b], *self._reach(*shape), matches[b], sums[b])
+                kernels.backward(shares, bundles[b], *reach, matches[b], sums[b])
 
-        _in_threads(work, _runs(len(bundles), max(4, self._per_task(*shape) // 4)))
+        _in_threads(work, _runs(len(bundles), max(16, self._per_task(*shape) // 4)))
         return _unbundle(matches, others.count), _unbundle(sums, others.count)
 
     def improve(self, centre: np.ndarray, members: Bundles, weights: np.ndarray) -> np.ndarray:
@@ -133,9 +133,9 @@ class Warping:
         """Choose the kernel once for all tasks, so that the result does not depend on the split."""
         lengths = series.shape[1], others.values.shape[1]
         reach = self._reach(*lengths)
-        spread = series.max(initial=others.high) - series.min(initial=others.low)
-        plain = not self.gamma or kernels.fits_plain(spread, self.gamma, max(lengths))
-        kernel: Callable = kernels.plain_forward if plain else kernels.wide_forward
+        low, high = float(series.min(initial=others.low)), float(series.max(initial=others.high))
+        plain = self.gamma and kernels.fits_plain(high - low, self.gamma, max(lengths))
+        span = (low, high) if plain else None
 
         def forward(
             rows: np.ndarray,
@@ -146,7 +146,7 @@ class Warping:
             # Always a fresh copy: numba compiles again for a read-only or strided array.
             rows = np.array(rows, dtype=np.float64, order="C")
             out = np.empty((len(rows), len(bundles), LANES))
-            kernel(rows, bundles, itself, self.gamma or None, *reach, shares, out)
+            kernels.forward(rows, bundles, itself, self.gamma or None, span, *reach, shares, out)
             return out
 
         return forward

@@ -39,10 +39,33 @@ def test_soft_dtw_agrees_with_tslearn(gamma, peak_kw, band):
 
 
 @pytest.mark.parametrize("length", [1, 2, 174, 176, 396, 398, 900])
-@pytest.mark.parametrize("gamma", [0.25, 10])
+@pytest.mark.parametrize("gamma", [0.25, 4, 10])
 def test_soft_dtw_neither_underflows_nor_overflows_at_any_length(length, gamma):
     furthest_apart = np.array([np.zeros(length), np.ones(length)])
     assert_agrees_with_tslearn(furthest_apart, furthest_apart.copy(), gamma, None)
+
+
+@pytest.mark.parametrize(("gamma", "peak"), [(10, 3.16), (2.5, 3.16), (10, 6.3), (30, 5)])
+def test_errors_that_add_up_along_flat_series_stay_small(gamma, peak):
+    levels = np.linspace(0, peak, 60)[:, None] * np.ones(168)
+    assert_agrees_with_tslearn(levels[:1], levels, gamma, None)
+
+
+@pytest.mark.parametrize("gamma", [0.01, 0.5, 10])
+def test_a_large_common_level_changes_nothing(gamma):
+    a, b = series(2) + 1e9, series(2, seed=1) + 1e9
+    expected = peer.cdist_soft_dtw(a - 1e9, b - 1e9, gamma)
+    np.testing.assert_allclose(soft_dtw(a, b, gamma), expected, rtol=0, atol=1e-7)
+
+
+@pytest.mark.parametrize("peak", [1, 1e50])
+def test_the_least_gamma_gives_dtw_and_its_gradient(peak):
+    x, y = series(2, 30) * peak
+    path, distance = peer.dtw_path(x, y)
+    i, j = np.transpose(path)
+    np.testing.assert_allclose(soft_dtw(x, y, 1e-50), distance**2, rtol=1e-12)
+    gradient = soft_dtw_gradient(x, y, 1e-50)[0]
+    np.testing.assert_allclose(gradient, np.bincount(i, 2 * (x[i] - y[j])), atol=1e-9 * peak)
 
 
 def test_soft_dtw_survives_a_huge_spike():
