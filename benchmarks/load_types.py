@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from numba import njit
 from tslearn.clustering import TimeSeriesKMeans
 from tslearn.metrics import cdist_soft_dtw
 from tslearn.metrics import soft_dtw as peer_soft_dtw
@@ -12,8 +13,15 @@ from tslearn.metrics import soft_dtw as peer_soft_dtw
 import geoload as gl
 from benchmarks.measure import DATA, Figure, seconds
 from geoload.cluster import cluster_profiles, soft_dtw, sweep_profiles
+from geoload.cluster.lanes import LANES, load, multiply_add, store
 
 GAMMAS = (0.01, 0.1, 1.0, 10.0)
+
+MULTIPLICATIONS = 9
+"""Per plain cell: the squared gap, 6 multiply-adds in the quartics, their product, the weighting.
+
+Its 5 additions are left out, as if the processor had separate adders.
+"""
 
 
 def figures() -> Iterator[Figure]:
@@ -25,7 +33,10 @@ def figures() -> Iterator[Figure]:
     for name, values in {"scaled weeks": scaled, "unscaled kW": kw}.items():
         yield _accuracy(name, values)
         for band in (2, None):
-            yield _speed_per_pair(name, values, band)
+            ours_us, peer_us = _us_per_pair(values, band)
+            yield _speed_per_pair(name, band, ours_us, peer_us)
+            if values is scaled and band is None:
+                yield _share_of_limit(values.shape[1] ** 2, ours_us, peer_us)
     yield from _kmeans(weeks)
     sweep_profiles(weeks[:40])
     yield Figure("The sweep of 18 settings", f"{seconds(partial(sweep_profiles, weeks), 1):.0f} s")
@@ -46,17 +57,43 @@ def _accuracy(name: str, values: np.ndarray) -> Figure:
     return Figure(what, f"{worst:.0e}", "at most 1e-6", bool(worst <= 1e-6))
 
 
-def _speed_per_pair(name: str, values: np.ndarray, band: int | None) -> Figure:
+def _us_per_pair(values: np.ndarray, band: int | None) -> tuple[float, float]:
     few, many = values[:16], values[16:1040]
     ours = partial(soft_dtw, few, many, 1.0, band)
     peer = partial(cdist_soft_dtw, few, many[:32], 1.0, **_peer_band(band))
     ours_us, peer_us = (1e6 / work().size * seconds(work) for work in (ours, peer))
+    return ours_us, peer_us
+
+
+def _speed_per_pair(name: str, band: int | None, ours_us: float, peer_us: float) -> Figure:
     ratio = peer_us / ours_us
     return Figure(
         f"Soft-DTW per pair, {name}, {'no band' if band is None else f'band {band}'}",
         f"{ours_us:.2f} µs against tslearn's {peer_us:,.0f} µs: {ratio:.0f} times faster",
         "30 times faster",
         ratio >= 30,
+    )
+
+
+@njit
+def _bare_multiply_adds(values: np.ndarray, steps: int) -> None:
+    """Run independent chains: 12 registers of AVX2, where 8 keep the multipliers busy."""
+    a, b, c = load(values, 0), load(values, 1), load(values, 2)
+    for _ in range(steps):
+        a, b, c = multiply_add(a, 0.5, 0.5), multiply_add(b, 0.5, 0.5), multiply_add(c, 0.5, 0.5)
+    store(values, 0, a + b + c)
+
+
+def _share_of_limit(cells: int, ours_us: float, peer_us: float) -> Figure:
+    values, steps = np.random.default_rng(0).random((3, LANES)), 50_000_000
+    _bare_multiply_adds(values, 1)
+    per_second = steps * values.size / seconds(partial(_bare_multiply_adds, values, steps))
+    limit_us = 1e6 * cells * MULTIPLICATIONS / per_second
+    return Figure(
+        "Soft-DTW per pair, scaled weeks, no band, against the processor's limit",
+        f"{MULTIPLICATIONS} multiplications a cell at {per_second / 1e9:.1f} billion a second take "
+        f"{limit_us:.1f} µs: the kernel reaches {limit_us / ours_us:.0%} of that speed, which "
+        f"would be {peer_us / limit_us:.0f} times tslearn's",
     )
 
 

@@ -24,20 +24,30 @@ def _per_pair_us(work, pairs: int) -> float:
     return 1e6 * seconds(work) / pairs
 
 
-def _soft_dtw() -> Iterator[Figure]:
-    weeks = np.random.default_rng(0).random((1040, 168))
+def _against_aeon(name: str, weeks: np.ndarray, band: int | None) -> Figure:
     few, many = weeks[:16], weeks[16:]
-    # aeon's window is a share of the length, which it rounds down to two hours.
-    for band, window in ((2, 2.5 / 168), (None, None)):
-        ours = _per_pair_us(partial(soft_dtw, few, many, 1.0, band), 16 * 1024)
-        aeon = partial(soft_dtw_pairwise_distance, few, many[:16], gamma=1.0, window=window)
-        theirs = _per_pair_us(aeon, 256)
-        yield Figure(
-            f"Soft-DTW per pair, {'band 2' if band else 'no band'}, against aeon",
-            f"{ours:.2f} µs against {theirs:,.0f} µs: {theirs / ours:.0f} times faster",
-            "30 times faster",
-            theirs / ours >= 30,
-        )
+    ours = _per_pair_us(partial(soft_dtw, few, many, 1.0, band), 16 * 1024)
+    # aeon's window is a share of the length, which it rounds down to whole hours.
+    window = None if band is None else (band + 0.5) / 168
+    aeon = partial(soft_dtw_pairwise_distance, few, many[:16], gamma=1.0, window=window)
+    theirs = _per_pair_us(aeon, 256)
+    return Figure(
+        f"Soft-DTW per pair, {name}, {f'band {band}' if band else 'no band'}, against aeon",
+        f"{ours:.2f} µs against {theirs:,.0f} µs: {theirs / ours:.0f} times faster",
+        "30 times faster",
+        theirs / ours >= 30,
+    )
+
+
+def _soft_dtw() -> Iterator[Figure]:
+    rng = np.random.default_rng(0)
+    weeks = rng.random((1040, 168))
+    peaks_kw = rng.lognormal(np.log(5), 0.8, (1040, 1))
+    for name, values in {"scaled weeks": weeks, "unscaled kW": weeks * peaks_kw}.items():
+        for band in (2, None):
+            yield _against_aeon(name, values, band)
+    few, many = weeks[:16], weeks[16:]
+    ours = _per_pair_us(partial(soft_dtw, few, many, 1.0), 16 * 1024)
     rust = _per_pair_us(lambda: [soft_dtw_rust.compute_sdtw_1d(a, few[0], 1.0) for a in many], 1024)
     yield Figure(
         "Soft-DTW per pair, no band, against soft-dtw-rust, whose values differ from tslearn's",
