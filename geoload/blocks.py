@@ -1,4 +1,4 @@
-"""Where blocks of meters wait: in memory while they are few, in private Parquet files beyond."""
+"""Where blocks of meters wait: in memory while they are few, in private files beyond."""
 
 import shutil
 import tempfile
@@ -10,11 +10,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
+
+from geoload.errors import InputError
 
 BLOCK_VALUES = 2**23
 """Values in a block. A step needs several arrays of this size at once."""
+
+BLOCK_METERS = 8192
+"""Meters in a block at most, since a forecast is as large however short the history."""
 
 MEMORY_BYTES = 2**27
 """Bytes that one set of blocks keeps in memory before the rest goes to disk."""
@@ -22,15 +25,38 @@ MEMORY_BYTES = 2**27
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Some meters, and a way to get their table: a row per interval and a column per meter."""
+    """Some meters, and a way to see their table: a row per interval and a column per meter.
+
+    A `view` may map a file. It serves to cut a part out cheaply, and must not be held on to.
+    """
 
     meter_ids: pd.Index
-    load: Callable[[], pd.DataFrame]
+    view: Callable[[], pd.DataFrame]
+
+    def load(self) -> pd.DataFrame:
+        return self.view().copy()
+
+    def among(self, wanted: pd.Index) -> "Block":
+        """Keep the meters that are `wanted`, an index without repeats."""
+        kept = np.flatnonzero(wanted.get_indexer(self.meter_ids) >= 0)
+        if len(kept) == len(self.meter_ids):
+            return self
+        return Block(self.meter_ids[kept], partial(_cut, self.view, slice(None), kept))
+
+    def within(self, rows: slice) -> "Block":
+        """Keep a run of rows."""
+        return Block(self.meter_ids, partial(_cut, self.view, rows, slice(None)))
 
 
 def meters_per_block(intervals: int) -> int:
     """Return how many meters with this many intervals make one block."""
-    return max(1, BLOCK_VALUES // max(intervals, 1))
+    return min(max(1, BLOCK_VALUES // max(intervals, 1)), BLOCK_METERS)
+
+
+def select(blocks: Iterable[Block], wanted: pd.Index) -> tuple[Block, ...]:
+    """Keep the `wanted` meters, and the blocks that have any."""
+    wanted = wanted.unique()
+    return tuple(kept for block in blocks if len((kept := block.among(wanted)).meter_ids))
 
 
 class BlockStore:
@@ -42,20 +68,40 @@ class BlockStore:
 
     def keep(self, table: pd.DataFrame) -> Block:
         self._bytes += table.size * 4
-        if self._bytes <= MEMORY_BYTES:
+        if self._bytes <= MEMORY_BYTES or not table.size:
             return Block(table.columns, partial(table.copy, deep=False))
         if self._folder is None:
             self._folder = Path(tempfile.mkdtemp(prefix="geoload-"))
             weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-        path = self._folder / f"{self._bytes}.parquet"
-        # One column, meter after meter: Parquet is slow with thousands of columns.
-        values = pa.table({"kw": table.to_numpy(np.float32).ravel(order="F")})
-        pq.write_table(values, path, compression="lz4", use_dictionary=False)
-        return Block(table.columns, partial(self._read, path, table.index, table.columns))
+        path = self._folder / f"{self._bytes}.f32"
+        write_block(table, path)
+        return Block(table.columns, partial(self._view, path, table.index, table.columns))
 
     def keep_all(self, tables: Iterable[pd.DataFrame]) -> tuple[Block, ...]:
         return tuple(self.keep(table) for table in tables if table.shape[1])
 
-    def _read(self, path: Path, times: pd.Index, meter_ids: pd.Index) -> pd.DataFrame:
-        values = pq.read_table(path)["kw"].to_numpy().reshape(len(meter_ids), len(times))
-        return pd.DataFrame(values.T, index=times, columns=meter_ids, copy=False)
+    def _view(self, path: Path, times: pd.Index, meter_ids: pd.Index) -> pd.DataFrame:
+        """Being a method, it keeps the store and so the folder alive."""
+        return view_block(path, times, meter_ids)
+
+
+def write_block(table: pd.DataFrame, path: Path) -> None:
+    """Write bare float32 values meter after meter, so that a few can be read without the rest."""
+    path.write_bytes(table.to_numpy("<f4").ravel(order="F").data)
+
+
+def view_block(path: Path, times: pd.Index, meter_ids: pd.Index) -> pd.DataFrame:
+    """Map what `write_block` wrote."""
+    try:
+        kw = np.memmap(path, "<f4", "r", shape=(len(meter_ids), len(times)))
+    except (FileNotFoundError, PermissionError, ValueError) as error:
+        raise InputError(
+            f"The readings in {path.parent} were removed during the run, or a Dask worker cannot "
+            "reach them. Run again. For a cluster, point TMPDIR and GEOLOAD_CACHE at folders that "
+            "all workers see under the same path, and run them as your user."
+        ) from error
+    return pd.DataFrame(np.asarray(kw).T, index=times, columns=meter_ids, copy=False)
+
+
+def _cut(view: Callable[[], pd.DataFrame], rows: slice, meters: slice | np.ndarray) -> pd.DataFrame:
+    return view().iloc[rows, meters]

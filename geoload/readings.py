@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from geoload.blocks import Block, BlockStore, meters_per_block
+from geoload.blocks import Block, BlockStore, meters_per_block, select
 from geoload.errors import InputError, count, some
 from geoload.workers import map_blocks
 
@@ -98,19 +98,16 @@ class Readings:
 
     def select(self, meter_ids: Iterable[str]) -> Readings:
         """Keep those of `meter_ids` that are here. Nothing is copied until it is read."""
-        wanted = pd.Index(meter_ids, dtype="str").unique()
-        kept = (
-            (part, part.meter_ids[wanted.get_indexer(part.meter_ids) >= 0]) for part in self.parts
-        )
-        parts = tuple(Block(ids, partial(_columns, part, ids)) for part, ids in kept if len(ids))
-        return replace(self, parts=parts, raw=self.raw and self.raw.select(wanted))
+        wanted = pd.Index(meter_ids, dtype="str")
+        raw = self.raw and self.raw.select(wanted)
+        return replace(self, parts=select(self.parts, wanted), raw=raw)
 
     def between(
         self, start: pd.Timestamp | None = None, end: pd.Timestamp | None = None
     ) -> Readings:
         """Keep the intervals that start from `start` up to, but not at, `end`."""
         rows = slice(*(at and int(self.times.searchsorted(at)) for at in (start, end)))
-        parts = tuple(Block(part.meter_ids, partial(_rows, part, rows)) for part in self.parts)
+        parts = tuple(part.within(rows) for part in self.parts)
         raw = self.raw and self.raw.between(start, end)
         return replace(self, times=self.times[rows], parts=parts, raw=raw)
 
@@ -139,11 +136,3 @@ def hour_of_week(times: pd.DatetimeIndex) -> np.ndarray:
 def mean_week(block: pd.DataFrame) -> pd.DataFrame:
     """Average a block by hour of the local week: a row per meter, NaN in hours never read."""
     return block.groupby(hour_of_week(block.index)).mean().reindex(range(WEEK_HOURS)).T
-
-
-def _columns(block: Block, meter_ids: pd.Index) -> pd.DataFrame:
-    return block.load()[meter_ids]
-
-
-def _rows(block: Block, rows: slice) -> pd.DataFrame:
-    return block.load().iloc[rows]

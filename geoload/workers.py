@@ -90,7 +90,7 @@ def _map_on(
         # A task, unlike scattered data, is run again when its worker dies. Sent as bytes,
         # the work needs no geoload on the scheduler.
         work = _submit(client, pickle.loads, _without_readings(partial(_apply, function)))
-        futures = (_submit(client, operator.call, work, cloudpickle.dumps(b.load)) for b in blocks)
+        futures = (_submit(client, operator.call, work, cloudpickle.dumps(b)) for b in blocks)
         flying: deque[Future] = deque()
         try:
             for _ in progress.track(blocks, label):
@@ -121,15 +121,8 @@ def _result(client: Client, future: Future) -> Any:
     return future.result()
 
 
-def _apply(function: Callable[[pd.DataFrame], T], load: bytes) -> T:
-    try:
-        table = pickle.loads(load)()
-    except OSError as error:
-        raise InputError(
-            f"A Dask worker cannot read a block of readings: {error}. Point TMPDIR at a folder "
-            "that all workers see under the same path, and run them as your user."
-        ) from None
-    return function(table)
+def _apply(function: Callable[[pd.DataFrame], T], block: bytes) -> T:
+    return function(pickle.loads(block).load())
 
 
 def _without_readings(function: Callable[..., Any]) -> bytes:

@@ -86,7 +86,7 @@ def test_a_worker_that_cannot_see_the_files_says_so(
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     readings = numbered()
     next(tmp_path.glob("geoload-*")).rename(tmp_path / "elsewhere")
-    with on_cluster(client), pytest.raises(gl.InputError, match=r"cannot read a block.*TMPDIR"):
+    with on_cluster(client), pytest.raises(gl.InputError, match=r"worker cannot reach.*TMPDIR"):
         list(readings.map(len, ""))
 
 

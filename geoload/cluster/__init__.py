@@ -9,11 +9,13 @@ from geoload.cluster.distances import (
 )
 from geoload.cluster.load_types import Types, cluster_profiles
 from geoload.cluster.methods import METHODS
+from geoload.cluster.profiles import Profiles
 from geoload.cluster.sweep import sweep_profiles
 from geoload.cluster.validity import silhouette
 
 __all__ = [
     "METHODS",
+    "Profiles",
     "Types",
     "cluster_profiles",
     "dtw",

@@ -1,9 +1,11 @@
 """Load types: cluster profiles, label every row, and sum up each type."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
 from geoload import progress
 from geoload.cluster.checks import checked_band, checked_gamma, checked_whole
@@ -13,6 +15,7 @@ from geoload.cluster.months import commonest_types, monthly_changes
 from geoload.cluster.profiles import Profiles
 from geoload.cluster.validity import sampled_divergences, silhouette
 from geoload.errors import InputError, count
+from geoload.workers import map_blocks
 
 MAX_TYPES = 50
 
@@ -25,8 +28,8 @@ class Types:
     ----------
     labels
         The type of each row of the profiles. Every type has a row.
-    centres
-        (k, t). `centres[label]` is that type's centre.
+    centres, means
+        (k, t). `centres[label]` is that type's centre, and `means[label]` the mean of its rows.
     by_meter
         Each meter's commonest type. A tie goes to the type whose centre its rows are closer to.
     stability
@@ -44,6 +47,7 @@ class Types:
 
     labels: pd.Series
     centres: np.ndarray
+    means: np.ndarray
     by_meter: pd.Series
     stability: pd.Series
     changes: pd.DataFrame
@@ -65,7 +69,7 @@ class Types:
 
 
 def cluster_profiles(
-    profiles: pd.DataFrame,
+    profiles: pd.DataFrame | Profiles,
     method: str = "soft-dtw",
     k: int = 3,
     gamma: float = 1.0,
@@ -118,13 +122,14 @@ def cluster_profiles(
     table = _by_falling_size(rows, by_meter)
     order = table.index.to_numpy()
     labels, by_meter = (_renumber(types, order) for types in (rows["type"], by_meter))
-    if profiles.index.names[-1] == "month":
+    if checked.index.names[-1] == "month":
         # With this, a backtest can type typical weeks again from earlier readings alone.
         by_meter.attrs["clustering"] = {"method": method, "k": k, "gamma": gamma, "band": band}
-    table.insert(0, "description", describe(means[order], profiles.columns))
+    table.insert(0, "description", describe(means[order], checked.columns))
     return Types(
         labels=labels,
         centres=model.centres[order],
+        means=means[order],
         by_meter=by_meter,
         stability=stability,
         changes=monthly_changes(labels, by_meter),
@@ -139,22 +144,33 @@ def cluster_profiles(
 
 def _assign(profiles: Profiles, model: Model) -> tuple[pd.DataFrame, np.ndarray]:
     """Return each row's type, RMSE and sMAPE, and the mean row of each type."""
-    labels = np.empty(len(profiles.table), dtype=np.int64)
-    rmse, smape = np.empty((2, len(labels)))
-    sums = np.zeros_like(model.centres)
-    for rows, values in profiles.chunks("Assigning types"):
-        values = np.ascontiguousarray(values)
-        labels[rows] = model.label(values, profiles.fingerprints[rows])
-        rmse[rows], smape[rows] = _errors(values, model.centres[labels[rows]])
-        sums += [values[labels[rows] == label].sum(axis=0) for label in range(len(sums))]
-    table = pd.DataFrame({"type": labels, "rmse": rmse, "smape": smape}, profiles.table.index)
-    return table, sums / np.bincount(labels)[:, None]
+    assign = partial(_assign_block, model, model.fitted_labels(profiles.fingerprints))
+    tables, sums = zip(*map_blocks(assign, profiles.parts, "Assigning types"), strict=True)
+    table = pd.concat(tables).set_axis(profiles.index)
+    return table, sum(sums) / np.bincount(table["type"])[:, None]
 
 
-def _errors(values: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    gap, size = np.abs(values - centres), np.abs(values) + np.abs(centres)
-    relative = gap / np.maximum(size, np.finfo(np.float64).tiny)
-    return np.sqrt((gap**2).mean(axis=1)), 200 * relative.mean(axis=1)
+def _assign_block(
+    model: Model, fitted: np.ndarray, block: pd.DataFrame
+) -> tuple[pd.DataFrame, np.ndarray]:
+    values = np.ascontiguousarray(block.to_numpy().T, dtype=np.float64)
+    labels = model.label(values, fitted[block.columns])
+    sums = [values[labels == label].sum(axis=0) for label in range(len(model.centres))]
+    errors = _errors(values, model.centres, labels)
+    return pd.DataFrame({"type": labels, "rmse": errors[0], "smape": errors[1]}), np.array(sums)
+
+
+@njit(cache=True, nogil=True)
+def _errors(values: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return the RMSE and the sMAPE of each row to its centre."""
+    errors = np.empty((2, len(values)))
+    for row in range(len(values)):
+        squares = shares = 0.0
+        for value, centre in zip(values[row], centres[labels[row]]):  # noqa: B905
+            squares += (value - centre) ** 2
+            shares += abs(value - centre) / max(abs(value) + abs(centre), 1e-300)
+        errors[:, row] = (squares / values.shape[1]) ** 0.5, 200 * shares / values.shape[1]
+    return errors
 
 
 def _by_falling_size(rows: pd.DataFrame, by_meter: pd.Series) -> pd.DataFrame:

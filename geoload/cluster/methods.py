@@ -28,11 +28,14 @@ class Model:
     nearest: Callable[[np.ndarray], np.ndarray]
     fitted: pd.Series
 
-    def label(self, values: np.ndarray, fingerprints: np.ndarray) -> np.ndarray:
+    def fitted_labels(self, fingerprints: np.ndarray) -> np.ndarray:
+        """Return the labels of rows that were in the sample, and -1 for the others."""
+        return self.fitted.reindex(fingerprints, fill_value=-1).to_numpy(np.int8)
+
+    def label(self, values: np.ndarray, fitted_labels: np.ndarray) -> np.ndarray:
         """Label rows. Those of the sample keep their label, so no type is left empty."""
-        known = self.fitted.index.get_indexer(fingerprints)
-        labels = self.fitted.to_numpy()[known]
-        if (new := known < 0).any():
+        labels = fitted_labels.astype(np.int64)
+        if (new := labels < 0).any():
             labels[new] = self.nearest(values if new.all() else values[new])
         return labels
 

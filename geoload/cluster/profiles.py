@@ -1,12 +1,14 @@
-"""A table of profiles that may be too large to copy: its chunks, and samples of it."""
+"""Profiles that may be too many for memory: their blocks, and samples of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from geoload import progress
+from geoload.blocks import Block, BlockStore, select
 from geoload.cluster.checks import LARGEST, unusable_rows
 from geoload.errors import InputError, count, some
 
@@ -24,37 +26,54 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """Checked profiles. Samples follow the rows' fingerprints, so row order has no effect."""
+    """Checked profiles. Samples follow the rows' fingerprints, so row order has no effect.
 
-    table: pd.DataFrame
+    In `parts`, each profile is a column that is named by its position in `index`.
+    """
+
+    index: pd.Index
+    columns: pd.Index
+    parts: tuple[Block, ...]
     fingerprints: np.ndarray
-    order: np.ndarray
 
     @classmethod
-    def of(cls, table: pd.DataFrame) -> "Profiles":
+    def of(cls, table: "pd.DataFrame | Profiles") -> "Profiles":
+        """Take a table that is in memory, without a copy."""
+        if isinstance(table, Profiles):
+            return table
         _check_layout(table)
-        fingerprints = np.empty(len(table), dtype=np.uint64)
-        for rows, values in _chunks(table, "Checking profiles"):
-            if len(bad := unusable_rows(values)):
-                raise InputError(
-                    f"The profiles of {some(table.index[rows].get_level_values(0)[bad].unique())} "
-                    f"have values that are missing, infinite or beyond {LARGEST:g}. "
-                    "Fill them, or leave those rows out."
-                )
-            # Adding zero turns -0.0 into 0.0.
-            fingerprints[rows] = pd.util.hash_pandas_object(pd.DataFrame(values + 0.0), index=False)
-        return cls(table, fingerprints, np.argsort(fingerprints))
+        size, parts, fingerprints = max(1, CHUNK_VALUES // table.shape[1]), [], []
+        for at in progress.track(range(0, len(table), size), "Checking profiles"):
+            chunk = table.iloc[at : at + size]
+            rows = pd.RangeIndex(at, at + len(chunk))
+            parts.append(Block(rows, partial(_turned, chunk, rows)))
+            fingerprints.append(_fingerprints(chunk))
+        return cls(table.index, table.columns, tuple(parts), np.concatenate(fingerprints))
+
+    @classmethod
+    def stored(cls, tables: Iterable[pd.DataFrame]) -> "Profiles":
+        """Take float32 tables, indexed by meter and month, that may not fit in memory together."""
+        store, parts, keys, fingerprints, at = BlockStore(), [], [], [], 0
+        for table in tables:
+            rows = pd.RangeIndex(at, at := at + len(table))
+            parts += store.keep_all([table.set_axis(rows).T])
+            keys.append(table.index.to_frame(index=False))
+            fingerprints.append(_fingerprints(table))
+        index = pd.MultiIndex.from_frame(pd.concat(keys))
+        return cls(index, table.columns, tuple(parts), np.concatenate(fingerprints))
 
     @property
     def length(self) -> int:
-        return self.table.shape[1]
+        return len(self.columns)
 
-    def chunks(self, label: str) -> Iterator[tuple[slice, np.ndarray]]:
-        """Yield runs of rows with their values as float64, and show `label` as progress."""
-        return _chunks(self.table, label)
+    @cached_property
+    def order(self) -> np.ndarray:
+        return np.argsort(self.fingerprints)
 
     def take(self, rows: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(self.table.iloc[rows].to_numpy(np.float64))
+        """Return the profiles at these positions as rows of float64."""
+        table = pd.concat((part.load() for part in select(self.parts, pd.Index(rows))), axis=1)
+        return np.ascontiguousarray(table[rows].to_numpy(np.float64).T)
 
     def draw(self, size: int, seed: int) -> np.ndarray:
         """Return the positions of up to `size` random rows."""
@@ -83,11 +102,21 @@ class Profiles:
         return Sample(self.take(rows[first]), counts.astype(np.float64), fingerprints)
 
 
-def _chunks(table: pd.DataFrame, label: str) -> Iterator[tuple[slice, np.ndarray]]:
-    size = max(1, CHUNK_VALUES // table.shape[1])
-    for at in progress.track(range(0, len(table), size), label):
-        rows = slice(at, at + size)
-        yield rows, table.iloc[rows].to_numpy(np.float64, na_value=np.nan)
+def _turned(chunk: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(chunk.to_numpy(np.float64).T, columns=rows, copy=False)
+
+
+def _fingerprints(table: pd.DataFrame) -> np.ndarray:
+    values = table.to_numpy(np.float64, na_value=np.nan)
+    if len(bad := unusable_rows(values)):
+        raise InputError(
+            f"The profiles of {some(table.index.get_level_values(0)[bad].unique())} "
+            f"have values that are missing, infinite or beyond {LARGEST:g}. "
+            "Fill them, or leave those rows out."
+        )
+    # Adding zero turns -0.0 into 0.0.
+    columns = pd.DataFrame(np.add(values, 0.0, order="F"), copy=False)
+    return pd.util.hash_pandas_object(columns, index=False).to_numpy()
 
 
 def _check_layout(table: pd.DataFrame) -> None:

@@ -21,7 +21,9 @@ SETTINGS = [
 RANKING_GAMMA = 1.0
 
 
-def sweep_profiles(profiles: pd.DataFrame, *, band: int | None = 2, seed: int = 0) -> pd.DataFrame:
+def sweep_profiles(
+    profiles: pd.DataFrame | Profiles, *, band: int | None = 2, seed: int = 0
+) -> pd.DataFrame:
     """Rank the paper's 18 settings by silhouette, best first.
 
     Silhouettes under different distances cannot be compared, so all settings are scored on one
@@ -52,7 +54,6 @@ def sweep_profiles(profiles: pd.DataFrame, *, band: int | None = 2, seed: int = 
     rows, divergences = sampled_divergences(checked, RANKING_GAMMA, band, seed)
     values, fingerprints = checked.take(rows), checked.fingerprints[rows]
     table = pd.DataFrame(SETTINGS, columns=["method", "k", "gamma"])
-    table["silhouette"] = pd.Series(
-        {n: silhouette(divergences, m.label(values, fingerprints)) for n, m in models.items()}
-    )
+    labels = {n: m.label(values, m.fitted_labels(fingerprints)) for n, m in models.items()}
+    table["silhouette"] = pd.Series({n: silhouette(divergences, labels[n]) for n in labels})
     return table.sort_values("silhouette", ascending=False, kind="stable", ignore_index=True)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from geoload import progress
 from geoload.errors import InputError
+from geoload.forecast.arrays import filled
 from geoload.forecast.auto import Entrants, shares_by
 from geoload.forecast.blend import OWN, STRANGERS, Blend, Shares, mix, model_of
 from geoload.forecast.history import History, reasons_against
@@ -100,13 +101,13 @@ class Trial:
     def sums(self, week: Prediction) -> pd.DataFrame:
         """Return the sums of errors of each meter, and of the load of each group."""
         ids, actual = self.actual.index, self.actual.to_numpy()
-        known = ~np.isnan(actual)
         tables = [error_sums(week, actual).assign(level="meter", id=ids)]
         for level, totals in self.totals.items():
             # A meter's forecast stands in for its gaps, and hours with many gaps are not scored.
-            whole = totals.add_up(np.where(known, actual, week.kw), ids)
-            enough = totals.add_up(known - 0.9, ids) >= 0
-            expected = totals.around(totals.add_up(week.kw, ids))
+            whole = totals.add_up([(ids, filled(actual, week.kw))])
+            gaps = totals.add_up([(ids, np.isnan(actual))])
+            enough = 10 * gaps <= np.bincount(totals.group)[:, None]
+            expected = totals.around(totals.add_up([(ids, week.kw)]))
             sums = error_sums(expected, np.where(enough, whole, np.nan))
             tables.append(sums.assign(level=level, id=totals.names.astype("str")))
         return pd.concat(tables)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from geoload.forecast.arrays import filled, mean_known
 from geoload.forecast.history import RECENT_DAYS, History
 from geoload.forecast.interface import QUANTILES, Prediction, Predictor, Weights
-from geoload.forecast.windows import Examples, Windows, filled, mean_known
+from geoload.forecast.windows import Examples, Windows
 
 EXAMPLES = 1024
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geoload.forecast.arrays import filled, mean_known, median_of_days, size_kw
 from geoload.forecast.history import RECENT_DAYS
 from geoload.forecast.sensitivity import weather_effect
-from geoload.forecast.windows import Windows, filled, mean_known, median_of_days, size_kw
+from geoload.forecast.windows import Windows
 
 NEIGHBOUR_LIMIT = 5
 """Units of its own noise by which neighbours can seem off to a meter, however steady it is."""

@@ -91,15 +91,25 @@ class History:
         span = clock(self.next_week)[0] - clock(self.readings.times)[0]
         return min(int(np.ceil(span / (24 * HOUR))), TRAINING_DAYS)
 
+    def last_days(self, days: int) -> Readings:
+        """Return the readings that `by_day` needs for so many days, to spare loading the rest."""
+        return replace(self.readings, raw=None).between(self.readings.end - (days + 1) * 24 * HOUR)
+
     def by_day(self, block: pd.DataFrame, days: int, ahead: int = 0) -> np.ndarray:
         """Lay a block's last days out as (meters, days, 24) on the wall clock.
 
         The hour that daylight saving repeats counts once; the one that it skips is NaN.
         """
         shown = clock(block.index).floor("h")
-        once = ~shown.duplicated()
-        kw = block[once].set_axis(shown[once]).reindex(self._clock_hours(days, ahead))
-        return np.ascontiguousarray(kw.to_numpy(np.float32).T).reshape(-1, days + ahead, 24)
+        once = np.flatnonzero(~shown.duplicated())
+        rows = np.append(once, -1)[shown[once].get_indexer(self._clock_hours(days, ahead))]
+        values = block.to_numpy(np.float32).T
+        kw = np.full((len(values), len(rows)), np.nan, np.float32)
+        # Hours follow each other but for a few breaks, and runs are copied fastest.
+        for run in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(rows) != 1) + 1):
+            if len(run := run[rows[run] >= 0]):
+                kw[:, run[0] : run[-1] + 1] = values[:, rows[run[0]] : rows[run[-1]] + 1]
+        return kw.reshape(-1, days + ahead, 24)
 
     def weekends(self, days: int) -> np.ndarray:
         """Mark the hours of days off among the last days and the coming seven: (days + 7, 24)."""

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from geoload.forecast.arrays import size_kw
 from geoload.forecast.features import Features, describe
 from geoload.forecast.history import RECENT_DAYS, History
 from geoload.forecast.interface import Prediction, Predictor
 from geoload.forecast.neighbours import ZoneLoads
 from geoload.forecast.sensitivity import weather_terms
-from geoload.forecast.windows import Examples, Windows, size_kw
+from geoload.forecast.windows import Examples, Windows
 
 THINNED = 0.2
 """The share of examples that lose readings, so that a model learns what to do with few."""

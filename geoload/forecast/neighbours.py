@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from geoload.crs import coordinates_m
+from geoload.forecast.arrays import add_rows, filled, size_kw
 from geoload.forecast.history import History
-from geoload.forecast.windows import filled, size_kw
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +30,11 @@ class ZoneLoads:
         rows = pd.Series(wanted.get_indexer(members), members.index)
         # The extra last row stays empty, for meters without a zone.
         total = np.zeros((len(wanted) + 1, days, 24))
-        reporting = np.zeros(total.shape, np.int32)
-        for block in history.readings.select(members.index).blocks():
-            kw = history.by_day(block, days)
-            for row, load in zip(rows[block.columns], kw / size_kw(kw), strict=True):
-                total[row] += filled(load, 0)
-                reporting[row] += ~np.isnan(load)
+        reporting = np.zeros(total.shape, np.float32)
+        for block in history.last_days(days).select(members.index).blocks():
+            kw, zones = history.by_day(block, days), rows[block.columns].to_numpy()
+            add_rows(total, zones, kw / size_kw(kw))
+            add_rows(reporting, zones, ~np.isnan(kw))
         return cls(rows, total, reporting)
 
     def around(self, meter_ids: pd.Index, kw: np.ndarray) -> np.ndarray:

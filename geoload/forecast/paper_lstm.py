@@ -6,12 +6,12 @@ import torch
 from torch import Tensor, nn
 
 from geoload import progress
+from geoload.forecast.arrays import filled, mean_known
 from geoload.forecast.baselines import MEDIAN_DAYS
 from geoload.forecast.history import History, reasons_against
 from geoload.forecast.interface import QUANTILES, Prediction, Predictor, Weights
 from geoload.forecast.neighbours import nearest_in_zone
 from geoload.forecast.repeatable import repeatable, torch_device
-from geoload.forecast.windows import filled, mean_known
 
 NEIGHBOURS = 4
 DROPOUT = 0.2

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from geoload.forecast.arrays import filled, mean_known
 from geoload.forecast.history import RECENT_DAYS
-from geoload.forecast.windows import Windows, filled, mean_known
+from geoload.forecast.windows import Windows
 
 RIDGE_HOURS = 48
 """Hours of readings at which half of a meter's measured sensitivity is believed."""

@@ -4,16 +4,17 @@ Errors are shared among meters, so their intervals do not add up. A group's inte
 how well its own summed load could be foreseen in the last weeks.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from geoload.forecast.arrays import add_rows, filled, mean_known
 from geoload.forecast.history import RECENT_DAYS, History
 from geoload.forecast.interface import QUANTILES, Prediction
-from geoload.forecast.windows import filled, mean_known
+from geoload.readings import WEEK_HOURS
 
 PAST_ORIGINS = 21
 """Days on each of which the calibration forecasts the week after. More would lag the season."""
@@ -44,9 +45,12 @@ class Totals:
         floor_kw = np.where((kw < 0).any(axis=(1, 2)), -np.inf, 0)[:, None]
         return cls(pd.Index(names, name=groups.name), group, reach_kw, floor_kw)
 
-    def add_up(self, kw: np.ndarray, meter_ids: pd.Index) -> np.ndarray:
-        """Sum rows of meters into rows of groups."""
-        return _sum_rows(kw, self.group.reindex(meter_ids, fill_value=-1), len(self.names))
+    def add_up(self, blocks: Iterable[tuple[pd.Index, np.ndarray]]) -> np.ndarray:
+        """Sum weeks of meters, given with their ids, into rows of groups."""
+        totals = np.zeros((len(self.names), WEEK_HOURS))
+        for meter_ids, kw in blocks:
+            add_rows(totals, self.group.reindex(meter_ids, fill_value=-1).to_numpy(), kw)
+        return totals
 
     def around(self, kw: np.ndarray) -> Prediction:
         """Put the groups' intervals around their expected load, which is their median too."""
@@ -54,26 +58,16 @@ class Totals:
         return Prediction(kw, low, kw, kw + self.reach_kw)
 
 
-def _sum_rows(values: np.ndarray, codes: pd.Series, groups: int) -> np.ndarray:
-    rows, flat = np.flatnonzero(codes >= 0), values.reshape(len(values), -1)
-    members = sparse.csc_array(
-        (np.ones(len(rows)), (codes.to_numpy()[rows], rows)), shape=(groups, len(values))
-    )
-    sums = np.zeros((groups, flat.shape[1]))
-    for at in range(0, len(flat), 10_000):  # The product would copy all values as float64.
-        sums += members[:, at : at + 10_000] @ flat[at : at + 10_000]
-    return sums.reshape(groups, *values.shape[1:])
-
-
 def _past_load(history: History, group: pd.Series, groups: int, days_off: np.ndarray) -> np.ndarray:
     """Return (groups, days, 24) sums in which a meter's gaps have its usual load."""
     days = len(days_off) - 7
     total, reporting = np.zeros((2, groups, days, 24))
-    for block in history.readings.select(group.index).blocks():
-        kw, codes = history.by_day(block, days), group[block.columns]
-        usual = _like_days(kw, days_off[:days], days_off[:days], fading=1.0)
-        total += _sum_rows(filled(kw, filled(usual, 0)), codes, groups)
-        reporting += _sum_rows(~np.isnan(kw), codes, groups)
+    for block in history.last_days(days).select(group.index).blocks():
+        kw, codes = history.by_day(block, days), group[block.columns].to_numpy()
+        add_rows(reporting, codes, known := ~np.isnan(kw))
+        gappy = ~known.all(axis=(1, 2))
+        kw[gappy] = filled(kw[gappy], _like_days(kw[gappy], days_off[:days], days_off[:days], 1.0))
+        add_rows(total, codes, kw)
     return np.where(reporting > np.bincount(group)[:, None, None] / 2, total, np.nan)
 
 
@@ -105,7 +99,8 @@ def _reach(kw: np.ndarray, days_off: np.ndarray) -> np.ndarray:
     by_hour = 0.8 * filled(mean_known(errors, (1, 2)), size[:, None]) + 0.2 * size[:, None]
     errors /= np.where(by_hour > 0, by_hour, np.nan)[:, None, None]
     # Errors grow with the days ahead. One group's few weeks show that poorly, so all share it.
-    by_lead = np.maximum.accumulate(np.maximum(filled(mean_known(errors, (0, 1, 3)), 0), 0.1))
+    by_lead = filled(mean_known(np.moveaxis(errors, 2, 0), (1, 2, 3)), 0)
+    by_lead = np.maximum.accumulate(np.maximum(by_lead, 0.1))
     errors /= by_lead[:, None]
     ranked = np.sort(errors.reshape(len(kw), -1), axis=1)
     known = (~np.isnan(ranked)).sum(axis=1)

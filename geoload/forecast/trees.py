@@ -6,6 +6,7 @@ import numpy as np
 from geoload import progress
 from geoload.forecast import baselines
 from geoload.forecast.features import Features
+from geoload.forecast.forest import Forest
 from geoload.forecast.history import History
 from geoload.forecast.interface import QUANTILES, Predictor, Weights
 from geoload.forecast.lessons import corrected, prepare_lessons
@@ -69,7 +70,7 @@ def fit(history: History, seed: int) -> Weights:
         for name in progress.track(list(CENTRES), "Growing the trees")
     }
     trust = weeks / (weeks + DOUBT_WEEKS)
-    median = trust * _ask(forests["median"], np.hstack([cues, context]))
+    median = trust * Forest.of(forests["median"]).predict(np.hstack([cues, context]))
     errors = (wanted - median) / context[:, 0]
     for name, quantile in zip(("low", "high"), QUANTILES[::2], strict=True):
         forests[name] = grow(EDGE | {"alpha": quantile}, context, errors)
@@ -82,22 +83,17 @@ def predictor(weights: Weights, history: History) -> Predictor:
     if "range" in weights:
         return baselines.MEDIAN_DAYS.predictor(weights, history)
     forests = {
-        name: lightgbm.Booster(model_str=weights[name].tobytes().decode())
+        name: Forest.of(lightgbm.Booster(model_str=weights[name].tobytes().decode()))
         for name in (*CENTRES, "low", "high")
     }
 
     def correct(features: Features) -> np.ndarray:
         table = np.concatenate([features.cues, features.context], axis=2)
-        mean, median = (weights["trust"] * _ask(forests[name], table) for name in CENTRES)
+        mean, median = (weights["trust"] * forests[name].predict(table) for name in CENTRES)
         spread = features.context[..., 0]
-        low, high = (spread * _ask(forests[name], features.context) for name in ("low", "high"))
+        low, high = (spread * forests[name].predict(features.context) for name in ("low", "high"))
         return np.stack(
             [features.to_mean + mean, median + low.clip(max=0), median, median + high.clip(0)]
         )
 
     return corrected(history, correct)
-
-
-def _ask(forest: lightgbm.Booster, table: np.ndarray) -> np.ndarray:
-    rows = table.reshape(-1, table.shape[-1])
-    return np.reshape(np.asarray(forest.predict(rows, num_threads=1)), table.shape[:-1])

@@ -14,6 +14,7 @@ from geoload.forecast import verdict
 from geoload.forecast.auto import TEST_METERS, Entrants, entrants_for
 from geoload.forecast.backtest import WEEK, Backtest, Plan, last_origins
 from geoload.forecast.blend import Blend
+from geoload.forecast.coming import ComingWeeks
 from geoload.forecast.history import TOO_NEW, History, reasons_against
 from geoload.forecast.interface import Prediction, predict_week
 from geoload.forecast.models import AUTO, check_model
@@ -21,8 +22,6 @@ from geoload.forecast.newcomers import from_zone
 from geoload.forecast.scores import score_table
 from geoload.forecast.totals import Totals
 from geoload.readings import HOUR, WEEK_HOURS, Readings
-
-PART_METERS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +33,8 @@ class Forecast:
     meters
         ``meter_id``, ``timestamp`` (the hour's start), the expected value ``kw``, and the
         quantiles ``kw_p10``, ``kw_p50`` and ``kw_p90``. It is built on first use.
-    meter_ids, week
-        The same as arrays, with a row per meter.
+    meter_ids
+        The meters that have a forecast.
     zones, area
         The same for each ``zone`` and for all meters. Their ``kw`` is the sum of their meters'.
     scores
@@ -57,8 +56,7 @@ class Forecast:
         What to know before relying on it, in sentences.
     """
 
-    meter_ids: pd.Index
-    week: Prediction
+    weeks: ComingWeeks
     zones: pd.DataFrame
     area: pd.DataFrame
     scores: pd.DataFrame
@@ -72,19 +70,21 @@ class Forecast:
     blend: Blend
     notes: tuple[str, ...]
 
+    @property
+    def meter_ids(self) -> pd.Index:
+        return self.weeks.meter_ids
+
     @cached_property
     def meters(self) -> pd.DataFrame:
-        return self._rows(slice(None))
+        return self._rows(self.meter_ids, self.weeks.of(self.meter_ids))
 
     def meter_parts(self) -> Iterator[pd.DataFrame]:
         """Yield `meters` a part at a time. A city's has over a hundred million rows."""
-        for at in range(0, len(self.meter_ids), PART_METERS):
-            yield self._rows(slice(at, at + PART_METERS))
+        return (self._rows(meter_ids, week) for meter_ids, week in self.weeks)
 
-    def _rows(self, meters: slice) -> pd.DataFrame:
-        week = Prediction(*(part[meters] for part in self.week))
+    def _rows(self, meter_ids: pd.Index, week: Prediction) -> pd.DataFrame:
         times = pd.DatetimeIndex(self.area["timestamp"])
-        return _long_table(pd.CategoricalIndex(self.meter_ids[meters]), times, week)
+        return _long_table(pd.CategoricalIndex(meter_ids), times, week)
 
 
 def forecast_week(
@@ -111,7 +111,8 @@ def forecast_week(
     with progress.stage("Training", tested_at, tested_at + 0.12):
         blend = plan.saved or Blend.fit(tested.shares(), history, plan.seed)
     with progress.stage("Forecasting", tested_at + 0.12, 0.98):
-        meter_ids, week = _predict(history, blend, ready, reasons.index[reasons == TOO_NEW])
+        weeks = _predict(history, blend, ready, reasons.index[reasons == TOO_NEW])
+    meter_ids = weeks.meter_ids
     sums = tested.sums()
     of_meters = sums[sums["level"] == "meter"]
     scores = score_table(of_meters, [])
@@ -126,18 +127,18 @@ def forecast_week(
     if lacking := len(reasons.index.intersection(_zoned(history))):
         notes.append(f"The zones' sums leave out {count(lacking, 'meter')} without a forecast.")
     zones = history.groups("zone").reindex(meter_ids).dropna().rename("zone")
+    by_zone = _total(history, zones, weeks)
+    area = _total(history, pd.Series(0, meter_ids, name="area"), weeks).drop(columns="area")
     if len(zones) and (outside := len(meter_ids) - len(zones)):
-        kwh = week.kw.sum(axis=1, dtype=float)[~meter_ids.isin(zones.index)].sum()
+        kwh = area["kw"].sum() - by_zone["kw"].sum()
         notes.append(
-            f"The area's total includes {kwh:,.0f} kWh of {count(outside, 'meter')} in no zone's "
+            f"The area's total includes {kwh:z,.0f} kWh of {count(outside, 'meter')} in no zone's "
             "sum. A new meter joins its zone when the zones are next drawn."
         )
-    everyone = pd.Series(0, meter_ids, name="area")
     return Forecast(
-        meter_ids=meter_ids,
-        week=week,
-        zones=_total(history, zones, meter_ids, week),
-        area=_total(history, everyone, meter_ids, week).drop(columns="area"),
+        weeks=weeks,
+        zones=by_zone,
+        area=area,
         scores=scores,
         scores_by_week=score_table(of_meters, ["week"]),
         scores_by_level=score_table(sums, ["level"]),
@@ -185,17 +186,12 @@ def _weather_as_far(history: History, origin: pd.Timestamp) -> pd.DataFrame | No
     return pd.concat([history.weather[history.weather.index < origin], week.where(known)])
 
 
-def _predict(
-    history: History, blend: Blend, ready: pd.Index, new: pd.Index
-) -> tuple[pd.Index, Prediction]:
-    # Room for all is made at once, since joining a city's blocks would double their memory.
-    weeks, done = np.empty((4, len(ready) + len(new), WEEK_HOURS), np.float32), 0
+def _predict(history: History, blend: Blend, ready: pd.Index, new: pd.Index) -> ComingWeeks:
+    readings = history.readings.select(ready)
     predict = partial(predict_week, history, blend.predictor(history))
-    for week in history.readings.select(ready).map(predict, "Forecasting"):
-        weeks[:, done : (done := done + len(week.kw))] = week
-    new, week = from_zone(history, new, ready, Prediction(*weeks[:, :done]))
-    weeks[:, done : done + len(new)] = week
-    return ready.append(new).rename("meter_id"), Prediction(*weeks[:, : done + len(new)])
+    ids = (part.meter_ids for part in readings.parts)
+    weeks = ComingWeeks.keep(zip(ids, readings.map(predict, "Forecasting"), strict=True))
+    return ComingWeeks(weeks.parts + ComingWeeks.keep(from_zone(history, new, weeks)).parts)
 
 
 def _check(readings: Readings, plan: Plan) -> None:
@@ -233,14 +229,12 @@ def _reasons(history: History) -> pd.Series:
     return pd.concat([reasons, pd.Series("not in the readings", unread, dtype="str")])
 
 
-def _total(
-    history: History, groups: pd.Series, meter_ids: pd.Index, week: Prediction
-) -> pd.DataFrame:
+def _total(history: History, groups: pd.Series, weeks: ComingWeeks) -> pd.DataFrame:
     if groups.empty:
         nothing = Prediction(*np.empty((4, 0, WEEK_HOURS)))
         return _long_table(pd.Index([], dtype=int, name=groups.name), history.next_week, nothing)
     totals = Totals.calibrate(history, groups)
-    summed = totals.around(totals.add_up(week.kw, meter_ids))
+    summed = totals.around(totals.add_up((meter_ids, week.kw) for meter_ids, week in weeks))
     return _long_table(totals.names, history.next_week, summed)
 
 

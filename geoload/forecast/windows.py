@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from geoload.forecast.arrays import filled, mean_known, median_of_days
 from geoload.forecast.history import RECENT_DAYS, History
 
 SAMPLE_METERS = 2048
@@ -13,32 +14,6 @@ SAMPLE_METERS = 2048
 
 LEAST_DAYS = 4
 """Days of readings that an example needs before its origin."""
-
-
-def mean_known(kw: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:
-    """Average what is not NaN. Where nothing is known the result is NaN, without a warning."""
-    known = (~np.isnan(kw)).sum(axis)
-    total = np.nansum(kw, axis, dtype=np.float64)
-    return (total / np.where(known > 0, known, np.nan)).astype(np.float32)
-
-
-def median_of_days(kw: np.ndarray) -> np.ndarray:
-    """Take the median along axis 1, skipping NaN, many times faster than numpy's nanmedian."""
-    ranked = np.sort(kw, axis=1)
-    known = (~np.isnan(kw)).sum(axis=1, keepdims=True)
-    middle = np.concatenate([(known - 1) // 2, known // 2], axis=1)
-    return np.take_along_axis(ranked, middle, axis=1).mean(axis=1)
-
-
-def filled(kw: np.ndarray, fallback: np.ndarray | float) -> np.ndarray:
-    """Replace NaN by `fallback`."""
-    return np.where(np.isnan(kw), fallback, kw)
-
-
-def size_kw(kw: np.ndarray) -> np.ndarray:
-    """Return each meter's root mean square load as (n, 1, 1); 1 where there is no load."""
-    size = np.sqrt(mean_known(np.square(kw), (1, 2)))
-    return np.where(size > 0, size, 1)[:, None, None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,9 @@ from geoload.io.tables import PART, find_files
 
 SETTING = "GEOLOAD_CACHE"
 SMALLEST_INPUT_BYTES = 5 * 10**6
-MAX_BYTES = 20 * 10**9
+DISK_SHARE = 1 / 3
+"""Of the room that the disk would have without them, entries take this much at most."""
+
 MAX_DAYS = 30
 LIBRARIES = ("duckdb", "numba", "numpy", "pandas", "pyarrow", "python-calamine", "tzdata")
 INDEX = "entry.json"
@@ -100,7 +102,7 @@ def find(stage: str, inputs: Inputs) -> Path | None:
     """Return the folder of an entry that is whole. A damaged one is removed."""
     try:
         with _turn() as root:
-            _prune(root, MAX_BYTES, spare=inputs.key)
+            _prune(root, room_bytes(root), spare=inputs.key)
             if not (entry := root / f"{stage}-{inputs.key}").exists():
                 return None
             _lease(entry)
@@ -117,12 +119,9 @@ def keep(stage: str, inputs: Inputs, size_bytes: int, write: Callable[[Path], No
     """Have `write` fill an entry, which appears whole. Return None where it cannot be kept."""
     with suppress(OSError):
         with _turn() as root:
-            if size_bytes > MAX_BYTES:
+            left = room_bytes(root) - size_bytes
+            if left < 0 or _prune(root, left, spare=inputs.key) > left:
                 return None
-            used = _prune(root, MAX_BYTES - size_bytes, spare=inputs.key)
-        # The run itself still needs room for temporary files and its result.
-        if used + size_bytes > MAX_BYTES or size_bytes > shutil.disk_usage(root).free / 4:
-            return None
         with scratch_folder(root, UNFINISHED) as scratch:
             (new := scratch / NEW).mkdir()
             write(new)
@@ -146,6 +145,12 @@ def entries(root: Path) -> list[Entry]:
                 size = sum(file.stat().st_size for file in path.iterdir())
                 found.append(Entry(path, label, size, (time.time() - path.stat().st_mtime) / 86400))
     return sorted(found, key=lambda entry: entry.idle_days)
+
+
+def room_bytes(root: Path) -> int:
+    """Return how much the entries may take in all."""
+    used = sum(entry.size_bytes for entry in entries(root))
+    return int(DISK_SHARE * (shutil.disk_usage(root).free + used))
 
 
 def clear() -> None:
@@ -174,7 +179,7 @@ def _lease(entry: Path) -> None:
     os.utime(entry)
 
 
-def _prune(root: Path, room_bytes: int, spare: str = "") -> int:
+def _prune(root: Path, most_bytes: int, spare: str = "") -> int:
     """Remove old entries, and the least recently used beyond the room. Return the bytes left."""
     sweep(root, UNFINISHED)
     for lease in list(root.glob("*.lease")):
@@ -185,7 +190,7 @@ def _prune(root: Path, room_bytes: int, spare: str = "") -> int:
     for entry in reversed(kept):
         name = entry.path.name
         needed = name.endswith(f"-{spare}") or any(root.glob(f"{name}.*.lease"))
-        if not needed and (used > room_bytes or entry.idle_days > MAX_DAYS):
+        if not needed and (used > most_bytes or entry.idle_days > MAX_DAYS):
             shutil.rmtree(entry.path)
             used -= entry.size_bytes
     return used

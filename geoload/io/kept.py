@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from geoload import progress
-from geoload.blocks import Block
-from geoload.errors import InputError
+from geoload.blocks import Block, view_block, write_block
 from geoload.io.clocks import as_index
 from geoload.readings import Readings
 
@@ -33,7 +32,7 @@ def write(parts: Parts, folder: Path) -> None:
             continue
         for at, block in enumerate(part.blocks()):
             progress.report("Keeping the readings for the next run")
-            np.save(folder / f"{name}-{at}.npy", block.to_numpy(np.float32).T, allow_pickle=False)
+            write_block(block, folder / f"{name}-{at}.f32")
         times, offset = part.times, part.times[0].utcoffset()
         facts = {
             "start": int(times[:1].as_unit("us").asi8[0]),
@@ -63,19 +62,8 @@ def readings(folder: Path, name: str, raw: Readings | None = None) -> Readings:
     times = pd.DatetimeIndex(as_index(instants, zone), freq=facts["frequency"])
     meters = (pd.Index(ids, dtype="str", name="meter_id") for ids in facts["meters"])
     parts = tuple(
-        Block(ids, partial(_load, folder / f"{name}-{at}.npy", times, ids))
+        Block(ids, partial(view_block, folder / f"{name}-{at}.f32", times, ids))
         for at, ids in enumerate(meters)
     )
     step = pd.Timedelta(microseconds=facts["step"])
     return Readings(times, step, parts, tuple(facts["notes"]), faults=facts["faults"], raw=raw)
-
-
-def _load(path: Path, times: pd.Index, meter_ids: pd.Index) -> pd.DataFrame:
-    try:
-        kw = np.load(path, allow_pickle=False)
-    except (OSError, ValueError, EOFError) as error:
-        raise InputError(
-            f"The kept readings in {path.parent} were removed during the run, or cannot be "
-            "reached from a worker. Run again; for a cluster, set GEOLOAD_CACHE to a shared folder."
-        ) from error
-    return pd.DataFrame(kw.T, index=times, columns=meter_ids, copy=False)

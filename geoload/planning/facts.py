@@ -1,5 +1,7 @@
 """The figures by which a planner sizes and ranks a zone."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -14,33 +16,32 @@ def meter_facts(hourly: pd.DataFrame) -> pd.DataFrame:
 
 
 def zone_facts(
-    zone_kw: pd.DataFrame, city_kw: pd.Series, meters: pd.DataFrame, zone: pd.Series
+    zone_loads: Iterable[pd.DataFrame], city_kw: pd.Series, meters: pd.DataFrame, zone: pd.Series
 ) -> pd.DataFrame:
     """Return a row of facts per zone.
 
     Parameters
     ----------
-    zone_kw, city_kw
-        The hourly load of each zone, and of all meters.
+    zone_loads, city_kw
+        The hourly load of each zone, some zones at a time, and of all meters.
     meters
         The `meter_facts`.
     zone
         Each meter's zone.
     """
     by_zone = meters.groupby(zone.reindex(meters.index))
-    sums, peak_kw = by_zone.sum(), zone_kw.max()
-    drawn_kw = peak_kw.where(peak_kw > 0)  # A zone that only exports has no factors.
+    sums, loads = by_zone.sum(), pd.concat(_load_facts(kw, city_kw.idxmax()) for kw in zone_loads)
+    drawn_kw = loads["peak_kw"].where(loads["peak_kw"] > 0)  # Export alone has no factors.
     city_peak_kw = city_kw.max() if city_kw.max() > 0 else np.nan
-    peak_times = clock(pd.DatetimeIndex(zone_kw.fillna(-np.inf).idxmax()))
     facts = pd.DataFrame(
         {
-            "peak_kw": peak_kw,
-            "peak_time": pd.Series(peak_times.strftime("%Y-%m-%d %H:%M"), zone_kw.columns),
+            "peak_kw": loads["peak_kw"],
+            "peak_time": loads["peak_time"],
             "energy_kwh": sums["energy_kwh"],
-            "load_fact": zone_kw.mean() / drawn_kw,
+            "load_fact": loads["mean_kw"] / drawn_kw,
             "diversity": sums["peak_kw"] / drawn_kw,
             "kw_meter": sums["energy_kwh"] / sums["hours"],
-            "peak_share": zone_kw.loc[city_kw.idxmax()] / city_peak_kw,
+            "peak_share": loads["at_city_peak_kw"] / city_peak_kw,
             "top_share": by_zone["size_kwh"].max() / sums["size_kwh"],
         }
     )
@@ -48,6 +49,18 @@ def zone_facts(
     # Where both places tie, use per meter decides.
     order = places.sum(axis=1) + places["kw_meter"] / (len(facts) + 1)
     return facts.assign(save_rank=order.rank(method="first").astype(int))
+
+
+def _load_facts(zone_kw: pd.DataFrame, city_peak: pd.Timestamp) -> pd.DataFrame:
+    peak_times = clock(pd.DatetimeIndex(zone_kw.fillna(-np.inf).idxmax()))
+    return pd.DataFrame(
+        {
+            "peak_kw": zone_kw.max(),
+            "peak_time": pd.Series(peak_times.strftime("%Y-%m-%d %H:%M"), zone_kw.columns),
+            "mean_kw": zone_kw.mean(),
+            "at_city_peak_kw": zone_kw.loc[city_peak],
+        }
+    )
 
 
 def connected_by_zone(connected_kw: pd.Series, zone: pd.Series) -> pd.Series:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from geoload.errors import InputError
 from geoload.planning.times import DAY_MINUTES, DAYS, allowed_minutes
-from geoload.readings import WEEK_HOURS, Readings, hour_of_week
+from geoload.readings import WEEK_HOURS, Readings, mean_week
 
 WEEK_MINUTES = 7 * DAY_MINUTES
 START_EVERY_MINUTES = 15
@@ -60,9 +60,8 @@ def zone_weeks(hourly: Readings, zones: pd.Series) -> tuple[pd.DataFrame, pd.Ind
 
 
 def _mean_weeks(block: pd.DataFrame) -> pd.DataFrame:
-    hours = np.arange(WEEK_HOURS)
-    week = block.astype(float).groupby(hour_of_week(block.index)).mean().reindex(hours)
-    return week.fillna(week.groupby(hours % 24).transform("mean")).T.dropna()
+    week = mean_week(block.astype(float)).T
+    return week.fillna(week.groupby(week.index % 24).transform("mean")).T.dropna()
 
 
 def best_windows(weeks_kw: pd.DataFrame, slots: Slots, best: int) -> pd.DataFrame:

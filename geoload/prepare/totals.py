@@ -1,5 +1,6 @@
 """What meters do together: their summed load, and when they stop reporting."""
 
+from collections.abc import Iterator
 from functools import partial, reduce
 from operator import add
 
@@ -8,6 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from geoload.readings import Readings
+
+BATCH_VALUES = 2**24
 
 
 def group_load(readings: Readings, groups: pd.Series) -> pd.DataFrame:
@@ -26,6 +29,14 @@ def group_load(readings: Readings, groups: pd.Series) -> pd.DataFrame:
         known[rows] |= block_known
     kw[~known] = np.nan
     return pd.DataFrame(kw.T, readings.times, names, copy=False)
+
+
+def group_loads(readings: Readings, groups: pd.Series) -> Iterator[pd.DataFrame]:
+    """Yield `group_load` for some groups at a time. A year of a city's zones takes gigabytes."""
+    groups, size = groups.dropna(), max(BATCH_VALUES // len(readings.times), 1)
+    codes = pd.factorize(groups, sort=True)[0]
+    for first in range(0, codes.max(initial=0) + 1, size):
+        yield group_load(readings, groups[(codes >= first) & (codes < first + size)])
 
 
 def common_end(readings: Readings) -> pd.Timestamp:

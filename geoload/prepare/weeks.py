@@ -1,5 +1,6 @@
 """One typical week per meter and month."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -30,10 +31,15 @@ def typical_weeks(readings: Readings, scale: bool = True) -> pd.DataFrame:
     A row per (meter_id, month) and 168 columns, from Monday 00:00. A month in which a meter has
     no readings for a whole week has no row.
     """
+    return pd.concat(weeks_by_block(readings, scale))
+
+
+def weeks_by_block(readings: Readings, scale: bool = True) -> Iterator[pd.DataFrame]:
+    """Yield `typical_weeks` a block of meters at a time. A city's year takes 6 GB."""
     if not len(readings.meter_ids):
         raise InputError("No meter is left to make typical weeks from. See `clean(...).excluded`.")
     weeks_of = partial(_block_weeks, step=readings.step, scale=scale)
-    return pd.concat(readings.map(weeks_of, "Building typical weeks"))
+    return readings.map(weeks_of, "Building typical weeks")
 
 
 def _block_weeks(block: pd.DataFrame, step: pd.Timedelta, scale: bool) -> pd.DataFrame:

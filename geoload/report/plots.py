@@ -13,18 +13,16 @@ from geoload.report.style import GREY, INK, PALETTE, mark_days, panels, styled, 
 
 
 def type_weeks(
-    centres: np.ndarray, weeks: pd.DataFrame, labels: pd.Series, names: Mapping[Hashable, str]
+    centres: np.ndarray, members: Sequence[np.ndarray], names: Mapping[Hashable, str]
 ) -> Figure:
     """Draw each type's centre over the spread of its members' typical weeks."""
     with styled():
         figure, axes = panels(len(centres), 1.6)
         hours = np.arange(168) + 0.5
-        for ax, (label, colour), centre in zip(
-            axes, type_colours(names).items(), centres, strict=True
+        for ax, (label, colour), centre, weeks in zip(
+            axes, type_colours(names).items(), centres, members, strict=True
         ):
-            members = np.flatnonzero(labels == label)
-            sample = weeks.iloc[members[:: 1 + len(members) // 5000]]
-            low, middle, high = np.quantile(sample, [0.1, 0.5, 0.9], axis=0)
+            low, middle, high = np.quantile(weeks, [0.1, 0.5, 0.9], axis=0)
             ax.fill_between(hours, low, high, color=colour, alpha=0.2, linewidth=0)
             ax.plot(hours, middle, color=colour, linewidth=2)
             # A k-Shape centre has no scale of its own, so it would not fit this axis.

@@ -12,9 +12,9 @@ from geoload import progress
 from geoload.errors import InputError
 from geoload.excluded import exclude, first_reasons
 from geoload.planning.confidence import agreement, resample_weeks
-from geoload.prepare import Repaired, repair
+from geoload.prepare import Repaired
 from geoload.prepare.weeks import months_of
-from geoload.workflows.inputs import load_readings, unmatched
+from geoload.workflows.inputs import load_repaired, unmatched
 from geoload.workflows.known_zones import KnownZones
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.confidence import ConfidenceSettings
@@ -50,7 +50,7 @@ def run_confidence(readings: Any, zones: Any, **options: Any) -> Confidence:
                 "These zones were drawn from given types, which cannot be fitted again. "
                 "Draw them with `geoload zones` or `run_zones`."
             )
-        repaired = repair(load_readings(settings))
+        repaired = load_repaired(settings, known.meters.index)
         missing = unmatched(repaired.readings.meter_ids, known.meters.index)
     read = known.meters[~known.meters.index.isin(missing["meter_id"])]
     if read["zone"].isna().all():

@@ -12,7 +12,7 @@ from geoload.errors import InputError, some
 from geoload.io.numbers import number_column
 from geoload.planning.facts import connected_by_zone, meter_facts, zone_facts
 from geoload.planning.strata import band_names, strata, stratum_sums
-from geoload.prepare import Repaired, group_load
+from geoload.prepare import Repaired, group_load, group_loads
 from geoload.workflows.zone_layers import Zones
 
 
@@ -63,7 +63,7 @@ def with_facts(
     layered = strata(pd.concat(typed.map(summed, "Adding up load")), limits)
     city_kw = group_load(readings, pd.Series(0, readings.meter_ids))[0]
     meters = pd.concat(typed.map(meter_facts, "Adding up load"))
-    facts = zone_facts(group_load(readings, zone), city_kw, meters, zone)
+    facts = zone_facts(group_loads(readings, zone), city_kw, meters, zone)
     lacking = 0
     if connected_kw is not None:
         facts["conn_kw"] = connected_by_zone(connected_kw, zone)

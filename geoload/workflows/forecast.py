@@ -12,7 +12,7 @@ from geoload.forecast.days_off import days_off
 from geoload.prepare import Repaired, common_end, repair
 from geoload.readings import Readings
 from geoload.workers import either, on_cluster
-from geoload.workflows.inputs import load_repaired, unmatched
+from geoload.workflows.inputs import load_repaired
 from geoload.workflows.known_zones import KnownZones
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.forecast import ForecastSettings
@@ -76,9 +76,7 @@ def run_forecast(
     trained = None if settings.forecaster is None else Trained.of(settings.forecaster)
     with on_cluster(either(client, scheduler)):
         with progress.stage("Reading", 0, 0.15):
-            repaired = load_repaired(settings)
-        if known:
-            unmatched(repaired.readings.meter_ids, known.meters.index)
+            repaired = load_repaired(settings, known and known.meters.index)
         with progress.stage("Forecasting", 0.15, 1):
             return study_forecast(repaired, known, settings, trained)
 

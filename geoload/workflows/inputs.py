@@ -26,10 +26,15 @@ def load_readings(settings: WithReadings) -> Readings:
     return _read(settings)[0]
 
 
-def load_repaired(settings: WithReadings) -> Repaired:
-    """Read and repair the readings, unless an earlier run has. `.readings.raw` is what was read."""
+def load_repaired(settings: WithReadings, mapped: pd.Index | None = None) -> Repaired:
+    """Read and repair the readings, unless an earlier run has. `.readings.raw` is what was read.
+
+    Readings with none of the `mapped` meters are refused before the cleaning.
+    """
     with progress.stage("Reading", 0, 0.75):
         raw, inputs = _read(settings)
+    if mapped is not None:
+        unmatched(raw.meter_ids, mapped)
     with progress.stage("Cleaning readings", 0.75, 1):
         if inputs and (entry := cache.find("cleaned", inputs)):
             progress.report("Using the cleaned readings kept from an earlier run", 1)

@@ -12,7 +12,7 @@ import geopandas as gpd
 import pandas as pd
 
 from geoload.io.results import write_layer
-from geoload.prepare import group_load
+from geoload.prepare import group_loads
 from geoload.readings import Readings
 from geoload.spatial import Partition, partition
 from geoload.spatial.arguments import by_meter, group_names, meter_column
@@ -38,9 +38,6 @@ METER_FIELDS = [
     "reason",
     "geometry",
 ]
-
-PEAK_CELLS = 2**25
-"""Peaks are measured for as many groups at a time as fill a table of this size."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -161,7 +158,6 @@ def find_zones(
 
 
 def _peaks_kw(readings: Readings, groups: pd.Series) -> pd.Series:
-    """Return the highest hourly load of each group of meters. Groups are numbered from 0."""
-    groups = groups.set_axis(groups.index.astype("str"))
-    batches = groups.groupby(groups // max(PEAK_CELLS // len(readings.times), 1))
-    return pd.concat(group_load(readings, batch).resample("h").mean().max() for _, batch in batches)
+    """Return the highest hourly load of each group of meters."""
+    loads = group_loads(readings, groups.set_axis(groups.index.astype("str")))
+    return pd.concat(kw.resample("h").mean().max() for kw in loads)

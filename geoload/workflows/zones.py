@@ -8,10 +8,10 @@ import geopandas as gpd
 import pandas as pd
 
 from geoload import progress
-from geoload.cluster import Types, cluster_profiles, sweep_profiles
+from geoload.cluster import Profiles, Types, cluster_profiles, sweep_profiles
 from geoload.errors import InputError
 from geoload.excluded import exclude, first_reasons
-from geoload.prepare import Cleaned, Repaired, screen, typical_weeks
+from geoload.prepare import Cleaned, Repaired, screen, weeks_by_block
 from geoload.spatial import Nearby, proximity_filter
 from geoload.spatial.arguments import checked_rule
 from geoload.spatial.peers import check_size
@@ -32,7 +32,7 @@ class ZoneStudy(Result):
     """
 
     repaired: Repaired
-    weeks: pd.DataFrame
+    weeks: Profiles
     sweep: pd.DataFrame | None
     types: Types
     nearby: Nearby
@@ -66,8 +66,7 @@ def study_zones(settings: ZonesSettings) -> ZoneStudy:
     with progress.stage("Reading", 0, 0.35):
         meters, barriers = load_map(settings)
         network = load_network(settings)
-        repaired = load_repaired(settings)
-        unmatched(repaired.readings.meter_ids, meters.index)
+        repaired = load_repaired(settings, meters.index)
     homes = meters[meters.index.isin(repaired.readings.meter_ids) & ~meters["commercial"]]
     check_size(settings.zone_rule, len(homes.get_coordinates().drop_duplicates()))
     with progress.stage("Finding types", 0.35, 0.95):
@@ -140,11 +139,11 @@ def draw_zones(
     return ZoneStudy(recipe, repaired, weeks, sweep, types, nearby, zones)
 
 
-def _homes_weeks(cleaned: Cleaned, shops: pd.Index) -> pd.DataFrame:
+def _homes_weeks(cleaned: Cleaned, shops: pd.Index) -> Profiles:
     homes = cleaned.readings.select(cleaned.readings.meter_ids.difference(shops))
     marked = exclude("commercial", pd.Series("marked as commercial", shops))
     _check_some_left(len(homes.meter_ids), first_reasons(marked, cleaned.excluded))
-    return typical_weeks(homes)
+    return Profiles.stored(weeks_by_block(homes))
 
 
 def _best_of(sweep: pd.DataFrame, recipe: ZoneRecipe) -> ZoneRecipe:

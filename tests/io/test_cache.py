@@ -95,7 +95,7 @@ def test_a_file_that_changes_while_it_is_read_is_not_kept(root, file, monkeypatc
     assert cache.entries(root) == []
 
 
-@pytest.mark.parametrize("name", ["raw-0.npy", "raw.json", "entry.json"])
+@pytest.mark.parametrize("name", ["raw-0.f32", "raw.json", "entry.json"])
 def test_a_damaged_entry_is_made_anew(root, file, name):
     load(file)
     (damaged,) = root.glob(f"read-*/{name}")
@@ -137,7 +137,8 @@ def test_age_and_size_remove_only_what_no_job_uses(root, file, tmp_path, monkeyp
     load(other)
     assert {entry.label for entry in cache.entries(root)} == {"b.csv"}
     end_the_run()
-    monkeypatch.setattr(cache, "MAX_BYTES", sum(e.size_bytes for e in cache.entries(root)) + 100)
+    room = sum(entry.size_bytes for entry in cache.entries(root)) + 100
+    monkeypatch.setattr(cache, "room_bytes", lambda _: room)
     load(file)
     assert {entry.label for entry in cache.entries(root)} == {"a.csv"}
 

@@ -22,9 +22,7 @@ def curves_of(readings: Readings, zones: pd.Series, forecast: Forecast | None = 
     def blocks() -> Blocks:
         yield from _typical(readings, zones.dropna().astype(int))
         if forecast is not None:
-            for part in forecast.meter_parts():
-                yield from _ahead("meter", "meter_id", part)
-            yield from _ahead("zone", "zone", forecast.zones.sort_values(["zone", "timestamp"]))
+            yield from _ahead(forecast)
 
     return Curves(blocks())
 
@@ -39,11 +37,14 @@ def _typical(readings: Readings, zones: pd.Series) -> Blocks:
     yield "zone", "typical", sums.set_axis(sums.index.astype(int))
 
 
-def _ahead(kind: str, key: str, table: pd.DataFrame) -> Blocks:
-    """`table` has the 168 hours of one meter or zone after those of another."""
-    keys = pd.Index(table[key].iloc[::WEEK_HOURS])
-    for name in table.columns.intersection(FORECAST_CURVES):
-        yield kind, name, pd.DataFrame(table[name].to_numpy().reshape(-1, WEEK_HOURS), keys)
+def _ahead(forecast: Forecast) -> Blocks:
+    for meter_ids, week in forecast.weeks:
+        for name in FORECAST_CURVES:
+            yield "meter", name, pd.DataFrame(getattr(week, name), meter_ids)
+    zones = forecast.zones  # The 168 hours of one zone come after those of another.
+    for name in FORECAST_CURVES:
+        kw = zones[name].to_numpy().reshape(-1, WEEK_HOURS)
+        yield "zone", name, pd.DataFrame(kw, zones["zone"].iloc[::WEEK_HOURS])
 
 
 def zoning_of(zones: pd.Series) -> str:

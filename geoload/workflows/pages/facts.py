@@ -26,7 +26,7 @@ DEMAND = {
 def with_fact_pages(contents: Contents, study: ZoneStudy) -> Contents:
     assert study.facts is not None
     zones = study.zones.zones.sort_values("save_rank")
-    means = study.weeks.groupby(study.types.labels.rename("type")).mean()
+    means = pd.DataFrame(study.types.means, study.types.table.index, study.weeks.columns, "float32")
     files = {
         "strata.csv": study.facts.strata.round(4),
         "type_weeks.csv": means.stack().rename("value").reset_index(),

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from geoload.errors import count, some
@@ -17,6 +18,8 @@ from geoload.workflows.result import Contents
 from geoload.workflows.settings.zones import ZoneRecipe
 from geoload.workflows.zone_layers import Zones
 from geoload.workflows.zones import ZoneStudy
+
+WEEKS_DRAWN = 5000
 
 
 def zone_contents(study: ZoneStudy) -> Contents:
@@ -183,7 +186,7 @@ def _types_section(study: ZoneStudy, by_type: pd.DataFrame) -> Section:
         f"The silhouette is {types.silhouette:.2f}: near 1 the types are well apart, and near 0 "
         "they merge into each other.",
         Picture(
-            plots.type_weeks(types.centres, study.weeks, types.labels, study.zones.names),
+            plots.type_weeks(types.centres, _some_weeks(study), study.zones.names),
             "Typical weeks, scaled from 0 to 1: the median of each type, with the range of the "
             "middle 80%. The thin line is the centre that meters are compared with.",
         ),
@@ -209,6 +212,11 @@ def _types_section(study: ZoneStudy, by_type: pd.DataFrame) -> Section:
         }
         parts += ["The sweep, ranked under one distance:", Table(study.sweep, ranked)]
     return Section("Load types", parts)
+
+
+def _some_weeks(study: ZoneStudy) -> list[np.ndarray]:
+    members = (np.flatnonzero(study.types.labels == label) for label in range(study.types.k))
+    return [study.weeks.take(rows[:: 1 + len(rows) // WEEKS_DRAWN]) for rows in members]
 
 
 def _excluded_section(study: ZoneStudy) -> Section:
