@@ -24,12 +24,12 @@ METERS = 700_000
 PEAK_HOURS = np.array([19, 12, 2])
 
 
-def write_city(meters: int, folder: Path) -> None:
-    """Write four weeks of hourly readings, the meters and the river of a planted city."""
+def write_city(meters: int, weeks: int, folder: Path) -> None:
+    """Write the hourly readings, the meters and the river of a planted city."""
     city, rng = planted_city(meters, blocks=6), np.random.default_rng(0)
     city.meters.reset_index().to_parquet(folder / "meters.parquet")
     city.river.to_file(folder / "river.gpkg")
-    times = pd.date_range("2024-01-01", periods=4 * 168, freq="h")
+    times = pd.date_range("2024-01-01", periods=weeks * 168, freq="h")
     habits = 0.3 + 1.5 * np.exp(
         2 * np.cos((times.hour.to_numpy() - PEAK_HOURS[:, None]) * np.pi / 12) - 2
     )
@@ -41,8 +41,8 @@ def write_city(meters: int, folder: Path) -> None:
         }
     )
     with pq.ParquetWriter(folder / "readings.parquet", schema) as file:
-        for at in range(0, meters, 1500):
-            types = city.types.iloc[at : at + 1500]
+        for at in range(0, meters, size := 6000 // weeks):
+            types = city.types.iloc[at : at + size]
             kwh = habits[types] * rng.lognormal(0, 0.3, (len(types), 1))
             kwh = (kwh * rng.gamma(4, 0.25, kwh.shape)).round(3).astype(np.float32)
             rows = np.repeat(np.arange(len(types), dtype=np.int32), len(times))

@@ -34,7 +34,7 @@ class Contest:
 
     def hours(self, plan: Plan, neighbours: bool = True) -> pd.DataFrame:
         """Return a row per measured meter-hour, with its `week`, forecasts and `actual` kW."""
-        past = self.past if neighbours else lambda origin: self.past(origin).alone()
+        past = self.past if neighbours else lambda origin: self.past(origin).alone
         weeks = []
         for origin in self.origins:
             measured = repair(self.readings.between(end=origin)).measured

@@ -42,7 +42,7 @@ def week_errors(history: History, actual: pd.DataFrame) -> Iterator[dict]:
         state: (gl.Readings.from_frame(pd.concat([part, kw.drop(columns=some)], axis=1)), some)
         for state, part in damaged(kw[some]).items()
     }
-    company = {"own": history.alone(), "zone": history, "strangers": history.among_strangers(0)}
+    company = {"own": history.alone, "zone": history, "strangers": history.among_strangers(0)}
     for model in MODELS:
         learner = BY_NAME[model].learner
         for reads, past in company.items():

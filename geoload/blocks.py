@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from geoload.errors import InputError
+from geoload.ids import is_among, joined
 
 BLOCK_VALUES = 2**23
 """Values in a block. A step needs several arrays of this size at once."""
@@ -36,10 +37,9 @@ class Block:
     def load(self) -> pd.DataFrame:
         return self.view().copy()
 
-    def among(self, wanted: pd.Index) -> "Block":
-        """Keep the meters that are `wanted`, an index without repeats."""
-        kept = np.flatnonzero(wanted.get_indexer(self.meter_ids) >= 0)
-        if len(kept) == len(self.meter_ids):
+    def only(self, kept: np.ndarray) -> "Block":
+        """Keep the meters that are marked."""
+        if kept.all():
             return self
         return Block(self.meter_ids[kept], partial(_cut, self.view, slice(None), kept))
 
@@ -53,10 +53,11 @@ def meters_per_block(intervals: int) -> int:
     return min(max(1, BLOCK_VALUES // max(intervals, 1)), BLOCK_METERS)
 
 
-def select(blocks: Iterable[Block], wanted: pd.Index) -> tuple[Block, ...]:
+def select(blocks: Sequence[Block], wanted: pd.Index) -> tuple[Block, ...]:
     """Keep the `wanted` meters, and the blocks that have any."""
-    wanted = wanted.unique()
-    return tuple(kept for block in blocks if len((kept := block.among(wanted)).meter_ids))
+    ids = [block.meter_ids for block in blocks]
+    marks = np.split(is_among(joined(ids), wanted), np.cumsum([*map(len, ids)], dtype=int))
+    return tuple(block.only(kept) for block, kept in zip(blocks, marks, strict=False) if kept.any())
 
 
 class BlockStore:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from geoload.blocks import Block, BlockStore, meters_per_block, select
 from geoload.errors import InputError, count, some
+from geoload.ids import joined
 from geoload.workers import map_blocks
 
 T = TypeVar("T")
@@ -77,8 +78,7 @@ class Readings:
     @cached_property
     def meter_ids(self) -> pd.Index:
         """The meters' ids as text, in sorted order."""
-        empty = pd.Index([], dtype="str")
-        return empty.append([part.meter_ids for part in self.parts]).rename("meter_id")
+        return joined(part.meter_ids for part in self.parts)
 
     @property
     def end(self) -> pd.Timestamp:

@@ -53,7 +53,8 @@ class Profiles:
     @classmethod
     def stored(cls, tables: Iterable[pd.DataFrame]) -> "Profiles":
         """Take float32 tables, indexed by meter and month, that may not fit in memory together."""
-        store, parts, keys, fingerprints, at = BlockStore(), [], [], [], 0
+        parts: list[Block] = []
+        store, keys, fingerprints, at = BlockStore(), [], [], 0
         for table in tables:
             rows = pd.RangeIndex(at, at := at + len(table))
             parts += store.keep_all([table.set_axis(rows).T])

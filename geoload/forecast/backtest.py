@@ -147,6 +147,7 @@ class Backtest:
                     continue
                 with progress.stage(label, 0.2, 1):
                     self._add(trial, scored=len(origins) - done <= self.plan.test_weeks)
+                del trial  # A city's past takes gigabytes of disk.
 
     @property
     def weeks_known(self) -> int:
@@ -199,14 +200,14 @@ class Backtest:
             errors = {name: trial.daily_errors(weeks[name]).sum(axis=None) for name in candidates}
             self._errors.append(pd.Series(errors))
         if scored:
-            origin = trial.history.readings.end
-            self.origins.append(origin)
-            self._sums += [
-                trial.sums(week).assign(model=n, week=origin) for n, week in weeks.items()
-            ]
-            self._daily += (
-                [{name: trial.daily_errors(weeks[name]) for name in trio}] if trio else []
-            )
+            self._score(trial, weeks, trio)
+
+    def _score(self, trial: Trial, weeks: dict[str, Prediction], trio: list[str]) -> None:
+        origin = trial.history.readings.end
+        self.origins.append(origin)
+        self._sums += [trial.sums(week).assign(model=n, week=origin) for n, week in weeks.items()]
+        if trio:
+            self._daily.append({name: trial.daily_errors(weeks[name]) for name in trio})
 
     def _predict(self, trial: Trial, names: list[str]) -> dict[str, Prediction]:
         weeks = {}

@@ -25,7 +25,7 @@ def model_of(name: str) -> Model:
 def _seen_by(name: str, history: History, seed: int) -> History:
     if name.endswith(STRANGERS):
         return history.among_strangers(seed)
-    return history.alone() if name.endswith(OWN) else history
+    return history.alone if name.endswith(OWN) else history
 
 
 @dataclass(frozen=True, eq=False)

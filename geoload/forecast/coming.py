@@ -10,6 +10,7 @@ import pandas as pd
 
 from geoload.blocks import Block, BlockStore, select
 from geoload.forecast.interface import Prediction
+from geoload.ids import joined
 from geoload.readings import WEEK_HOURS
 
 
@@ -26,8 +27,7 @@ class ComingWeeks:
 
     @cached_property
     def meter_ids(self) -> pd.Index:
-        ids = pd.Index([], dtype="str").append([part.meter_ids for part in self.parts])
-        return ids.rename("meter_id")
+        return joined(part.meter_ids for part in self.parts)
 
     def __iter__(self) -> Iterator[tuple[pd.Index, Prediction]]:
         return ((part.meter_ids.rename("meter_id"), _week(part.load())) for part in self.parts)

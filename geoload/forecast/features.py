@@ -193,7 +193,8 @@ def _smooth(days: np.ndarray) -> np.ndarray:
 
 
 def _quarters(days: np.ndarray) -> np.ndarray:
-    return filled(days, 0).reshape(-1, RECENT_DAYS, 4, 6).mean(axis=3)
+    known = filled(days, 0)
+    return np.add.reduce([known[..., hour::6] for hour in range(6)]) / 6
 
 
 def _by_hour(columns: list[np.ndarray], windows: int) -> np.ndarray:

@@ -63,8 +63,9 @@ class History:
             return pd.Series(index=self.readings.meter_ids[:0], dtype="Int64")
         return self.meters[column].reindex(self.readings.meter_ids).dropna().convert_dtypes()
 
+    @cached_property
     def alone(self) -> "History":
-        """Return the same history without neighbours."""
+        """The same history without neighbours."""
         return replace(self, meters=None)
 
     def among_strangers(self, seed: int) -> "History":

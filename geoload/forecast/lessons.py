@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from geoload.forecast.interface import Prediction, Predictor
 from geoload.forecast.neighbours import ZoneLoads
 from geoload.forecast.sensitivity import weather_terms
 from geoload.forecast.windows import Examples, Windows
+
+EXAMPLES = 3072
 
 THINNED = 0.2
 """The share of examples that lose readings, so that a model learns what to do with few."""
@@ -30,7 +33,19 @@ class Lessons(NamedTuple):
     weeks: float
 
 
-def prepare_lessons(history: History, examples: Examples, seed: int) -> Lessons:
+_prepared: WeakKeyDictionary[History, dict[int, Lessons | None]] = WeakKeyDictionary()
+
+
+def lessons_from(history: History, seed: int) -> Lessons | None:
+    """Return a bounded sample of past origins, the same for every model; None if there is none."""
+    by_seed = _prepared.setdefault(history, {})
+    if seed not in by_seed:
+        examples = Examples.draw(history, EXAMPLES, seed)
+        by_seed[seed] = _prepare(history, examples, seed) if len(examples.day) else None
+    return by_seed[seed]
+
+
+def _prepare(history: History, examples: Examples, seed: int) -> Lessons:
     """Describe past origins, some of them with a history cut short or full of gaps."""
     zone_loads = ZoneLoads.gather(history, examples.meter_ids, history.days)
     whole = examples.windows(examples.kw)

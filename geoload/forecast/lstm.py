@@ -9,11 +9,9 @@ from geoload.forecast import baselines
 from geoload.forecast.features import OWN_CUES, ZONE_CUES, Features
 from geoload.forecast.history import History
 from geoload.forecast.interface import QUANTILES, Predictor, Weights
-from geoload.forecast.lessons import BATCH, Lessons, corrected, prepare_lessons
+from geoload.forecast.lessons import BATCH, Lessons, corrected, lessons_from
 from geoload.forecast.repeatable import repeatable, torch_device
-from geoload.forecast.windows import Examples
 
-EXAMPLES = 3072
 STEPS = 250
 BATCH_HOURS = 42
 MAX_PASSES = 20
@@ -69,12 +67,11 @@ class Corrector(nn.Module):
 
 def fit(history: History, seed: int) -> Weights:
     """Train on a bounded sample of past origins, for a bounded number of steps."""
-    examples = Examples.draw(history, EXAMPLES, seed)
-    if not len(examples.day):
+    if (lessons := lessons_from(history, seed)) is None:
         return baselines.MEDIAN_DAYS.fit(history, seed)
     device = torch_device(history.device)
     with repeatable(seed, device):
-        network = _train(prepare_lessons(history, examples, seed), device)
+        network = _train(lessons, device)
     return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
 
 

@@ -35,7 +35,7 @@ BASELINES = {
 BY_NAME = {
     "lstm": Model("lstm", 0.001, reads_neighbours=True),
     "paper-lstm": Model("paper_lstm", 0.05, reads_neighbours=True, max_meters=10_000),
-    "lightgbm": Model("trees", 0.002, reads_neighbours=True),
+    "lightgbm": Model("trees", 0.001, reads_neighbours=True),
     "chronos": Model("chronos", 0.2),
     **BASELINES,
 }

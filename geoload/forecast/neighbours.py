@@ -10,6 +10,9 @@ from geoload.crs import coordinates_m
 from geoload.forecast.arrays import add_rows, filled, size_kw
 from geoload.forecast.history import History
 
+AT_ONCE = 128
+"""Meters at a time. A year of a whole training sample would take half a gigabyte."""
+
 
 @dataclass(frozen=True, eq=False)
 class ZoneLoads:
@@ -40,10 +43,12 @@ class ZoneLoads:
     def around(self, meter_ids: pd.Index, kw: np.ndarray) -> np.ndarray:
         """Return the mean of each meter's zone without it, at its size; NaN where none reports."""
         rows = self.rows.reindex(meter_ids, fill_value=-1).to_numpy()
-        size = size_kw(kw)
-        others = self.reporting[rows] - ~np.isnan(kw)
-        mean = (self.total[rows] - filled(kw / size, 0)) / np.where(others > 0, others, np.nan)
-        return (mean * size).astype(np.float32)
+        size, around = size_kw(kw), np.empty_like(kw)
+        for some in (slice(at, at + AT_ONCE) for at in range(0, len(kw), AT_ONCE)):
+            others = self.reporting[rows[some]] - ~np.isnan(kw[some])
+            total = self.total[rows[some]] - filled(kw[some] / size[some], 0)
+            around[some] = total / np.where(others > 0, others, np.nan) * size[some]
+        return around
 
 
 def nearest_in_zone(history: History, meter_ids: pd.Index, neighbours: int) -> np.ndarray:

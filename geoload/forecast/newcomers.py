@@ -8,6 +8,7 @@ import pandas as pd
 from geoload.forecast.coming import ComingWeeks
 from geoload.forecast.history import RECENT_DAYS, History
 from geoload.forecast.interface import QUANTILES, Prediction
+from geoload.ids import is_among, joined
 from geoload.readings import HOUR, hour_of_week
 
 MOST_MODELS = 200
@@ -34,12 +35,12 @@ def from_zone(
 
 def _zone_weeks(zones: pd.Series, others: ComingWeeks) -> Iterator[tuple[int, np.ndarray]]:
     """Yield each zone with the (4, 168) week of one of its meters, picked blind."""
-    members = zones[zones.index.isin(others.meter_ids)]
+    members = zones[is_among(zones.index, others.meter_ids)]
     by_zone = members.index.groupby(members)
     models = [(zone, ids[:: 1 + len(ids) // MOST_MODELS]) for zone, ids in by_zone.items()]
     for at in range(0, len(models), ZONES_AT_ONCE):
         names, ids = zip(*models[at : at + ZONES_AT_ONCE], strict=True)
-        weeks = np.stack(others.of(ids[0].append(list(ids[1:]))))
+        weeks = np.stack(others.of(joined(ids)))
         edges = np.cumsum([len(some) for some in ids[:-1]], dtype=int)
         for zone, (kw, *quantiles) in zip(names, np.split(weeks, edges, axis=1), strict=True):
             # The newcomer may be like any of the meters, on a low day or a high one.

@@ -9,10 +9,8 @@ from geoload.forecast.features import Features
 from geoload.forecast.forest import Forest
 from geoload.forecast.history import History
 from geoload.forecast.interface import QUANTILES, Predictor, Weights
-from geoload.forecast.lessons import corrected, prepare_lessons
-from geoload.forecast.windows import Examples
+from geoload.forecast.lessons import corrected, lessons_from
 
-EXAMPLES = 3072
 ROWS = 60_000
 
 DOUBT_WEEKS = 1.0
@@ -47,10 +45,9 @@ EDGE = {
 
 def fit(history: History, seed: int) -> Weights:
     """Grow four small forests on a bounded sample of past hours."""
-    examples = Examples.draw(history, EXAMPLES, seed)
-    if not len(examples.day):
+    if (lessons := lessons_from(history, seed)) is None:
         return baselines.MEDIAN_DAYS.fit(history, seed)
-    features, wanted, weights, weeks = prepare_lessons(history, examples, seed)
+    features, wanted, weights, weeks = lessons
     rng = np.random.default_rng(seed)
     hours = np.unravel_index(np.sort(rng.permutation(np.flatnonzero(weights))[:ROWS]), wanted.shape)
     cues, context, wanted = features.cues[hours], features.context[hours], wanted[hours]

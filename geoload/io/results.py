@@ -56,7 +56,9 @@ def _write_parquet(parts: Iterator[pd.DataFrame], path: Path) -> None:
     first = next(parts)
     text = dict.fromkeys(first.select_dtypes("category"), "str")
     schema = pa.Schema.from_pandas(first.head().astype(text), preserve_index=False)
-    with pq.ParquetWriter(path, schema, compression="zstd") as file:
+    # Loads hardly repeat, and looking for repeats would be most of the work.
+    repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=repeating) as file:
         for part in chain([first], parts):
             file.write_table(pa.Table.from_pandas(part, preserve_index=False).cast(schema))
 

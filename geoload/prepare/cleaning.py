@@ -9,6 +9,7 @@ import pandas as pd
 from geoload.blocks import BlockStore
 from geoload.errors import InputError
 from geoload.excluded import exclude
+from geoload.ids import is_among
 from geoload.prepare.gaps import fill_gaps, hourly_means, hours_of
 from geoload.prepare.outliers import find_outliers
 from geoload.prepare.weeks import is_flat, mean_weeks, months_of
@@ -75,24 +76,25 @@ def screen(repaired: Repaired, min_months: int = 0) -> Cleaned:
     )
 
 
-def repair(readings: Readings) -> Repaired:
-    """Remove outliers, fill short gaps and average to hours. Every meter stays."""
+def repair(readings: Readings, scored: bool = True) -> Repaired:
+    """Remove outliers, fill short gaps and average to hours. Every meter stays.
+
+    Unless something is `scored` on the result, `measured` has no meters, which halves its size.
+    """
     if not len(readings.times) or not len(readings.meter_ids):
         raise InputError("There are no readings to clean. Check the meters and dates selected.")
     store = BlockStore()
     repair_block = partial(_repair_block, step=readings.step)
-    filled, measured, repairs = zip(
-        *(
-            (store.keep(hourly), store.keep(as_measured), counts)
-            for hourly, as_measured, counts in readings.map(repair_block, "Cleaning readings")
-        ),
-        strict=True,
-    )
+    filled, measured, repairs = [], [], []
+    for hourly, as_measured, counts in readings.map(repair_block, "Cleaning readings"):
+        filled.append(store.keep(hourly))
+        measured += [store.keep(as_measured)] if scored else []
+        repairs.append(counts)
     hours = hours_of(readings.times)
     raw = readings.raw or readings
     return Repaired(
-        Readings(hours, HOUR, filled, readings.notes, faults=readings.faults, raw=raw),
-        Readings(hours, HOUR, measured),
+        Readings(hours, HOUR, tuple(filled), readings.notes, faults=readings.faults, raw=raw),
+        Readings(hours, HOUR, tuple(measured)),
         pd.concat(repairs),
     )
 
@@ -130,20 +132,23 @@ def _repair_block(
 def _reasons(hourly: pd.DataFrame, min_months: int) -> pd.Series:
     """Say why each meter of a block has no usable typical week; null where it has one."""
     weeks = mean_weeks(hourly)
-    shaped = weeks[~is_flat(weeks)].index.unique("meter_id")
-    known = hourly.notna().groupby(months_of(hourly.index)).mean()
-    needed = max(1, min_months * len(known) // 12) if min_months else 0
-    highest, lowest = hourly.max(), hourly.min()
+    with_week = weeks.index.get_level_values("meter_id")
+    kw = hourly.to_numpy()
+    highest, lowest = np.fmax.reduce(kw), np.fmin.reduce(kw)
     checks = {
-        "no readings": highest.isna(),
+        "no readings": np.isnan(highest),
         "all readings are zero": (highest == 0) & (lowest == 0),
-        "too short a history: no month has readings for a whole week": ~hourly.columns.isin(
-            weeks.index.unique("meter_id")
+        "too short a history: no month has readings for a whole week": ~is_among(
+            hourly.columns, with_week
         ),
-        "constant load, which has no weekly shape": ~hourly.columns.isin(shaped),
-        f"too few complete months: {needed} of {len(known)} needed": (
-            (known >= COMPLETE_MONTH).sum() < needed
+        "constant load, which has no weekly shape": ~is_among(
+            hourly.columns, with_week[~is_flat(weeks)]
         ),
     }
-    reasons = np.select([np.asarray(failed) for failed in checks.values()], list(checks), "")
+    if min_months:
+        known = hourly.notna().groupby(months_of(hourly.index)).mean()
+        needed = max(1, min_months * len(known) // 12)
+        too_few = (known >= COMPLETE_MONTH).sum().to_numpy() < needed
+        checks[f"too few complete months: {needed} of {len(known)} needed"] = too_few
+    reasons = np.select(list(checks.values()), list(checks), "")
     return pd.Series(reasons, index=hourly.columns, dtype="str").where(reasons != "")

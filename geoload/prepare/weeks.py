@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from numba import njit
 
 from geoload.errors import InputError
 from geoload.prepare.gaps import hourly_means, hours_of
@@ -67,25 +67,34 @@ def months_of(hours: pd.DatetimeIndex) -> pd.PeriodIndex:
 def mean_weeks(hourly: pd.DataFrame) -> pd.DataFrame:
     """Return the mean week in kW of each meter and month of an hourly block, where it is known."""
     codes, months = months_of(hourly.index).factorize()
-    hours = np.arange(len(hourly))
-    slots = sparse.csr_array(
-        (np.ones(len(hours)), (codes * WEEK_HOURS + hour_of_week(hourly.index), hours)),
-        shape=(len(months) * WEEK_HOURS, len(hours)),
-    )
-    kw = hourly.to_numpy()
-    known = ~np.isnan(kw)
-    counts = slots @ known
-    means = (slots @ np.where(known, kw, 0)) / np.where(counts > 0, counts, np.nan)
+    slots = codes * WEEK_HOURS + hour_of_week(hourly.index)
+    means = _slot_means(np.require(hourly.to_numpy().T, np.float32, ["C", "W"]), slots, len(months))
     weeks = pd.DataFrame(
-        means.T.reshape(-1, WEEK_HOURS).astype(np.float32),
+        means.reshape(-1, WEEK_HOURS),
         index=pd.MultiIndex.from_product([hourly.columns, months], names=["meter_id", "month"]),
         columns=pd.RangeIndex(WEEK_HOURS, name="hour_of_week"),
+        copy=False,
     )
     unknown = weeks.isna().sum(axis=1)
     gappy = unknown.between(1, MOST_UNKNOWN_HOURS)
     if gappy.any():
         weeks[gappy] = _completed(weeks[gappy])
     return weeks[unknown <= MOST_UNKNOWN_HOURS]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _slot_means(kw: np.ndarray, slots: np.ndarray, months: int) -> np.ndarray:
+    means = np.empty((len(kw), months * WEEK_HOURS), np.float32)
+    total, known = np.empty(means.shape[1]), np.empty(means.shape[1])
+    for meter in range(len(kw)):
+        total[:] = known[:] = 0
+        for hour in range(len(slots)):
+            if not np.isnan(kw[meter, hour]):
+                total[slots[hour]] += kw[meter, hour]
+                known[slots[hour]] += 1
+        for slot in range(len(total)):
+            means[meter, slot] = total[slot] / known[slot]
+    return means
 
 
 def _completed(weeks: pd.DataFrame) -> pd.DataFrame:

@@ -128,7 +128,7 @@ def study_forecast(
         notes += trained.notes(with_weather=settings.weather is not None)
 
     def past(origin: pd.Timestamp) -> History:
-        then = repair(raw.between(end=origin))
+        then = repair(raw.between(end=origin), scored=False)
         return History(then.readings, known.before(then) if known else None)
 
     forecast = forecast_week(history, past, repaired.measured, plan)

@@ -11,6 +11,7 @@ from geoload import progress
 from geoload.cluster import Profiles, Types, cluster_profiles, sweep_profiles
 from geoload.errors import InputError
 from geoload.excluded import exclude, first_reasons
+from geoload.ids import is_among
 from geoload.prepare import Cleaned, Repaired, screen, weeks_by_block
 from geoload.spatial import Nearby, proximity_filter
 from geoload.spatial.arguments import checked_rule
@@ -67,7 +68,7 @@ def study_zones(settings: ZonesSettings) -> ZoneStudy:
         meters, barriers = load_map(settings)
         network = load_network(settings)
         repaired = load_repaired(settings, meters.index)
-    homes = meters[meters.index.isin(repaired.readings.meter_ids) & ~meters["commercial"]]
+    homes = meters[is_among(meters.index, repaired.readings.meter_ids) & ~meters["commercial"]]
     check_size(settings.zone_rule, len(homes.get_coordinates().drop_duplicates()))
     with progress.stage("Finding types", 0.35, 0.95):
         study = draw_zones(
@@ -113,7 +114,7 @@ def draw_zones(
         cleaned.excluded,
         _unwanted_types(types, recipe),
     )
-    homes = meters[~meters.index.isin(left_out["meter_id"])]
+    homes = meters[~is_among(meters.index, left_out["meter_id"])]
     _check_some_left(len(homes), left_out)
     nearby = proximity_filter(homes, neighbours=recipe.neighbours, radius_m=recipe.radius_m)
     _check_some_left(len(nearby.meters), nearby.excluded)

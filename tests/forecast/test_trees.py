@@ -89,7 +89,7 @@ def test_neighbours_help_new_and_silent_meters_more_than_strangers_do(model):
     weights = model.fit(history, 0)
     zone, own, strangers = (
         predict(model, known, weights)
-        for known in (history, history.alone(), history.among_strangers(0))
+        for known in (history, history.alone, history.among_strangers(0))
     )
     for some in (actual.iloc[:, ::6], actual.iloc[:, 1::6]):
         assert error(zone, some) < 0.98 * min(error(own, some), error(strangers, some))

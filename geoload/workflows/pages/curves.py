@@ -7,6 +7,7 @@ import geopandas as gpd
 import pandas as pd
 
 from geoload.forecast import Forecast
+from geoload.ids import is_among
 from geoload.io.curves import Curves
 from geoload.readings import WEEK_HOURS, Readings, clock, mean_week
 
@@ -61,7 +62,7 @@ def forecast_layer(
     table = forecast.zones.assign(hour=clock(hours).strftime("h%m%d_%H")[codes])
     # The hour that repeats when clocks go back has the mean of both.
     kw = table.pivot_table("kw", "zone", "hour", sort=False).astype(float).round(3)
-    made = zones[zones.index.isin(forecast.meter_ids)]
+    made = zones[is_among(zones.index, forecast.meter_ids)]
     totals = pd.DataFrame(
         {
             "meters": made.value_counts().reindex(kw.index).astype(int),

@@ -1,0 +1,25 @@
+"""Sets of meter ids, at the size of a city."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def is_among(ids: pd.Index, wanted: pd.Index | pd.Series) -> np.ndarray:
+    """Do what `ids.isin(wanted)` does, which on text takes thirty times as long.
+
+    >>> is_among(pd.Index(["7", "007"]), pd.Index(["007", "8"])).tolist()
+    [False, True]
+    """
+    if not len(ids) or not len(wanted):
+        return np.zeros(len(ids), bool)
+    return np.array(pc.is_in(pa.array(ids), pa.array(wanted)))
+
+
+def joined(parts: Iterable[pd.Index]) -> pd.Index:
+    """Put the ids of some blocks one after another."""
+    first, *others = [*parts] or [pd.Index([], dtype="str")]
+    return first.append(others).rename("meter_id")
