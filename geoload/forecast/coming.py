@@ -39,4 +39,5 @@ class ComingWeeks:
 
 
 def _week(table: pd.DataFrame) -> Prediction:
-    return Prediction(*table.to_numpy().T.reshape(table.shape[1], -1, WEEK_HOURS).swapaxes(0, 1))
+    values = np.ascontiguousarray(table.to_numpy().T)  # The layout decides how sums round.
+    return Prediction(*values.reshape(len(values), -1, WEEK_HOURS).swapaxes(0, 1))
