@@ -21,7 +21,7 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# `make bench ONLY=zones` runs one benchmark and keeps the other tables.
+# `make bench ONLY=zones` runs one benchmark and keeps the other rows.
 # aeon is only timed, and its pins would hold numpy, numba and pandas back.
 bench: .venv/bench
 	$(BIN)/python -m pip install --quiet --no-deps aeon==1.6.0

@@ -1,4 +1,4 @@
-"""Run benchmarks, each in a process of its own, and write their tables into the docs."""
+"""Run benchmarks, each in a process of its own, and write their rows into the docs."""
 
 import multiprocessing
 import os
@@ -30,21 +30,27 @@ def processor() -> str:
     return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores"
 
 
-def table(figures: list[Figure]) -> str:
+def renewed(page: str, name: str, figures: list[Figure], machine: str) -> str:
+    """Replace the rows under a benchmark's heading, and say if another machine measured them."""
     rows = [f"| {f.what} | {f.measured} | {f.target} | {VERDICTS[f.met]} |" for f in figures]
-    machine = f"Measured on {processor()}, {platform.system()}, Python {platform.python_version()}."
-    return "\n".join(["| What | Measured | Target | |", "|---|---|---|---|", *rows, "", machine])
+    where = "" if f"Measured on {machine}." in page else f"{machine} "
+    old = re.search(rf"(?m)^(\| \*\*.*\(`{name}`\) \|).*\n(\| (?!\*\*).*\n)*", page)
+    if not old:
+        raise SystemExit(f"{PAGE.name} has no heading for `{name}`.")
+    return page.replace(old[0], "\n".join([f"{old[1]} {where}| | |", *rows, ""]))
 
 
 def main(names: list[str]) -> None:
-    """Fill the page between the marks `<!-- name -->` and `<!-- end -->`."""
     os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
-    for name in names or re.findall(r"<!-- (?!end)(\w+) -->", PAGE.read_text("utf-8")):
+    machine = f"{processor()}, {platform.system()}, Python {platform.python_version()}"
+    if not names:
+        page = PAGE.read_text("utf-8")
+        names = re.findall(r"\*\* \(`(\w+)`\)", page)
+        PAGE.write_text(re.sub("(?m)^Measured on .*", f"Measured on {machine}.", page), "utf-8")
+    for name in names:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             figures = process.submit(import_module("benchmarks.__main__").measured, name).result()
-        before, mark, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->")
-        after = rest[rest.index("<!-- end -->") :]
-        PAGE.write_text(f"{before}{mark}\n{table(figures)}\n{after}", "utf-8")
+        PAGE.write_text(renewed(PAGE.read_text("utf-8"), name, figures, machine), "utf-8")
 
 
 if __name__ == "__main__":

@@ -52,10 +52,10 @@ def write_city(meters: int, weeks: int, folder: Path) -> None:
             )
 
 
-def main_job(meters: int) -> tuple[float, float, float]:
+def main_job(meters: int, weeks: int = 4) -> tuple[float, float, float]:
     """Return the processor seconds, peak GB and MB of report of `geoload run` with its defaults."""
     with tempfile.TemporaryDirectory() as folder:
-        write_city(meters, Path(folder))
+        write_city(meters, weeks, Path(folder))
         job = "run readings.parquet --meters meters.parquet --barrier river.gpkg --out out"
         child = subprocess.Popen(
             [sys.executable, "-m", "geoload", *job.split()],
@@ -99,4 +99,8 @@ def figures() -> Iterator[Figure]:
         f"a report of {page_mb:.1f} MB",
         "12 times, 6 GB, 10 MB",
         whole_s <= 12 * tenth_s and whole_gb <= 6 and page_mb < 10,
+    )
+    year_s, year_gb, _ = main_job(METERS // 10, weeks=52)
+    yield Figure(
+        f"The same on {METERS // 10:,} meters and 52 weeks", f"{year_s:.0f} s, {year_gb:.1f} GB"
     )

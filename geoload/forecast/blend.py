@@ -40,7 +40,7 @@ class Blend:
     def fit(cls, shares: Shares, history: History, seed: int) -> Self:
         weights = {}
         for done, name in enumerate(shares):
-            with progress.stage(f"Training {name}", done / len(shares), (done + 1) / len(shares)):
+            with progress.stage(f"Preparing {name}", done / len(shares), (done + 1) / len(shares)):
                 weights[name] = model_of(name).learner.fit(_seen_by(name, history, seed), seed)
         return cls(shares, weights, seed)
 

@@ -21,13 +21,13 @@ BATCH_SERIES = 32
 
 def fit(history: History, seed: int) -> Weights:
     """Load the model, so that a fault shows before any work. There is nothing to learn."""
-    _pipeline(history.pretrained, history.device)
+    load_pipeline(history.pretrained, history.device)
     return {}
 
 
 def predictor(weights: Weights, history: History) -> Predictor:
     """Forecast each meter on its own, beside the temperature and the days off where given."""
-    pipeline = _pipeline(history.pretrained, history.device)
+    pipeline = load_pipeline(history.pretrained, history.device)
     levels = pipeline.quantiles
     covariates = _covariates(history)
     shared = {
@@ -82,7 +82,7 @@ def _mean(quantiles: np.ndarray, levels: list[float]) -> np.ndarray:
 
 
 @cache
-def _pipeline(name: str, device_name: str) -> "Chronos2Pipeline":
+def load_pipeline(name: str, device_name: str) -> "Chronos2Pipeline":
     device = torch_device(device_name)
     folder = Path(name).expanduser()
     if name != History.pretrained and not (folder / "config.json").is_file():

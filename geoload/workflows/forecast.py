@@ -82,12 +82,16 @@ def run_forecast(
 
 
 def check_conditions(settings: ForecastSettings | RunSettings) -> None:
-    """Refuse an unknown country or an absent device before the long steps."""
+    """Refuse an unknown country, or an absent device or model, before the long steps."""
     days_off(pd.DatetimeIndex([]), settings.country)
     if settings.device not in ("auto", "cpu"):
         from geoload.forecast.repeatable import torch_device
 
         torch_device(settings.device)
+    if settings.model == "chronos":
+        from geoload.forecast.chronos import load_pipeline
+
+        load_pipeline(settings.pretrained, settings.device)
 
 
 def study_forecast(

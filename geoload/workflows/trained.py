@@ -64,7 +64,7 @@ class Trained:
         return SavedModel(KIND, facts, arrays)
 
     def notes(self, with_weather: bool) -> list[str]:
-        notes = [f"The saved forecaster learnt from readings up to {self.until:%Y-%m-%d}."]
+        notes = [f"The saved forecaster learnt from readings before {self.until:%Y-%m-%d %H:%M}."]
         if self.had_weather and not with_weather:
             notes.append("It was trained with weather, and now forecasts without. Pass --weather.")
         if with_weather and not self.had_weather:

@@ -82,13 +82,13 @@ def test_a_wrong_or_damaged_folder_is_explained(installed, tmp_path):
 def test_a_failed_download_is_explained(installed, monkeypatch, tmp_path):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    chronos._pipeline.cache_clear()
+    chronos.load_pipeline.cache_clear()
     with pytest.raises(InputError, match="could not be downloaded"):
         chronos.fit(history({"a": WAVE}), 0)
 
 
 def test_a_missing_extra_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "chronos", None)
-    chronos._pipeline.cache_clear()
+    chronos.load_pipeline.cache_clear()
     with pytest.raises(InputError, match=r"\[pretrained\]"):
         chronos.fit(history({"a": WAVE}), 0)
