@@ -24,12 +24,13 @@ METERS = 700_000
 PEAK_HOURS = np.array([19, 12, 2])
 
 
-def write_city(meters: int, weeks: int, folder: Path) -> None:
+def write_city(meters: int, weeks: int, folder: Path, by_time: bool = False) -> None:
     """Write the hourly readings, the meters and the river of a planted city."""
     city, rng = planted_city(meters, blocks=6), np.random.default_rng(0)
     city.meters.reset_index().to_parquet(folder / "meters.parquet")
     city.river.to_file(folder / "river.gpkg")
-    times = pd.date_range("2024-01-01", periods=weeks * 168, freq="h")
+    times = pd.date_range("2024-01-01", periods=weeks * 168, freq="h", unit="s")
+    ids, sizes = pa.array(list(city.types.index)), rng.lognormal(0, 0.3, (meters, 1))
     habits = 0.3 + 1.5 * np.exp(
         2 * np.cos((times.hour.to_numpy() - PEAK_HOURS[:, None]) * np.pi / 12) - 2
     )
@@ -41,21 +42,27 @@ def write_city(meters: int, weeks: int, folder: Path) -> None:
         }
     )
     with pq.ParquetWriter(folder / "readings.parquet", schema) as file:
-        for at in range(0, meters, size := 6000 // weeks):
-            types = city.types.iloc[at : at + size]
-            kwh = habits[types] * rng.lognormal(0, 0.3, (len(types), 1))
+        for some, hours in _tiles(meters, len(times), by_time):
+            kwh = habits[city.types.to_numpy()[some], hours] * sizes[some]
             kwh = (kwh * rng.gamma(4, 0.25, kwh.shape)).round(3).astype(np.float32)
-            rows = np.repeat(np.arange(len(types), dtype=np.int32), len(times))
-            ids = pa.DictionaryArray.from_arrays(rows, pa.array(list(types.index)))
-            file.write_table(
-                pa.table([ids, np.tile(times.as_unit("s"), len(types)), kwh.ravel()], schema=schema)
-            )
+            order = "F" if by_time else "C"
+            meter, hour = (cells.ravel(order) for cells in np.indices(kwh.shape, np.int32))
+            named = pa.DictionaryArray.from_arrays(meter, ids[some])
+            file.write_table(pa.table([named, times[hours][hour], kwh.ravel(order)], schema=schema))
 
 
-def main_job(meters: int, weeks: int = 4) -> tuple[float, float, float]:
+def _tiles(meters: int, hours: int, by_time: bool) -> list[tuple[slice, slice]]:
+    """Cut the readings into runs of hours or of meters, each of about a million rows."""
+    length, across = (hours, meters) if by_time else (meters, hours)
+    size = max(1, 10**6 // across)
+    runs = [slice(at, at + size) for at in range(0, length, size)]
+    return [(slice(None), run) if by_time else (run, slice(None)) for run in runs]
+
+
+def main_job(meters: int, weeks: int = 4, by_time: bool = False) -> tuple[float, float, float]:
     """Return the processor seconds, peak GB and MB of report of `geoload run` with its defaults."""
     with tempfile.TemporaryDirectory() as folder:
-        write_city(meters, weeks, Path(folder))
+        write_city(meters, weeks, Path(folder), by_time)
         job = "run readings.parquet --meters meters.parquet --barrier river.gpkg --out out"
         child = subprocess.Popen(
             [sys.executable, "-m", "geoload", *job.split()],
@@ -100,7 +107,8 @@ def figures() -> Iterator[Figure]:
         "12 times, 6 GB, 10 MB",
         whole_s <= 12 * tenth_s and whole_gb <= 6 and page_mb < 10,
     )
-    year_s, year_gb, _ = main_job(METERS // 10, weeks=52)
+    year_s, year_gb, _ = main_job(METERS // 10, weeks=52, by_time=True)
     yield Figure(
-        f"The same on {METERS // 10:,} meters and 52 weeks", f"{year_s:.0f} s, {year_gb:.1f} GB"
+        f"The same on {METERS // 10:,} meters and 52 weeks, sorted by time",
+        f"{year_s:.0f} s, {year_gb:.1f} GB",
     )

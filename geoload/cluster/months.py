@@ -9,7 +9,7 @@ def commonest_types(labels: pd.Series, errors: np.ndarray, k: int) -> tuple[pd.S
 
     Of types that are equally common, the one whose rows have the least `errors` wins.
     """
-    meter, meters = labels.index.get_level_values(0).factorize()
+    meter, meters = _meters_of(labels.index)
     cell = meter * k + labels.to_numpy()
     months, misfit = (
         np.bincount(cell, weights, len(meters) * k).reshape(-1, k) for weights in (None, errors)
@@ -27,5 +27,14 @@ def monthly_changes(labels: pd.Series, by_meter: pd.Series) -> pd.DataFrame:
         return pd.DataFrame(
             index=pd.Index([], name="month"), columns=["meters", "changed"], dtype=int
         )
-    changed = labels != by_meter.reindex(labels.index.get_level_values(0)).to_numpy()
+    meter, meters = _meters_of(labels.index)
+    changed = labels != by_meter.reindex(meters).to_numpy()[meter]
     return changed.groupby(level=1).agg(meters="size", changed="sum").rename_axis("month")
+
+
+def _meters_of(index: pd.Index) -> tuple[np.ndarray, pd.Index]:
+    """Number each row's meter, without spelling its id out for every month."""
+    if not isinstance(index, pd.MultiIndex):
+        return index.factorize()
+    meter, codes = pd.factorize(index.codes[0])
+    return meter, index.levels[0][codes]

@@ -11,6 +11,7 @@ from geoload import progress
 from geoload.blocks import Block, BlockStore, select
 from geoload.cluster.checks import LARGEST, unusable_rows
 from geoload.errors import InputError, count, some
+from geoload.ids import joined
 
 CHUNK_VALUES = 2**21
 
@@ -52,16 +53,15 @@ class Profiles:
 
     @classmethod
     def stored(cls, tables: Iterable[pd.DataFrame]) -> "Profiles":
-        """Take float32 tables, indexed by meter and month, that may not fit in memory together."""
+        """Take the typical weeks of one block after another. They may not fit in memory."""
         parts: list[Block] = []
         store, keys, fingerprints, at = BlockStore(), [], [], 0
         for table in tables:
             rows = pd.RangeIndex(at, at := at + len(table))
             parts += store.keep_all([table.set_axis(rows).T])
-            keys.append(table.index.to_frame(index=False))
+            keys.append(table.index)
             fingerprints.append(_fingerprints(table))
-        index = pd.MultiIndex.from_frame(pd.concat(keys))
-        return cls(index, table.columns, tuple(parts), np.concatenate(fingerprints))
+        return cls(_one_index(keys), table.columns, tuple(parts), np.concatenate(fingerprints))
 
     @property
     def length(self) -> int:
@@ -101,6 +101,17 @@ class Profiles:
             self.fingerprints[rows], return_index=True, return_counts=True
         )
         return Sample(self.take(rows[first]), counts.astype(np.float64), fingerprints)
+
+
+def _one_index(parts: list[pd.MultiIndex]) -> pd.MultiIndex:
+    """Join indexes that have the same months, and meters of their own, by their codes alone."""
+    meters = [part.levels[0] for part in parts]
+    firsts = np.cumsum([0, *map(len, meters[:-1])], dtype=np.int32)
+    codes = (
+        np.concatenate([part.codes[0] + first for part, first in zip(parts, firsts, strict=True)]),
+        np.concatenate([part.codes[1] for part in parts]),
+    )
+    return pd.MultiIndex([joined(meters), parts[0].levels[1]], codes, names=parts[0].names)
 
 
 def _turned(chunk: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:

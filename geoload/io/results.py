@@ -29,6 +29,8 @@ Content: TypeAlias = pd.DataFrame | Parts | Curves | SavedModel | str
 
 GEOPACKAGE = "zones.gpkg"
 
+CSV_ROWS = 2**20
+
 # A spreadsheet runs a cell that starts so, unless the cell is a plain number.
 FORMULA = r"(?s)^(?![+-]?\d+(\.\d+)?$)(?=\s*[=+\-@]|[\t\r])"
 
@@ -48,7 +50,14 @@ def write_file(content: Content, path: Path) -> None:
     elif path.suffix == ".parquet":
         _write_parquet(iter([content]), path)
     else:
-        _as_plain_text(content).to_csv(path, index=False, lineterminator="\n")
+        _write_csv(content, path)
+
+
+def _write_csv(table: pd.DataFrame, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for at in range(0, max(len(table), 1), CSV_ROWS):
+            rows = _as_plain_text(table.iloc[at : at + CSV_ROWS])
+            rows.to_csv(file, header=not at, index=False, lineterminator="\n")
 
 
 def _write_parquet(parts: Iterator[pd.DataFrame], path: Path) -> None:

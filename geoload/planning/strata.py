@@ -33,7 +33,8 @@ def stratum_sums(
     """Add up the mean weeks of a block by stratum. `meters` has their `zone` and `type`."""
     weeks = mean_week(hourly).astype(float).interpolate(axis=1, limit_direction="both")
     band = np.searchsorted(limits_kwh, hourly.astype(float).mean() * MONTH_HOURS, side="right")
-    table = weeks.set_axis(HOURS, axis=1).assign(meters=1, band=band).join(meters[["zone", "type"]])
+    keys = meters.reindex(weeks.index).assign(meters=1, band=band)
+    table = pd.concat([weeks.set_axis(HOURS, axis=1), keys[[*KEYS, "meters"]]], axis=1)
     return table.groupby(KEYS, dropna=False).sum()
 
 

@@ -13,9 +13,9 @@ from geoload.io.addresses import read_addresses
 from geoload.planning.addresses import Estimates, estimate_addresses
 from geoload.planning.hotspots import find_hotspots
 from geoload.planning.unusual import rank_unusual
-from geoload.prepare import Cleaned, clean
+from geoload.prepare import Cleaned, screen
 from geoload.prepare.weeks import mean_weeks
-from geoload.workflows.inputs import load_readings, unmatched
+from geoload.workflows.inputs import load_repaired, unmatched
 from geoload.workflows.known_zones import KnownZones
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.customers import AddressSettings, CustomerSettings, HotspotSettings
@@ -116,11 +116,12 @@ def run_hotspots(readings: Any, zones: Any, **options: Any) -> HotspotStudy:
 
 
 def _customers(settings: CustomerSettings, known: KnownZones, unwanted: pd.DataFrame) -> Customers:
-    with progress.stage("Reading", 0, 0.4):
-        readings = load_readings(settings)
+    with progress.stage("Reading", 0, 0.5):
+        repaired = load_repaired(settings, known.meters.index)
+    readings = repaired.readings
     strangers = unmatched(readings.meter_ids, known.meters.index)
-    with progress.stage("Cleaning readings", 0.4, 0.6):
-        cleaned = clean(readings)
+    with progress.stage("Checking each meter", 0.5, 0.6):
+        cleaned = screen(repaired)
     excluded = first_reasons(strangers, cleaned.excluded, unwanted)
     kept = cleaned.readings.select(readings.meter_ids.difference(excluded["meter_id"]))
     if not len(kept.meter_ids):

@@ -33,8 +33,8 @@ def evidence_findings(forecast: Forecast) -> Iterator[str]:
         outcome = "no clear gain" if zone.high >= 1 else "a gain"
         yield (
             f"Zone neighbours changed the error of {zone.model} by {zone.mae_ratio - 1:+z.1%} "
-            f"({zone.low - 1:+z.1%} to {zone.high - 1:+z.1%}), which is {outcome}. Random strangers "
-            f"changed it by {strangers.mae_ratio - 1:+z.1%}."
+            f"({zone.low - 1:+z.1%} to {zone.high - 1:+z.1%}), which is {outcome}. Random "
+            f"strangers changed it by {strangers.mae_ratio - 1:+z.1%}."
         )
 
 
