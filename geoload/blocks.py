@@ -1,8 +1,5 @@
 """Where blocks of meters wait: in memory while they are few, in private files beyond."""
 
-import shutil
-import tempfile
-import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +10,7 @@ import pandas as pd
 
 from geoload.errors import InputError
 from geoload.ids import is_among, joined
+from geoload.scratch import folder_of
 
 BLOCK_VALUES = 2**23
 """Values in a block. A step needs several arrays of this size at once."""
@@ -36,6 +34,10 @@ class Block:
 
     def load(self) -> pd.DataFrame:
         return self.view().copy()
+
+    def __reduce__(self) -> tuple:
+        """Take the values into a copy or a pickle, which may outlive the file."""
+        return Block, (self.meter_ids, partial(self.load().copy, deep=False))
 
     def only(self, kept: np.ndarray) -> "Block":
         """Keep the meters that are marked."""
@@ -72,8 +74,7 @@ class BlockStore:
         if self._bytes <= MEMORY_BYTES or not table.size:
             return Block(table.columns, partial(table.copy, deep=False))
         if self._folder is None:
-            self._folder = Path(tempfile.mkdtemp(prefix="geoload-"))
-            weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+            self._folder = folder_of(self)
         path = self._folder / f"{self._bytes}.f32"
         write_block(table, path)
         return Block(table.columns, partial(self._view, path, table.index, table.columns))

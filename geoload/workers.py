@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from functools import partial
+from functools import cached_property
 from importlib.util import find_spec
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
@@ -83,14 +83,12 @@ def map_blocks(
 def _map_on(
     client: Client, function: Callable[[pd.DataFrame], T], blocks: Sequence[Block], label: str
 ) -> Iterator[T]:
-    import cloudpickle
-
     with _plain_failures():
         room = min(2 * _threads(client), MOST_IN_FLIGHT)
         # A task, unlike scattered data, is run again when its worker dies. Sent as bytes,
         # the work needs no geoload on the scheduler.
-        work = _submit(client, pickle.loads, _without_readings(partial(_apply, function)))
-        futures = (_submit(client, operator.call, work, cloudpickle.dumps(b)) for b in blocks)
+        work = _submit(client, pickle.loads, pickle.dumps(_Work(_packed(function, views=False))))
+        futures = (_submit(client, operator.call, work, _packed(b, views=True)) for b in blocks)
         flying: deque[Future] = deque()
         try:
             for _ in progress.track(blocks, label):
@@ -121,22 +119,38 @@ def _result(client: Client, future: Future) -> Any:
     return future.result()
 
 
-def _apply(function: Callable[[pd.DataFrame], T], block: bytes) -> T:
-    return function(pickle.loads(block).load())
+class _Work:
+    """A packed function, which a worker unpacks once and hands on to others as it came.
+
+    If Dask failed to pack it again, the tasks that need it would wait forever.
+    """
+
+    def __init__(self, packed: bytes) -> None:
+        self._packed = packed
+
+    def __reduce__(self) -> tuple:
+        return _Work, (self._packed,)
+
+    @cached_property
+    def _function(self) -> Callable[[pd.DataFrame], Any]:
+        return pickle.loads(self._packed)
+
+    def __call__(self, block: bytes) -> Any:
+        return self._function(pickle.loads(block).load())
 
 
-def _without_readings(function: Callable[..., Any]) -> bytes:
-    """Pack a function. Of any readings that it refers to, only the clock and the ids travel."""
+def _packed(work: object, views: bool) -> bytes:
+    """Pack work without reading any file. Without `views`, only the ids of its blocks travel."""
     import cloudpickle
 
     class Packer(cloudpickle.Pickler):
         def reducer_override(self, value: Any) -> Any:
             if isinstance(value, Block):
-                return Block, (value.meter_ids, _left_behind)
+                return Block, (value.meter_ids, value.view if views else _left_behind)
             return super().reducer_override(value)
 
     packed = io.BytesIO()
-    Packer(packed).dump(function)
+    Packer(packed).dump(work)
     return packed.getvalue()
 
 

@@ -68,14 +68,28 @@ def test_blocks_come_back_in_order_and_few_are_under_way(client, small_blocks_on
 
 def test_a_function_travels_without_the_readings_that_it_refers_to():
     readings = numbered(1000)
-    packed = workers._without_readings(lambda: (readings.end, len(readings.meter_ids)))
+    packed = workers._packed(lambda: (readings.end, len(readings.meter_ids)), views=False)
     assert len(packed) < readings.to_frame().to_numpy().nbytes / 20
     assert pickle.loads(packed)() == (pd.Timestamp("2024-01-29"), 1000)
 
 
-def test_dropping_a_copy_of_a_block_leaves_its_file(small_blocks_on_disk):
+def test_every_worker_gets_a_function_that_refers_to_readings(client, small_blocks_on_disk):
+    readings = numbered(160)
+
+    def slowly(_):
+        time.sleep(0.1)
+        return os.getpid(), len(readings.meter_ids)
+
+    with on_cluster(client):
+        found = set(readings.map(slowly, ""))
+    assert found == {(process, 160) for process in client.run(os.getpid).values()}
+
+
+def test_a_block_travels_as_its_path_and_a_worker_leaves_the_file(small_blocks_on_disk):
     block = numbered().parts[1]
-    pickle.loads(pickle.dumps(block)).load()
+    packed = workers._packed(block, views=True)
+    assert len(packed) < block.load().to_numpy().nbytes / 2
+    pickle.loads(packed).load()
     gc.collect()
     assert block.load().iloc[0, 0] == 10
 

@@ -1,4 +1,6 @@
+import copy
 import gc
+import pickle
 import tempfile
 
 import pandas as pd
@@ -28,6 +30,14 @@ def test_blocks_on_disk_are_private_and_go_with_the_readings(monkeypatch, tmp_pa
     del readings
     gc.collect()
     assert not folder.exists()
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
+def test_a_copy_outlives_the_files_of_the_original(monkeypatch, copied):
+    monkeypatch.setattr(blocks, "MEMORY_BYTES", 0)
+    twin = copied(gl.Readings.from_frame(home().to_frame("a")))
+    gc.collect()
+    assert twin.to_frame()["a"].tolist() == pytest.approx(home().tolist())
 
 
 def test_an_irregular_table_is_refused():

@@ -1,6 +1,8 @@
 """The commands: each parses its options, calls one workflow and prints what it found."""
 
 import json
+import tempfile
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -77,7 +79,9 @@ def _cache(
 ) -> None:
     """List or remove the readings that are kept to make second runs quick."""
     from geoload.io import cache
+    from geoload.scratch import TEMPORARY, sweep
 
+    sweep(Path(tempfile.gettempdir()), TEMPORARY)
     if (root := cache.location()) is None:
         typer.echo(f"Nothing is kept, as {cache.SETTING} is off.")
         return

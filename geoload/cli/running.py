@@ -30,7 +30,7 @@ def plain_failures() -> Iterator[None]:
             yield
     except BaseException as error:
         if interrupted(error):
-            typer.echo("Stopped. No result was written.", err=True)
+            typer.echo("Stopped. No result was left half written.", err=True)
             raise typer.Exit(INTERRUPTED) from None
         if isinstance(error, InputError):
             typer.echo(f"Error: {error}", err=True)
@@ -45,12 +45,12 @@ def temporary_room() -> Iterator[None]:
     If the job is killed, the next one clears the folder.
     """
     from geoload.io.folder import NotWrittenError
-    from geoload.io.scratch import scratch_folder
+    from geoload.scratch import TEMPORARY, scratch_folder
 
     before, place = tempfile.tempdir, "the temporary folder"
     try:
         place = tempfile.gettempdir()
-        with scratch_folder(Path(place), "geoload-") as folder:
+        with scratch_folder(Path(place), TEMPORARY) as folder:
             tempfile.tempdir = str(folder)
             yield
     except Exception as error:

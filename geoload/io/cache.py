@@ -22,8 +22,8 @@ from platformdirs import user_cache_path
 from geoload import progress
 from geoload.errors import InputError
 from geoload.io.packed import chunks
-from geoload.io.scratch import NEW, is_held, scratch_folder, sweep
 from geoload.io.tables import PART, find_files
+from geoload.scratch import NEW, is_held, scratch_folder, sweep
 
 SETTING = "GEOLOAD_CACHE"
 SMALLEST_INPUT_BYTES = 5 * 10**6

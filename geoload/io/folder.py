@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from geoload.errors import InputError, some
-from geoload.io.scratch import NEW, OLD, scratch_folder, sweep
+from geoload.scratch import NEW, OLD, scratch_folder, sweep
 
 FORMAT_VERSION = 1
 SUMMARY = "summary.json"
@@ -20,7 +20,7 @@ STALE_ENDINGS = (".gpkg-wal", ".gpkg-shm", ".gpkg-journal", ".qix", ".sbn", ".sb
 
 
 class NotWrittenError(InputError):
-    """The result folder could not be written."""
+    """A result, or a layer of it, could not be written."""
 
 
 def read_summary(folder: str | Path) -> dict[str, Any]:
@@ -83,10 +83,11 @@ def result_folder(out: str | Path, overwrite: bool, summary: dict[str, Any]) -> 
             # Another run may have finished while this one was writing.
             check_free(out, overwrite)
             _swap(new, target, scratch / OLD)
-    except OSError as error:
+    except (OSError, NotWrittenError) as error:
+        cause = getattr(error, "strerror", None) or error.__cause__ or error
         raise NotWrittenError(
-            f"{out} could not be written: {error.strerror or error}. Check the free space, and "
-            "close programs that have its files open."
+            f"{out} could not be written. Check the free space there, and close programs that "
+            f"have its files open. The cause: {cause}"
         ) from error
 
 

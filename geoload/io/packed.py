@@ -3,8 +3,6 @@
 import gzip
 import lzma
 import shutil
-import tempfile
-import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -14,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from geoload.errors import InputError
+from geoload.scratch import folder_of
 
 ALWAYS_UNPACKED_BYTES = 250 * 10**6
 MAX_RATIO = 200
@@ -33,8 +32,7 @@ class Scratch:
     def new_path(self) -> Path:
         """Return a free path. It owes nothing to a member's name, so it cannot lead outside."""
         if self._folder is None:
-            self._folder = Path(tempfile.mkdtemp(prefix="geoload-"))
-            weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+            self._folder = folder_of(self)
         self._files += 1
         return self._folder / str(self._files)
 

@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
 from itertools import chain, repeat
-from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -28,6 +27,7 @@ from geoload.io.steady import Steady, steady_meters
 from geoload.io.tables import BATCH_ROWS, Source, Table, open_tables
 from geoload.io.wide import as_long
 from geoload.readings import Readings
+from geoload.scratch import temporary_folder
 
 _NOTES = {
     "stray": "Left out {rows} dated far from all others",
@@ -118,9 +118,9 @@ def read_tables(
     """Return the readings with `notes` and their own, and the kWh that netting cancelled."""
     notes = list(notes)
     clock, tally = Clock(options.timezone), Tally()
-    with tempfile.TemporaryDirectory(prefix="geoload-") as folder, tempfile.TemporaryFile() as held:
+    with temporary_folder() as folder, tempfile.TemporaryFile() as held:
         registers = max(len(reader.columns.values) for reader in readers)
-        spool = Spool(Path(folder), register_row(registers) if options.cumulative else ROW)
+        spool = Spool(folder, register_row(registers) if options.cumulative else ROW)
         for at, reader in enumerate(readers):
             share = 0.6 / len(readers)
             with progress.stage(f"Reading {reader.table.name}", at * share, (at + 1) * share):

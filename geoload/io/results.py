@@ -15,6 +15,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from geoload.errors import InputError
 from geoload.io.curves import Curves, write_curves
+from geoload.io.folder import NotWrittenError
 from geoload.io.models import SavedModel, write_model
 
 
@@ -106,7 +107,7 @@ def write_layer(layer: gpd.GeoDataFrame, path: Path, name: str | None = None) ->
             layer, path, layer=name, geometry_type=kind, dataset_options=options
         )
     except (DataSourceError, DataLayerError) as error:
-        raise InputError(
+        raise NotWrittenError(
             f"{path.name} could not be written: {error}. Check its folder, its ending and the "
             "free space."
         ) from error

@@ -2,7 +2,6 @@
 
 import csv
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ import pyarrow.compute as pc
 from geoload.errors import InputError
 from geoload.io.headers import DATE, Header, IsHeader, find_header
 from geoload.io.packed import File
+from geoload.scratch import temporary_folder
 
 HEAD_LINES = 120
 HEAD_CHARACTERS = 2**22
@@ -45,11 +45,11 @@ class TextTable:
         every = [f"c{at}" for at in range(len(place) + 1)]
         chosen = [*(every[place[name]] for name in columns), every[-1], *_checks(every)]
         with (
-            tempfile.TemporaryDirectory(prefix="geoload-") as folder,
+            temporary_folder() as folder,
             explained(self.file.name),
             _connect(folder) as database,
         ):
-            path, skip = self._for_duckdb(Path(folder))
+            path, skip = self._for_duckdb(folder)
             cells = database.read_csv(
                 str(path),
                 columns=dict.fromkeys(every, "VARCHAR"),
@@ -162,12 +162,12 @@ def open_text(file: File, encoding: str, lines: list[str], is_header: IsHeader |
     return TextTable(file, encoding, header)
 
 
-def _connect(folder: str) -> duckdb.DuckDBPyConnection:
+def _connect(folder: Path) -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
-            "temp_directory": folder,
+            "temp_directory": str(folder),
             "memory_limit": "1GB",
         }
     )

@@ -7,15 +7,19 @@ import tempfile
 import numpy as np
 import pandas as pd
 import pytest
+from pyogrio.errors import DataLayerError
 from typer.testing import CliRunner
 
-from geoload import InputError, io
+from geoload import InputError, blocks, io
 from geoload.cli.app import app
+from geoload.cli.running import temporary_room
 from geoload.io import cache, kept
 from geoload.io.folder import check_free, result_folder
+from geoload.io.results import write_layer
 from geoload.prepare import repair
 from geoload.workflows import inputs
 from geoload.workflows.settings import WithReadings
+from tests.builders import town
 from tests.io.test_folder import save
 
 
@@ -189,6 +193,39 @@ def test_a_kill_while_overwriting_loses_nothing_and_leaves_nothing(file, tmp_pat
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     assert CliRunner().invoke(app, ["inspect", str(file)]).exit_code == 0
     assert set(tmp_path.iterdir()) == before
+
+
+KILLED_SESSION = """
+import os, sys, tempfile, pandas
+from geoload import blocks
+tempfile.tempdir, blocks.MEMORY_BYTES = sys.argv[1], 0
+block = blocks.BlockStore().keep(pandas.DataFrame({"a": [1.0]}))
+os._exit(9)
+"""
+
+
+def test_the_command_clears_the_readings_of_a_killed_python_session(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(blocks, "MEMORY_BYTES", 0)
+    in_use = blocks.BlockStore().keep(pd.DataFrame({"a": [2.0]}))
+    subprocess.run([sys.executable, "-c", KILLED_SESSION, tmp_path], check=False)
+    assert len(list(tmp_path.rglob("*.f32"))) == 2
+    CliRunner().invoke(app, ["cache"])
+    assert len(list(tmp_path.rglob("*.f32"))) == 1
+    assert in_use.load().iloc[0, 0] == 2
+
+
+def test_a_layer_that_fills_the_disk_blames_the_result_folder(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise DataLayerError("No space left on device")
+
+    monkeypatch.setattr("pyogrio.write_dataframe", full)
+    with (
+        pytest.raises(InputError, match=r"there could not be written.*No space left"),
+        temporary_room(),
+        result_folder(tmp_path / "there", False, {}) as folder,
+    ):
+        write_layer(town()[1], folder / "meters.shp")
 
 
 def test_of_two_runs_into_one_folder_the_second_is_told(tmp_path):

@@ -2,12 +2,14 @@
 
 import shutil
 import tempfile
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+TEMPORARY = "geoload-"
 LOCK = "running.lock"
 MARK = "made-by-geoload"
 """Only a folder with this file is ever cleared. It says what the folder is for."""
@@ -22,12 +24,43 @@ def scratch_folder(parent: Path, prefix: str, purpose: str = "") -> Iterator[Pat
     sweep(parent, prefix)
     folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
     try:
-        with FileLock(folder / LOCK):
+        with FileLock(folder / LOCK, thread_local=False):
             (folder / MARK).write_text(purpose, "utf-8", "surrogateescape")
             yield folder
     finally:
         with suppress(OSError):
             _clear(folder)
+
+
+class _Room:
+    """A scratch folder for all that a process has in the temporary folder, while it has any."""
+
+    def __init__(self, parent: str) -> None:
+        self.path = _held_by(self, scratch_folder(Path(parent), TEMPORARY))
+
+
+_rooms: weakref.WeakValueDictionary[str, _Room] = weakref.WeakValueDictionary()
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    """Yield a private folder. All share one lock, since an input may have thousands of files."""
+    parent = tempfile.gettempdir()
+    room = _rooms[parent] = _rooms.get(parent) or _Room(parent)
+    with tempfile.TemporaryDirectory(dir=room.path, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+def folder_of(owner: object) -> Path:
+    """Return a `temporary_folder` that goes when its owner is dropped."""
+    return _held_by(owner, temporary_folder())
+
+
+def _held_by(owner: object, folder: AbstractContextManager[Path]) -> Path:
+    stack = ExitStack()
+    path = stack.enter_context(folder)
+    weakref.finalize(owner, stack.close)
+    return path
 
 
 def sweep(parent: Path, prefix: str) -> list[str]:
