@@ -33,10 +33,10 @@ class Forecast:
     meters
         ``meter_id``, ``timestamp`` (the hour's start), the expected value ``kw``, and the
         quantiles ``kw_p10``, ``kw_p50`` and ``kw_p90``. It is built on first use.
-    meter_ids
-        The meters that have a forecast.
     zones, area
         The same for each ``zone`` and for all meters. Their ``kw`` is the sum of their meters'.
+    meter_ids, weeks
+        The meters that have a forecast, and their values in blocks.
     scores
         A row per ``model``, over the meters and hours of the held-out weeks. Empty if no week
         could be held out.

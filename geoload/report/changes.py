@@ -14,10 +14,10 @@ from geoload.crs import coordinates_m, metric_crs
 from geoload.report.maps import (
     MOST_LABELS,
     figure_of,
-    map_dots,
     map_fill,
     map_frame,
     map_legend,
+    map_marks,
     map_number,
 )
 from geoload.report.style import GREY, INK, PALETTE, mark_days, panels, styled
@@ -36,7 +36,7 @@ def marked_map(
         legend: list[Patch | Line2D] = []
         for mark, colour in colours.items():
             if len(group := shown[shown["mark"] == mark]):
-                map_dots(ax, group, crs, max(len(group), len(shown) // 4), color=colour)
+                map_marks(ax, group, crs, len(shown), color=colour)
                 label = f"{mark} ({len(group):,})"
                 legend.append(Line2D([], [], ls="", marker="o", color=colour, label=label))
         map_number(ax, zones.head(MOST_LABELS).to_crs(crs))

@@ -10,7 +10,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from geoload.crs import coordinates_m, metric_crs
-from geoload.report.maps import figure_of, map_barriers, map_dots, map_fill, map_frame, map_legend
+from geoload.report.maps import (
+    figure_of,
+    map_barriers,
+    map_dots,
+    map_fill,
+    map_frame,
+    map_legend,
+    map_marks,
+)
 from geoload.report.style import GREY, PALETTE, mark_days, panels, styled
 
 QUIET = "#b8c2cc"
@@ -33,8 +41,8 @@ def kinds_map(
         legend: list[Patch | Line2D] = []
         for kind, colour in colours.items():
             if number := (chosen := (kinds == kind).to_numpy()).sum():
-                among = len(points) if colour == QUIET else max(number, len(points) // 4)
-                map_dots(ax, points[chosen & located.to_numpy()], crs, among, color=colour)
+                draw = map_dots if colour == QUIET else map_marks
+                draw(ax, points[chosen & located.to_numpy()], crs, len(points), color=colour)
                 label = f"{kind} ({number:,})"
                 legend.append(Line2D([], [], ls="", marker="o", color=colour, label=label))
         map_legend(ax, legend + map_barriers(ax, barriers, crs))

@@ -58,7 +58,7 @@ def excluded_map(meters: gpd.GeoDataFrame, barriers: gpd.GeoDataFrame) -> Figure
             meters.groupby("stage"), "X^sDv*P<>", PALETTE[4::-1] + PALETTE[5:], strict=False
         )
         for (stage, group), marker, colour in marks:
-            map_dots(ax, group, crs, len(meters) // 8, color=colour, marker=marker)
+            map_marks(ax, group, crs, len(meters), color=colour, marker=marker)
             label = f"{stage} ({len(group):,})"
             legend.append(Line2D([], [], ls="", marker=marker, color=colour, label=label))
         map_legend(ax, legend + map_barriers(ax, barriers, crs))
@@ -100,6 +100,11 @@ def map_dots(ax: Axes, points: gpd.GeoDataFrame, crs: CRS, among: int, **look: A
     xy_m = coordinates_m(points.iloc[:: 1 + among // MOST_POINTS], crs)
     size = np.clip(600 / np.sqrt(among + 1), 1, 50) * 0.6
     ax.scatter(xy_m[:, 0], xy_m[:, 1], s=size, linewidths=0, zorder=3, **look)
+
+
+def map_marks(ax: Axes, points: gpd.GeoDataFrame, crs: CRS, among: int, **look: Any) -> None:
+    """Draw points that must stand out. However large the city, a few are never thinned."""
+    map_dots(ax, points, crs, max(len(points), min(among // 4, 500)), **look)
 
 
 def map_barriers(ax: Axes, barriers: gpd.GeoDataFrame, crs: CRS) -> list[Patch | Line2D]:

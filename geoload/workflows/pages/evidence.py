@@ -30,7 +30,7 @@ def evidence_findings(forecast: Forecast) -> Iterator[str]:
         )
     if len(forecast.company):
         _, zone, strangers = forecast.company.itertuples()
-        outcome = "no clear gain" if zone.high >= 1 else "a gain"
+        outcome = "no clear gain" if round(zone.high, 3) >= 1 else "a gain"
         yield (
             f"Zone neighbours changed the error of {zone.model} by {zone.mae_ratio - 1:+z.1%} "
             f"({zone.low - 1:+z.1%} to {zone.high - 1:+z.1%}), which is {outcome}. Random "
