@@ -71,7 +71,7 @@ class BlockStore:
 
     def keep(self, table: pd.DataFrame) -> Block:
         self._bytes += table.size * 4
-        if self._bytes <= MEMORY_BYTES or not table.size:
+        if self._bytes <= MEMORY_BYTES:
             return Block(table.columns, partial(table.copy, deep=False))
         if self._folder is None:
             self._folder = folder_of(self)

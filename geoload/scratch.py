@@ -9,7 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-TEMPORARY = "geoload-"
+TEMPORARY, UNFINISHED = "geoload-", ".geoload-"
+"""How scratch folders are named: in the temporary folder, and beside what they will become."""
+
 LOCK = "running.lock"
 MARK = "made-by-geoload"
 """Only a folder with this file is ever cleared. It says what the folder is for."""

@@ -18,13 +18,13 @@ def mean_known(kw: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:
     """Average what is not NaN over adjacent axes. Where nothing is known the result is NaN."""
     first, last = np.min(axis), np.max(axis) + 1
     before, within, after = kw.shape[:first], kw.shape[first:last], kw.shape[last:]
-    table = _own(kw).reshape(*map(math.prod, (before, within, after)))
+    table = plain(kw).reshape(*map(math.prod, (before, within, after)))
     return _means(table).reshape(*before, *after)
 
 
 def median_of_days(kw: np.ndarray) -> np.ndarray:
     """Take the median of (n, days, 24) over the days, skipping NaN."""
-    return _medians(_own(kw))
+    return _medians(plain(kw))
 
 
 def size_kw(kw: np.ndarray) -> np.ndarray:
@@ -39,10 +39,10 @@ def add_rows(totals: np.ndarray, groups: np.ndarray, rows: np.ndarray) -> None:
     Rows are added one by one, so the sums are the same however the rows are split into blocks.
     """
     width = math.prod(totals.shape[1:])
-    _add_rows(totals.reshape(-1, width), np.array(groups), _own(rows).reshape(-1, width))
+    _add_rows(totals.reshape(-1, width), np.array(groups), plain(rows).reshape(-1, width))
 
 
-def _own(values: np.ndarray) -> np.ndarray:
+def plain(values: np.ndarray) -> np.ndarray:
     """Avoid read-only, strided and other arrays, for each of which numba would compile again."""
     return np.require(values, np.float32, ["C", "W"])
 

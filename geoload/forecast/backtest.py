@@ -98,17 +98,24 @@ class Trial:
             if len(group)
         }
 
+    @cached_property
+    def _scored(self) -> dict[str, np.ndarray]:
+        """Mark the hours in which at most a tenth of a group's meters have a gap."""
+        gaps = [(self.actual.index, self.actual.isna().to_numpy())]
+        return {
+            level: 10 * totals.add_up(gaps) <= np.bincount(totals.group)[:, None]
+            for level, totals in self.totals.items()
+        }
+
     def sums(self, week: Prediction) -> pd.DataFrame:
         """Return the sums of errors of each meter, and of the load of each group."""
         ids, actual = self.actual.index, self.actual.to_numpy()
         tables = [error_sums(week, actual).assign(level="meter", id=ids)]
         for level, totals in self.totals.items():
-            # A meter's forecast stands in for its gaps, and hours with many gaps are not scored.
+            # A meter's forecast stands in for its gaps.
             whole = totals.add_up([(ids, filled(actual, week.kw))])
-            gaps = totals.add_up([(ids, np.isnan(actual))])
-            enough = 10 * gaps <= np.bincount(totals.group)[:, None]
             expected = totals.around(totals.add_up([(ids, week.kw)]))
-            sums = error_sums(expected, np.where(enough, whole, np.nan))
+            sums = error_sums(expected, np.where(self._scored[level], whole, np.nan))
             tables.append(sums.assign(level=level, id=totals.names.astype("str")))
         return pd.concat(tables)
 

@@ -7,6 +7,8 @@ import lightgbm
 import numpy as np
 from numba import njit
 
+from geoload.forecast.arrays import plain
+
 LANES = 256
 
 SPLIT = np.dtype([("feature", "i4"), ("threshold", "f4"), ("left", "i4"), ("right", "i4")])
@@ -47,7 +49,7 @@ class Forest:
 
     def predict(self, table: np.ndarray) -> np.ndarray:
         """Sum the trees for float32 features without NaN, which lie along the last axis."""
-        rows = np.require(table, np.float32, ["C", "W"]).reshape(-1, table.shape[-1])
+        rows = plain(table).reshape(-1, table.shape[-1])
         sums = _sums(rows, self.splits, self.leaves, self.roots, self.firsts)
         return sums.reshape(table.shape[:-1])
 

@@ -166,7 +166,7 @@ class _Reader:
             rows = pd.DataFrame(
                 {
                     "meter": self._codes(ids, table),
-                    "month": dates.year * 12 + dates.month - 1,
+                    "month": cycles.month_of(pd.Series(dates)),
                     "day": dates.day if daily else 0,
                     "kwh": kwh,
                     "read": counter.read(count_cells)[0] if counts and daily else 1.0,

@@ -23,7 +23,7 @@ from geoload import progress
 from geoload.errors import InputError
 from geoload.io.packed import chunks
 from geoload.io.tables import PART, find_files
-from geoload.scratch import NEW, is_held, scratch_folder, sweep
+from geoload.scratch import NEW, UNFINISHED, is_held, scratch_folder, sweep
 
 SETTING = "GEOLOAD_CACHE"
 SMALLEST_INPUT_BYTES = 5 * 10**6
@@ -33,7 +33,6 @@ DISK_SHARE = 1 / 3
 MAX_DAYS = 30
 LIBRARIES = ("duckdb", "numba", "numpy", "pandas", "pyarrow", "python-calamine", "tzdata")
 INDEX = "entry.json"
-UNFINISHED = ".geoload-"
 ENTRY_NAME = re.compile(r"(read|cleaned)-[0-9a-f]{32}")
 
 _leases: dict[Path, BaseFileLock] = {}

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from geoload.errors import InputError, some
-from geoload.scratch import NEW, OLD, scratch_folder, sweep
+from geoload.scratch import NEW, OLD, UNFINISHED, scratch_folder, sweep
 
 FORMAT_VERSION = 1
 SUMMARY = "summary.json"
-UNFINISHED = ".geoload-"
 
 # What a GIS leaves beside a layer. Next to a newer layer of the same name it would corrupt it.
 STALE_ENDINGS = (".gpkg-wal", ".gpkg-shm", ".gpkg-journal", ".qix", ".sbn", ".sbx")

@@ -13,10 +13,10 @@ import pyarrow as pa
 from geoload.errors import InputError, count, some
 from geoload.io import names, text
 from geoload.io.packed import File
+from geoload.io.stamps import DAY_MINUTES
 
 COLUMNS = ("meter_id", "interval start", "minutes", "value", "unit", "direction", "channel")
 MARKET_OFFSET_HOURS = 10
-DAY_MINUTES = 1440
 SUFFIXES = ("EB", "DA", "FC", "N")
 """Channels to and from the customer: main meter, mean of main and check, check meter, net.
 

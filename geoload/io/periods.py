@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from geoload.io import names
 from geoload.io.melt import once
+from geoload.io.stamps import DAY_MINUTES
 
-DAY_MINUTES = 1440
 STEPS = (60, 30, 20, 15, 10, 5)
 """The lengths in minutes that numbered periods may have."""
 

@@ -18,6 +18,7 @@ SECOND = 10**6
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+DAY_MINUTES = DAY // MINUTE
 EARLIEST, LATEST = -200 * 365 * DAY, 1100 * 365 * DAY
 """Beyond these, a stamp is a placeholder such as 9999-12-31, which no time zone can convert."""
 NONE = np.iinfo(np.int64).min

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -41,6 +42,11 @@ def as_long(table: Table, options: ReadingOptions) -> Table:
     return _from_column_per_meter(table, sample, options) or table
 
 
+def _without(columns: Iterable[str], taken: Iterable[str]) -> list[str]:
+    unwanted = set(taken)
+    return [column for column in columns if column not in unwanted]
+
+
 def _has_dates(cells: pa.Array) -> bool:
     return not holds_numbers(cells) and stamps.has_dates(cells)
 
@@ -72,7 +78,7 @@ def _from_row_per_meter(table: Table, sample: Batch, options: ReadingOptions) ->
         for column, wall, other in zip(timed, walls, others, strict=True)
         if max(wall, other) != stamps.NONE and not column.isdigit()
     ]
-    rest = [column for column in table.columns if column not in set(spread)]
+    rest = _without(table.columns, spread)
     if len(spread) < 2 or any(_has_dates(sample[column]) for column in rest[:1]):
         return None
     if not rest:
@@ -238,14 +244,14 @@ def _from_column_per_meter(table: Table, sample: Batch, options: ReadingOptions)
         or (column not in numbers and stamps.is_time_of_day(sample[column]))
         or (names.has(column, names.TIME) and column == columns[0])
     ]
-    rest = [column for column in columns if column not in times]
+    rest = _without(columns, times)
     if not times or (not sure and _id_column(table, rest, options)):
         return None
     loads = [column for column in rest if column in numbers]
     meters = find_meters(table.name, loads, sure, labelled=not table.is_file)
     if not meters:
         return None
-    beside = [column for column in rest if column not in set(meters)]
+    beside = _without(rest, meters)
     keep = {column: column for column in times if column != "minutes"}
     keep |= _descriptions(sample, beside) | {c: c for c in beside if c == "minutes"}
     labels = {"meter_id": list(map(meter_id, meters))} | _units(table, meters, meters, options)
