@@ -1,9 +1,6 @@
 """A whole synthetic city: zones of 700,000 sites, and the main job on 70,000 and 700,000 meters."""
 
-import os
 import resource
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +14,7 @@ from scipy.spatial import Delaunay
 from sklearn.metrics import adjusted_rand_score
 
 import geoload as gl
-from benchmarks.measure import Figure, seconds
+from benchmarks.measure import Figure, cost, peak_gb, seconds
 from geoload.sample.planted import planted_city
 
 METERS = 700_000
@@ -64,31 +61,23 @@ def main_job(meters: int, weeks: int = 4, by_time: bool = False) -> tuple[float,
     with tempfile.TemporaryDirectory() as folder:
         write_city(meters, weeks, Path(folder), by_time)
         job = "run readings.parquet --meters meters.parquet --barrier river.gpkg --out out"
-        child = subprocess.Popen(
-            [sys.executable, "-m", "geoload", *job.split()],
-            cwd=folder,
-            env=os.environ | {"GEOLOAD_CACHE": "off"},
-        )
-        _, status, used = os.wait4(child.pid, 0)
-        if status:
-            raise RuntimeError(f"The run on {meters:,} meters failed.")
-        page_mb = Path(folder, "out/report.html").stat().st_size / 1e6
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1e6, page_mb
+        took_s, gb = cost(["-m", "geoload", *job.split()], folder)
+        return took_s, gb, Path(folder, "out/report.html").stat().st_size / 1e6
 
 
 def _zones() -> Iterator[Figure]:
     city, found = planted_city(METERS, blocks=6), []
     ours = seconds(lambda: found.append(gl.find_zones(city.meters, city.types, [city.river])), 1)
-    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    gb = peak_gb(resource.getrusage(resource.RUSAGE_SELF))
     xy = shapely.get_coordinates(city.meters.geometry)
     ratio = ours / seconds(lambda: Delaunay(xy - xy.mean(axis=0)), repeats=1)
     index = adjusted_rand_score(city.zones, found[0].meters["zone"].fillna(0))
     yield Figure(
         f"`find_zones` on {METERS:,} sites, with polygons and the structure test",
-        f"{ours:.0f} s, {ratio:.1f} times scipy's bare Delaunay; {peak_gb:.1f} GB; "
+        f"{ours:.0f} s, {ratio:.1f} times scipy's bare Delaunay; {gb:.1f} GB; "
         f"adjusted Rand index {index:.2f}",
         "6 times, 2 GB, 0.85",
-        bool(ratio <= 6 and peak_gb <= 2 and index >= 0.85),
+        bool(ratio <= 6 and gb <= 2 and index >= 0.85),
     )
 
 

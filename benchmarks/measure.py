@@ -1,8 +1,11 @@
 """What every benchmark shares: the data folder, the stopwatch and the row of the table."""
 
 import os
+import resource
+import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,3 +30,17 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.process_time() - start)
     return min(times)
+
+
+def peak_gb(used: resource.struct_rusage) -> float:
+    return used.ru_maxrss * 1024 / 1e9
+
+
+def cost(arguments: Sequence[str], folder: str) -> tuple[float, float]:
+    """Return the processor seconds and the peak GB of a new Python process, imports included."""
+    env = os.environ | {"GEOLOAD_CACHE": "off"}
+    child = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=env)
+    _, status, used = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"This failed: {' '.join(arguments)}")
+    return used.ru_utime + used.ru_stime, peak_gb(used)

@@ -1,8 +1,5 @@
 """The paper's size, from synthetic Parquet to zones, beside DuckDB's bare hourly roll-up."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.measure import Figure
+from benchmarks.measure import Figure, cost
 from geoload.sample.planted import planted_city
 
 METERS = 1000
@@ -51,21 +48,11 @@ def write_study(meters: int, folder: Path) -> int:
     return int(pq.read_metadata(folder / "readings.parquet").num_rows)
 
 
-def cost(script: str, folder: str) -> tuple[float, float]:
-    """Return the processor seconds and the peak GB of a new Python process, imports included."""
-    env = os.environ | {"GEOLOAD_CACHE": "off"}
-    child = subprocess.Popen([sys.executable, "-c", script], cwd=folder, env=env)
-    _, status, used = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"This failed:{script}")
-    return used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e9
-
-
 def figures() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         rows = write_study(METERS, Path(folder))
-        theirs, _ = cost(_ROLL_UP, folder)
-        ours, peak_gb = cost(_ZONES, folder)
+        theirs, _ = cost(["-c", _ROLL_UP], folder)
+        ours, peak_gb = cost(["-c", _ZONES], folder)
     yield Figure(
         f"{METERS:,} synthetic meters, four years, 15 minutes ({rows / 1e6:.0f} million rows): "
         "from Parquet to zones, against DuckDB's hourly roll-up, on one thread each",
