@@ -1,6 +1,6 @@
 """Three questions put to each customer's mean week: unusual meters, addresses and hot spots."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import geopandas as gpd
@@ -11,6 +11,7 @@ from geoload.errors import InputError
 from geoload.excluded import exclude, first_reasons
 from geoload.io.addresses import read_addresses
 from geoload.planning.addresses import Estimates, estimate_addresses
+from geoload.planning.daily_peaks import compare_peaks, daily_peaks
 from geoload.planning.hotspots import find_hotspots
 from geoload.planning.unusual import rank_unusual
 from geoload.prepare import Cleaned, screen
@@ -106,11 +107,17 @@ def run_hotspots(readings: Any, zones: Any, **options: Any) -> HotspotStudy:
     known = KnownZones.of(zones)
     nowhere = known.meters.index[known.meters.geometry.isna()]
     customers = _customers(settings, known, exclude("map", pd.Series("no coordinates", nowhere)))
-    meters = known.meters.loc[customers.weeks_kw.index]
-    with progress.stage("Testing for clusters", 0.7, 1):
+    with progress.stage("Comparing peaks", 0.7, 0.8):
+        hourly = customers.cleaned.readings.select(customers.weeks_kw.index)
+        daily_kw = pd.concat(hourly.map(daily_peaks, "Finding daily peaks"))
+        gappy = daily_kw.index[daily_kw.isna().all(axis=1)]
+        peaks = compare_peaks(daily_kw.drop(gappy))
+    left_out = exclude("cleaning", pd.Series("no day is complete enough to show its peak", gappy))
+    customers = replace(customers, excluded=first_reasons(customers.excluded, left_out))
+    meters = known.meters.loc[peaks.index]
+    with progress.stage("Testing for clusters", 0.8, 1):
         graph = spatial.neighbour_graph(meters, [known.barriers])
-        peaks_kw = customers.weeks_kw.max(axis=1)
-        clusters = find_hotspots(peaks_kw, meters.geometry, graph, settings.false_share)
+        clusters = find_hotspots(peaks, meters.geometry, graph, settings.false_share)
     clusters.insert(0, "zone", meters["zone"])
     return HotspotStudy(settings, customers, _located(clusters, known))
 

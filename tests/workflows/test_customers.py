@@ -115,6 +115,7 @@ def test_random_peaks_rarely_give_a_cluster_even_where_flats_share_one():
     alarms = 0
     for _ in range(20):
         peaks = pd.Series(np.tile(rng.lognormal(0, 1.5, 300), 2), meters.index)
+        peaks = pd.DataFrame({"peak_kw": peaks, "peak_score": peaks})
         alarms += (find_hotspots(peaks, meters.geometry, graph)["q_value"] <= 0.05).any()
     assert alarms <= 3
 

@@ -147,13 +147,14 @@ def hotspot_contents(study: HotspotStudy) -> Contents:
         "cluster": ("Kind", ""),
         "sites": ("Sites", ","),
         "meters": ("Meters", ","),
-        "peak_kw": ("Median peak (kW)", ",.2f"),
+        "peak_kw": ("Median daily peak (kW)", ",.2f"),
     }
     parts = [
         _map(study.customers, meters, meters["cluster"], colours, "Meters, by kind of cluster."),
         Table(kinds.reset_index(), columns),
-        "A meter's peak is the highest hour of its mean week. A hot spot is a site with a high "
-        "peak among high neighbours. It says nothing of a cable's spare capacity.",
+        "A meter's peak is the highest hour of a day, averaged over its days. Meters are compared "
+        "on the same days, so a short history or its season favours none. A hot spot is a site "
+        "with a high peak among high neighbours. It says nothing of a cable's spare capacity.",
     ]
     files = {"hotspots.gpkg": meters, "hotspots.csv": pd.DataFrame(meters.drop(columns="geometry"))}
     summary = {"sites_tested": tested, "sites": sites.to_dict()}
