@@ -1,12 +1,15 @@
 """Train once, forecast weekly."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from geoload.forecast import Forecast
+from geoload.forecast.blend import OWN
 from geoload.io.models import write_model
 from geoload.workflows.forecast import run_forecast
 from geoload.workflows.trained import Trained
@@ -33,7 +36,7 @@ class Forecaster(BaseEstimator):
 
     def fit(self, readings: Any, zones: Any = None, **options: Any) -> Self:
         study = run_forecast(readings, zones, **self.get_params() | options)
-        self.trained_, self.forecast_ = study.trained, study.forecast
+        self.trained_, self.forecast_ = self._with_parameters(study.trained), study.forecast
         return self
 
     def predict(self, readings: Any, zones: Any = None, **options: Any) -> Forecast:
@@ -45,12 +48,24 @@ class Forecaster(BaseEstimator):
     def save(self, path: str | Path) -> None:
         """Write weights and JSON to one file, by custom `forecaster.npz`."""
         check_is_fitted(self)
-        write_model(self.trained_.saved(), Path(path))
+        write_model(self._with_parameters(self.trained_).saved(), Path(path))
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """Open a saved file, or that in a result folder."""
+        """Open a saved file, or that in a result folder.
+
+        A file that records no parameters gives the one model that it holds, or "auto" for a blend.
+        """
         trained = Trained.of(path)
-        forecaster = cls(country=trained.country, seed=trained.blend.seed)
+        first, *others = trained.blend.shares
+        model = "auto" if others else first.removesuffix(OWN)
+        forecaster = cls(model, country=trained.country, seed=trained.blend.seed)
+        known = trained.parameters.keys() & forecaster.get_params().keys()
+        forecaster.set_params(**{name: trained.parameters[name] for name in known})
         forecaster.trained_ = trained
         return forecaster
+
+    def _with_parameters(self, trained: Trained) -> Trained:
+        # A parameter search sets NumPy numbers, which JSON does not take.
+        plain = {name: np.asarray(value).item() for name, value in self.get_params().items()}
+        return replace(trained, parameters=plain)

@@ -1,6 +1,7 @@
 """Fitted models as they are saved, with what they were trained on."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,12 +17,16 @@ KIND = "forecaster"
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    """A `blend` that has learnt from readings `until` some time, on the wall clock."""
+    """A `blend` that has learnt from readings `until` some time, on the wall clock.
+
+    `parameters` are those of the `Forecaster` that was fitted, if one was.
+    """
 
     blend: Blend
     until: pd.Timestamp
     country: str | None
     had_weather: bool
+    parameters: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def on(cls, history: History, blend: Blend) -> Self:
@@ -41,7 +46,8 @@ class Trained:
                 name, _, part = key.partition("/")
                 weights[name][part] = array
             blend = Blend(facts["shares"], weights, facts["seed"])
-            return cls(blend, pd.Timestamp(facts["until"]), facts["country"], facts["had_weather"])
+            until, parameters = pd.Timestamp(facts["until"]), dict(facts.get("parameters", {}))
+            return cls(blend, until, facts["country"], facts["had_weather"], parameters)
         except (LookupError, TypeError, ValueError) as error:
             raise InputError(
                 f"{source} is damaged, or holds a model that this geoload lacks. Upgrade, or "
@@ -55,6 +61,7 @@ class Trained:
             "until": self.until.isoformat(),
             "country": self.country,
             "had_weather": self.had_weather,
+            "parameters": dict(self.parameters),
         }
         arrays = {
             f"{name}/{part}": array

@@ -61,3 +61,20 @@ def test_a_forecaster_trained_without_weather_ignores_it(saved):
     weather = pd.DataFrame({"temperature": np.arange(len(times)) % 37}, times)
     again = gl.Forecaster.load(saved[0]).predict(EARLIER, weather=weather)
     pd.testing.assert_frame_equal(again.meters, saved[1].meters)
+
+
+def test_every_parameter_survives_saving(saved, tmp_path):
+    given = {"model": "last-week", "test_weeks": 1, "country": "AU-NSW", "seed": 7}
+    gl.Forecaster(**given).fit(EARLIER).save(tmp_path / "forecaster.npz")
+    assert gl.Forecaster.load(tmp_path).get_params() == given
+    assert gl.Forecaster.load(saved[0]).model == "auto"
+
+
+def test_a_file_without_parameters_names_the_model_that_it_holds(tmp_path):
+    facts = {"shares": {"last-week": 1.0}, "seed": 3, "until": "2024-01-22T00:00:00"}
+    facts |= {"country": "GB", "had_weather": False}
+    with zipfile.ZipFile(tmp_path / "forecaster.npz", "w") as archive:
+        header = {"format_version": 1, "kind": "forecaster", "facts": facts}
+        archive.writestr("geoload.json", json.dumps(header))
+    found = gl.Forecaster.load(tmp_path).get_params()
+    assert found == {"model": "last-week", "test_weeks": 3, "country": "GB", "seed": 3}
