@@ -32,11 +32,13 @@ def screen(
     minimum_kwh: Sequence[float] = (30, 100),
     min_months: int | None = None,
     months: Sequence[str] | None = None,
+    unshared: pd.DataFrame | None = None,
 ) -> Screened:
     """Remove minimum bills, duplicates and customers with too little to go on.
 
     The columns of `bills` end in the month's number, and zero counts as missing. With `months`,
-    those of a saved classifier, no customer is judged against the others.
+    those of a saved classifier, no customer is judged against the others. `unshared` has the
+    `min`, `max` and `count` of the bills as issued: sharing hides a minimum bill or a credit.
     """
     billed = bills.where(bills != 0)
     year = billed.T.groupby([int(str(c)[-2:]) for c in billed], sort=True).mean().T
@@ -50,8 +52,11 @@ def screen(
         notes.append(f"Found no bills for {', '.join(absent)}. The classes rest on other months.")
     year = year.reindex(columns=list(months))
     needed = min(min_months or (len(months) + 1) // 2, len(months))
-    low, high = billed.min(axis=1), billed.max(axis=1)
-    constant = (low == high) & (billed.count(axis=1) > 1)
+    issued = pd.DataFrame({name: billed.agg(name, axis=1) for name in ("min", "max", "count")})
+    if unshared is not None:
+        issued.update(unshared)
+    low, high = issued["min"], billed.max(axis=1)
+    constant = (low == issued["max"]) & (issued["count"] > 1)
     total = bills.index.astype("str").str.fullmatch(TOTAL)
     rules = {
         "it is a row of totals": pd.Series(total, bills.index),

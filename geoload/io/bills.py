@@ -12,9 +12,19 @@ import pyarrow as pa
 
 from geoload.errors import InputError, count, some
 from geoload.io import cycles, names, stamps
+from geoload.io.bill_dates import date_order, days_column, read_dates, stated_period
+from geoload.io.bill_periods import covered
 from geoload.io.cells import NO_METER, NumberReader, as_text, distinct, meter_ids
 from geoload.io.columns import UNIT_COLUMNS, Columns, find_columns, find_id_column, find_unit
-from geoload.io.months import NO_YEAR, START, label, month_columns, open_by_month, with_dates
+from geoload.io.months import (
+    NO_YEAR,
+    START,
+    label,
+    month_columns,
+    months_spanned,
+    open_by_month,
+    with_dates,
+)
 from geoload.io.options import ReadingOptions
 from geoload.io.readings import read_readings, telling_dates
 from geoload.io.tables import BATCH_ROWS, Source, Table
@@ -24,20 +34,25 @@ LEAST_READ = 0.9
 """A month read for this share of its time is scaled up to the whole. Any other is missing."""
 
 _PARTLY = f"Left out {{}} where under {LEAST_READ:.0%} of a month was read."
+_IN_CONFLICT = "Left out {} that differ for one customer and time."
 _KEPT = {"meter": "i4", "day": "i1", "kwh": "f8", "read": "f4"}
 _COUNTS = r"(n|num|numberof|energy)?(halfhours|quarterhours|hours|intervals|readings|count)"
 
 
 @dataclass(frozen=True, eq=False)
 class Bills:
-    """`kwh` has a row per customer and a column per month, such as "2013-01"; NaN is unknown."""
+    """`kwh` has a row per customer and a column per month, such as "2013-01"; NaN is unknown.
+
+    `billed` has the `min`, `max` and `count` of each customer's bills before they were shared.
+    """
 
     kwh: pd.DataFrame
     notes: tuple[str, ...] = ()
+    billed: pd.DataFrame | None = None
 
 
 def read_bills(source: Source | Sequence[Source], **options: Any) -> Bills:
-    """Read a column per month, or a row per month, day or interval.
+    """Read a column per month, or a row per bill, day or interval.
 
     The options are those of `read_readings`.
 
@@ -53,7 +68,7 @@ def read_bills(source: Source | Sequence[Source], **options: Any) -> Bills:
     for table in tables:
         if len(month_columns(table.columns)) > 1:
             reader.read_wide(table)
-        elif not reader.read_long(with_dates(table, given.time_column)):
+        elif not reader.read_long(table):
             return sum_readings(read_readings(source, **vars(given)))
     reader.notes += [note for table in tables for note in table.notes]
     return reader.bills()
@@ -83,7 +98,7 @@ def sum_readings(readings: Readings) -> Bills:
 
 
 class _Reader:
-    """Collects rows by month. `days` is the time that a row covers; `day` is 0 for a bill."""
+    """Collects rows by month. `day` is 0 for a month's part of bills or of a register's rise."""
 
     def __init__(self, options: ReadingOptions) -> None:
         self.options = options
@@ -92,6 +107,7 @@ class _Reader:
         self.dated: list[pd.DataFrame] = []
         self.skipped: dict[str, int] = defaultdict(int)
         self.notes: list[str] = []
+        self.billed: pd.DataFrame | None = None
 
     def read_wide(self, table: Table) -> None:
         months = month_columns(table.columns)
@@ -111,29 +127,40 @@ class _Reader:
             codes = self._codes(ids, table)
             # All months together settle the decimal mark better than the first alone.
             numbers.read(pa.concat_arrays([one[:200].cast(pa.string()) for one in cells]))
-            for month, unit, column in zip(months.values(), units, cells, strict=True):
+            for (header, month), unit, column in zip(months.items(), units, cells, strict=True):
                 factor = self._to_kwh(table, unit, unit_cells if by_row else None)
-                kwh = self._numbers(numbers, column) * factor
-                rows = pd.DataFrame({"meter": codes, "month": month, "day": 0, "kwh": kwh})
-                if self.options.cumulative:
-                    self._hold(rows.assign(at=cycles.first_day(rows["month"] + 1)))
-                else:
-                    self._keep(rows)
+                rows = pd.DataFrame(
+                    {"meter": codes, "kwh": self._numbers(numbers, column) * factor}
+                )
+                after, span = pd.Series(month + 1, rows.index), months_spanned(header)
+                rows["until"] = cycles.first_day(after)
+                self._hold(rows.assign(start=cycles.first_day(after - span)) if span else rows)
         self.notes += filter(None, [numbers.doubt])
 
     def read_long(self, table: Table) -> bool:
-        """Read a row per month or day. Return False for finer readings, and keep nothing."""
+        """Read a row per bill or day. Return False for finer readings, and keep nothing."""
         options = self.options
+        meter = find_id_column(table, list(table.columns), options.id_column)
+        stated = None if options.cumulative else stated_period(table.sample(), meter)
+        if stated:
+            options = replace(options, time_column=stated.end, stamp=None)
+        else:
+            table = with_dates(table, options.time_column)
         if START in table.columns:
             options = replace(options, time_column=START, stamp=None)
         sample = table.sample()
         counts = next((c for c in table.columns if re.fullmatch(_COUNTS, names.key(c))), None)
-        without = replace(table, columns=tuple(c for c in table.columns if c != counts))
+        length = stated.start if stated else days_column(table.columns)
+        other = tuple(c for c in table.columns if c not in (counts, length))
+        without = replace(table, columns=other)
         cut = {column: sample[column] for column in without.columns}
         columns = find_columns(without, cut, options, channels=True)
         order = options.date_order or "dmy"
         if not options.date_order and stamps.numeric_dates(sample[columns.time[0]]):
-            order = _date_order(telling_dates(table, columns), table.name)
+            telling = telling_dates(table, columns)
+            if stated:
+                telling |= telling_dates(table, replace(columns, time=(stated.start,)))
+            order = date_order(telling, table.name)
         days = self._days_apart(table, columns, order)
         if days < 0.9:
             return False
@@ -144,42 +171,34 @@ class _Reader:
         columns = find_columns(without, cut, options)
         if columns.meter is None:
             raise names.no_column(table.name, "column of ids", table.columns, "--id-column")
-        if not (days < 1.1 or 24 < days < 36):
-            raise InputError(
-                f"{table.name}: a customer has a row about every {days:.0f} days. "
-                "Give a row per month, per day or per interval."
-            )
         daily = days < 1.1
         readers = [NumberReader(table.name, table.separator, unit) for unit in columns.units]
         counter = NumberReader(table.name, table.separator)
-        extra = [columns.unit_column or columns.meter, counts or columns.meter]
+        extra = [name or columns.meter for name in (columns.unit_column, counts, length)]
         wanted = [columns.meter, columns.time[0], *extra, *columns.values]
-        for ids, times, unit_cells, count_cells, *cells in table.batches(wanted, BATCH_ROWS):
+        for batch in table.batches(wanted, BATCH_ROWS):
+            ids, times, unit_cells, count_cells, length_cells, *cells = batch
             by_row = unit_cells if columns.unit_column else None
             kwh = sum(
                 self._numbers(reader, column) * self._to_kwh(table, reader.unit, by_row)
                 for reader, column in zip(readers, cells, strict=True)
             )
-            dates = _dates(times, order, options.timezone)
-            if columns.stamp == "end":
-                dates = dates - pd.Timedelta(seconds=1)
-            rows = pd.DataFrame(
-                {
-                    "meter": self._codes(ids, table),
-                    "month": cycles.month_of(pd.Series(dates)),
-                    "day": dates.day if daily else 0,
-                    "kwh": kwh,
-                    "read": counter.read(count_cells)[0] if counts and daily else 1.0,
-                }
-            )
+            dates = read_dates(times, order, options.timezone)
             self.skipped["Left out {} without a readable date."] += int(dates.isna().sum())
-            rows = rows.assign(at=dates)[dates.notna()]
-            if options.cumulative and START in table.columns:
-                rows["at"] = cycles.first_day(rows["month"] + 1)
+            rows = pd.DataFrame({"meter": self._codes(ids, table), "kwh": kwh, "at": dates})
+            if START in table.columns:
+                rows["until"] = rows.pop("at") + pd.offsets.MonthBegin()
             if daily and not options.cumulative:
-                self._keep(rows)
-            else:
-                self._hold(rows)
+                rows["read"] = counter.read(count_cells)[0] if counts else 1.0
+                self._keep(_by_day(rows[dates.notna()], columns.stamp))
+                continue
+            if not options.cumulative:
+                rows = _with_side(rows, "end" if stated else _side(columns))
+                if stated:
+                    rows["start"] = read_dates(length_cells, order, options.timezone).normalize()
+                elif length:
+                    rows["days"] = counter.read(length_cells)[0]
+            self._hold(rows[dates.notna()])
         self.notes += [reader.doubt for reader in readers if reader.doubt]
         return True
 
@@ -189,7 +208,9 @@ class _Reader:
         wanted = [columns.meter or columns.time[0], *columns.time]
         for ids, *times in table.batches(wanted, BATCH_ROWS):
             meter = as_text(ids).to_numpy() if columns.meter else ""
-            seen.append(pd.DataFrame({"meter": meter, "at": _dates(stamps.joined(*times), order)}))
+            seen.append(
+                pd.DataFrame({"meter": meter, "at": read_dates(stamps.joined(*times), order)})
+            )
             rows = pd.concat(seen).dropna().drop_duplicates().sort_values("at")
             gaps = rows.groupby("meter")["at"].diff().dropna() / pd.Timedelta(days=1)
             if len(gaps) > len(rows) * 0.75:
@@ -227,21 +248,54 @@ class _Reader:
 
     def _hold(self, rows: pd.DataFrame) -> None:
         """Set rows aside whose month or use depends on the customer's other rows."""
-        self.dated.append(self._usable(rows)[["meter", "at", "kwh"]])
+        self.dated.append(self._usable(rows))
 
-    def _release(self, rows: pd.DataFrame) -> None:
-        if not self.options.cumulative:
-            self._keep(cycles.own_months(rows).assign(day=0))
-            return
-        if cycles.mostly_falling(rows):
+    def _share_bills(self, bills: pd.DataFrame) -> None:
+        periods, clashes = covered(bills)
+        self.skipped[_IN_CONFLICT] += clashes
+        zero = periods["kwh"] == 0
+        zeros, periods = periods[zero], periods[~zero]
+        _refuse_registers(self._in_order(periods))
+        billed = periods.groupby("meter")["kwh"].agg(["min", "max", "count"])
+        self.billed = billed.set_axis(self.ids[billed.index])
+        months = cycles.by_month(periods)
+        if shared := int(months["shared"].sum()):
+            self.notes.append(
+                f"Shared {count(shared, 'bill')} among the months by their days: those of the "
+                "stated period, or else of the customer's usual cycle."
+            )
+        # Months without a year form a ring, so a bill of February may reach back to December.
+        undated = (months["month"] // 12 - NO_YEAR).abs() <= 1
+        months["month"] = months["month"].mask(undated, 12 * NO_YEAR + months["month"] % 12)
+        last_day = (zeros["end"] - cycles.DAY).fillna(zeros["start"])
+        zeros = zeros[["meter", "kwh"]].assign(month=cycles.month_of(last_day))
+        months = pd.concat([self._whole_months(months), zeros]).drop_duplicates(["meter", "month"])
+        self._keep(months.assign(day=0))
+
+    def _in_order(self, periods: pd.DataFrame) -> pd.DataFrame:
+        """Lay out each customer's bills in a row, from the first to the last."""
+        turn = periods.sort_values("end").groupby("meter").cumcount()
+        kwh = periods.assign(turn=turn).pivot(index="meter", columns="turn", values="kwh")
+        return kwh.set_axis(self.ids[kwh.index])
+
+    def _share_rises(self, rows: pd.DataFrame) -> None:
+        at = rows.reindex(columns=["at", "until"]).astype("datetime64[us]").bfill(axis=1)["at"]
+        totals = rows[["meter", "kwh"]].assign(at=at)
+        if cycles.mostly_falling(totals):
             raise InputError("The values often fall, as no register does. Drop --cumulative.")
-        months, lost = cycles.register_months(rows)
+        rises, lost = cycles.register_rises(totals)
         self.skipped["Left out {} after a register's reset, swap, glitch or long gap."] = lost
-        read = months["days"] / pd.DatetimeIndex(cycles.first_day(months["month"])).days_in_month
-        self.skipped[_PARTLY] += int((read < LEAST_READ).sum())
-        self._keep(months.assign(day=0, kwh=months["kwh"] / read)[read >= LEAST_READ])
+        self._keep(self._whole_months(cycles.by_month(rises)).assign(day=0))
         if not self.rows:
             raise InputError("No register rises through a whole month. Check --cumulative.")
+
+    def _whole_months(self, parts: pd.DataFrame) -> pd.DataFrame:
+        months = parts.groupby(["meter", "month"], as_index=False)[["kwh", "days"]].sum()
+        read = (
+            months.pop("days") / pd.DatetimeIndex(cycles.first_day(months["month"])).days_in_month
+        )
+        self.skipped[_PARTLY] += int((read < LEAST_READ).sum())
+        return months.assign(kwh=months["kwh"] / read)[read >= LEAST_READ]
 
     def _keep(self, rows: pd.DataFrame) -> None:
         rows = self._usable(rows).assign(read=rows.get("read", 1.0))
@@ -255,7 +309,7 @@ class _Reader:
         for month in sorted(self.rows):
             rows = pd.concat(self.rows.pop(month)).drop_duplicates(["meter", "day", "kwh"])
             clash = rows.duplicated(["meter", "day"], keep=False)
-            self.skipped["Left out {} that differ for one customer and time."] += int(clash.sum())
+            self.skipped[_IN_CONFLICT] += int(clash.sum())
             rows = rows[~clash]
             days = rows[rows["day"] > 0]
             days = days.assign(read=days["read"].fillna(whole_day).astype(float) / whole_day)
@@ -269,7 +323,8 @@ class _Reader:
 
     def bills(self) -> Bills:
         if self.dated:
-            self._release(pd.concat(self.dated, ignore_index=True))
+            share = self._share_rises if self.options.cumulative else self._share_bills
+            share(pd.concat(self.dated, ignore_index=True))
         if not self.rows:
             raise InputError("No row has an id, a month and a number. Check the export.")
         if len({month // 12 == NO_YEAR for month in self.rows}) > 1:
@@ -278,7 +333,23 @@ class _Reader:
         if not self.options.cumulative:
             _refuse_registers(kwh)
         notes = [text.format(count(n, "value")) for text, n in self.skipped.items() if n]
-        return Bills(kwh.sort_index(), (*self.notes, *notes))
+        return Bills(kwh.sort_index(), (*self.notes, *notes), self.billed)
+
+
+def _by_day(rows: pd.DataFrame, stamp: str) -> pd.DataFrame:
+    at = rows["at"] - pd.Timedelta(seconds=1 if stamp == "end" else 0)
+    return rows.assign(month=cycles.month_of(at), day=at.dt.day)
+
+
+def _side(columns: Columns) -> str:
+    """Name the side of its period that a bill's date marks: "at" unless the user or header says."""
+    return "at" if columns.stamp_from == "default" else columns.stamp
+
+
+def _with_side(rows: pd.DataFrame, side: str) -> pd.DataFrame:
+    if "at" not in rows:
+        return rows
+    return rows.assign(at=rows["at"].dt.normalize()).rename(columns={"at": side})
 
 
 def _refuse_registers(kwh: pd.DataFrame) -> None:
@@ -289,24 +360,3 @@ def _refuse_registers(kwh: pd.DataFrame) -> None:
             f"The values of {some(steps.index[steps.min(axis=1) >= 0])} keep rising like a "
             "cumulative register. Pass --cumulative to take their differences."
         )
-
-
-def _dates(cells: pa.Array, order: str, timezone: str | None = None) -> pd.DatetimeIndex:
-    """Return local times. Stamps in UTC need `timezone`, since their midnight is another."""
-    at, unique = distinct(cells)
-    wall, offset = stamps.parse(unique, order)
-    wall = np.where((wall > stamps.EARLIEST) & (wall < stamps.LATEST), wall, stamps.NONE)
-    times = pd.DatetimeIndex(wall.astype("datetime64[us]"))
-    if zone := timezone or getattr(cells.type, "tz", None):
-        times = times.where(offset != 0, clock(times.tz_localize("UTC").tz_convert(zone)))
-    return times[at]
-
-
-def _date_order(dates: set[str], place: str) -> str:
-    """Bills dated 01/02 and 01/03 are a month apart, if the first number never changes."""
-    first, second = ({int(re.split(r"[-/.]", date)[at]) for date in dates} for at in (0, 1))
-    if order := stamps.possible_order(dates):
-        return order
-    if len(first) == 1 or len(second) == 1:
-        return "dmy" if len(first) == 1 else "mdy"
-    return stamps.consecutive_order(dates, place)

@@ -29,11 +29,15 @@ _ENDINGS = (
 def month_in(cell: str) -> int | None:
     """Return the month that a header or cell names, as 12 * year + month - 1.
 
+    Of a quarter or a range of months, that is the last.
+
     >>> [label(month_in(text)) for text in ["Jan-13", "02/2013", "kWh_201303", "April"]]
     ['2013-01', '2013-02', '2013-03', 'month-04']
     >>> month_in("market") is None
     True
     """
+    if span := _span(cell):
+        return span[0]
     if re.fullmatch(r"[345]\d{4}", cell):
         day = pd.Timestamp("1899-12-30") + pd.Timedelta(days=int(cell))  # A spreadsheet's count.
         return 12 * day.year + day.month - 1 if day.is_month_start or day.is_month_end else None
@@ -55,6 +59,32 @@ def month_in(cell: str) -> int | None:
     ):
         if found := re.fullmatch(pattern, " ".join(numbers)):
             return 12 * int(found["year"]) + int(found["month"]) - 1
+    return None
+
+
+def months_spanned(cell: str) -> int | None:
+    """Return how many months a quarter or a range of months has.
+
+    >>> [months_spanned(text) for text in ["Q1 2024", "Dec-Jan 2024 (kWh)", "Jan 2024"]]
+    [3, 2, None]
+    """
+    span = _span(cell)
+    return span[1] if span else None
+
+
+def _span(cell: str) -> tuple[int, int] | None:
+    """Return the last month of a quarter or a range, and its number of months."""
+    parts = re.findall(r"\d+|[a-z]+", " ".join(names.words(cell)))
+    plain = " ".join(part for part in parts if part not in _FILLERS | names.START | names.END)
+    year, quarter = r"(?P<year>(?:19|20)\d\d)", r"(?:q|quarter) (?P<quarter>[1-4])"
+    if found := re.fullmatch(f"{year} {quarter}", plain) or re.fullmatch(
+        f"{quarter} {year}", plain
+    ):
+        return 12 * int(found["year"]) + 3 * int(found["quarter"]) - 1, 3
+    if found := re.fullmatch(r"([a-z]+)(?: \d{2,4})? ([a-z]+(?: \d{2,4})?)", plain):
+        first, last = _named(found[1]), month_in(found[2])
+        if first is not None and last is not None:
+            return last, (last - first) % 12 + 1
     return None
 
 
@@ -119,6 +149,7 @@ def _are_months(cells: list[pa.Array]) -> bool:
     if pa.types.is_temporal(cells[0].type):
         return False
     whole_dates = as_text(cells[0]).str.count(r"[^\W_]+") > 2
+    whole_dates &= as_text(cells[0]).map(months_spanned).isna()
     return not whole_dates.any() and _first_days(cells).null_count < len(cells[0]) / 10
 
 

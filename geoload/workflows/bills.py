@@ -70,7 +70,8 @@ def run_bills(readings: Any, **options: Any) -> BillStudy:
         saved = None if settings.classifier is None else load_classifier(settings.classifier)
         area = _load_area(settings)
         bills = _load_bills(settings)
-    screened = screen(bills.kwh, minimum_kwh, settings.min_months, saved.months_ if saved else None)
+    months = saved.months_ if saved else None
+    screened = screen(bills.kwh, minimum_kwh, settings.min_months, months, bills.billed)
     check_enough(screened, settings.k, learning=saved is None)
     with progress.stage("Finding classes", 0.3, 0.8):
         if saved:

@@ -14,7 +14,7 @@ class BillsSettings(Seeded, WithMap, WithReadings):
 
     readings: Any = option(
         "file",
-        "CSV or Parquet files with a column per month, or a row per month, day or interval.",
+        "CSV or Parquet files with a column per month, or a row per bill, day or interval.",
         required=True,
         many=True,
         label="Bills or readings",
