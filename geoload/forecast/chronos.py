@@ -1,5 +1,6 @@
 """Chronos-2, a pretrained model that forecasts each meter from its last four weeks."""
 
+import hashlib
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,13 @@ if TYPE_CHECKING:
     from chronos import Chronos2Pipeline
 
 BATCH_SERIES = 32
+
+REVISION = "915ec4364a8c2ad819c5cbfaf17fb092943969b0"
+SHA256 = {
+    "config.json": "ef1143bfdc9c0376d9a056eefca46cb4b1ec3d0ffacd541ff56feb40fb708031",
+    "model.safetensors": "ddcda3c7508bf2528087723e98a20707cc04b7f370ae275a9fd88078ddba4f42",
+}
+"""The commit of the model that is downloaded, and the files that it has."""
 
 
 def fit(history: History, seed: int) -> Weights:
@@ -122,9 +130,24 @@ def _download(name: str) -> str:
     from huggingface_hub import snapshot_download
 
     try:
-        return snapshot_download(name, allow_patterns=["config.json", "*.safetensors"])
+        return snapshot_download(name, revision=REVISION, allow_patterns=list(SHA256))
     except Exception as error:  # The hub lets the errors of its HTTP client through.
+        if folder := _same_download(name):
+            return str(folder)
         raise InputError(
             f"{name} could not be downloaded. Check the connection, give --pretrained the folder "
             "of a copy, or pass another --model."
         ) from error
+
+
+def _same_download(name: str) -> Path | None:
+    """Find the same files in the hub's cache, under a commit that differs only in its card."""
+    from huggingface_hub import try_to_load_from_cache
+
+    for file, expected in SHA256.items():
+        if not isinstance(found := try_to_load_from_cache(name, file), str):
+            return None
+        with (path := Path(found)).open("rb") as content:
+            if hashlib.file_digest(content, "sha256").hexdigest() != expected:
+                return None
+    return path.parent

@@ -1,3 +1,4 @@
+import hashlib
 import sys
 
 import numpy as np
@@ -92,3 +93,20 @@ def test_a_missing_extra_is_explained(monkeypatch):
     chronos.load_pipeline.cache_clear()
     with pytest.raises(InputError, match=r"\[pretrained\]"):
         chronos.fit(history({"a": WAVE}), 0)
+
+
+def test_without_a_connection_the_same_model_serves_and_no_other(installed, monkeypatch, tmp_path):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(chronos, "SHA256", {"config.json": hashlib.sha256(b"same").hexdigest()})
+    store = tmp_path / "models--amazon--chronos-2"
+    for folder in ("refs", f"snapshots/{'a' * 40}"):
+        (store / folder).mkdir(parents=True)
+    (store / "refs/main").write_text("a" * 40)
+    (config := store / f"snapshots/{'a' * 40}/config.json").write_text("same")
+    assert chronos._download(History.pretrained) == str(config.parent)
+    config.write_text("another")
+    with pytest.raises(InputError, match="could not be downloaded"):
+        chronos._download(History.pretrained)
+    config.parent.rename(store / "snapshots" / chronos.REVISION)
+    assert chronos._download(History.pretrained).endswith(chronos.REVISION)
