@@ -1,6 +1,7 @@
 """Turn a tool's parameters into the engine's options, with a file for every layer."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,10 @@ from qgis.core import (
 )
 
 from .child import Cancelled
-from .results import file_of
+from .results import Result, file_of, table_of
 from .toolbox import Declared, label_of
+
+RESULT_LAYERS = ("zones", "meters", "links", "barriers", "network")
 
 
 @dataclass
@@ -36,6 +39,8 @@ class Inputs:
     """The name of the layer behind each exported file."""
     files: set[Path] = field(default_factory=set)
     """The user's files that are read."""
+    tables: set[tuple[Path, str]] = field(default_factory=set)
+    """Each file that a layer is read from, with the layer's name in it, in lower case."""
 
     def options(self, declared: list[Declared]) -> dict[str, Any]:
         """Return the options that differ from their default, so that a preset can set the rest."""
@@ -50,9 +55,16 @@ class Inputs:
                 self.files |= {
                     Path(path).resolve() for path in (paths if option["many"] else [paths])
                 }
+            if option["kind"] == "folder" and (folder := values.get(option["name"])):
+                self._add_result(Path(folder).resolve())
             if option["required"] and option["name"] not in values:
                 raise QgsProcessingException(f'"{label_of(option)}" is empty. Fill it in.')
         return values
+
+    def _add_result(self, folder: Path) -> None:
+        with suppress(OSError, ValueError, LookupError):  # The engine says what is wrong with it.
+            self.files |= {folder / name for name in Result.open(folder).summary["files"]}
+            self.tables |= {(folder / "zones.gpkg", name) for name in RESULT_LAYERS}
 
     def _value(self, option: Declared) -> Any:
         tool, kind = self.tool, option["kind"]
@@ -98,7 +110,9 @@ class Inputs:
             definition, given if whole else given.source, self.context
         )
         file = file_of(layer) if layer else None
-        self.files |= {file.resolve()} if file else set()
+        if file:
+            self.files.add(file.resolve())
+            self.tables.add((file.resolve(), table_of(layer).lower()))
         if source.wkbType() == Qgis.WkbType.NoGeometry:
             # The engine reads a plain text table better than QGIS does.
             is_text = file and file.suffix.lower() in (".csv", ".tsv", ".txt")

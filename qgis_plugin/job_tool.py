@@ -96,7 +96,8 @@ class JobTool(QgsProcessingAlgorithm):
         inputs = Inputs(self, parameters, context, feedback, scratch)
         try:
             options = inputs.options(self._options) | {"out": str(folder)}
-            outputs.check(self._declared["outputs"], folder, inputs.files)
+            outputs.check(self._declared["outputs"], folder, inputs.files, inputs.tables)
+            options["originals"] = sorted(map(str, inputs.files))
             findings = run_job(self.name(), options, scratch, feedback)
         except Refused as refusal:
             raise QgsProcessingException(self._reworded(str(refusal), inputs)) from None

@@ -62,8 +62,13 @@ class Outputs:
     parameters: dict[str, Any]
     context: QgsProcessingContext
 
-    def check(self, declared: list[Declared], folder: Path, inputs: set[Path]) -> None:
-        """Refuse, before the work, a file that cannot be written or would replace another."""
+    def check(
+        self, declared: list[Declared], folder: Path, inputs: set[Path], read: set[tuple[Path, str]]
+    ) -> None:
+        """Refuse, before the work, a file that cannot be written or would replace another.
+
+        `inputs` are the files that the run reads, and `read` the layers in them.
+        """
         taken: dict[Path, set[str]] = {}
         results = {folder / output["file"] for output in declared} - {folder / "report.html"}
         for output in declared:
@@ -76,7 +81,7 @@ class Outputs:
             tables = taken.setdefault(path, set())
             if path in results:
                 raise _would_replace(output, path, "a file of the result folder")
-            if path in inputs and not table:
+            if (path in inputs and not table) or (path, table.lower()) in read:
                 raise _would_replace(output, path, "an input")
             if tables and (not table or tables & {"", table}):
                 raise _would_replace(output, path, "another output")

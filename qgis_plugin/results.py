@@ -62,6 +62,15 @@ def file_of(layer: QgsMapLayer) -> Path | None:
     return Path(parts["path"]) if parts.get("path") else None
 
 
+def table_of(layer: QgsMapLayer) -> str:
+    """Return the name that a layer has in its file. A file that is named alone gives its first."""
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    if parts.get("layerName"):
+        return parts["layerName"]
+    inside = QgsProviderRegistry.instance().querySublayers(layer.source())
+    return inside[0].name() if inside else ""
+
+
 def folders_of(layer: QgsMapLayer) -> list[Path]:
     """Return the result folders that may tell about a layer, the most telling first."""
     named = [Path(name) for key in (LATER, FOLDER) if (name := layer.customProperty(key))]

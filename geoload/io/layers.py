@@ -19,7 +19,7 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from geoload.errors import InputError, some
-from geoload.io import cells, names, packed, tables
+from geoload.io import cells, gdal, names, packed, tables
 
 Crs = str | int | CRS | None
 
@@ -56,13 +56,22 @@ def open_layers(
     if isinstance(source, pd.DataFrame):
         found = {"DataFrame": source}
     else:
-        name, *settings = os.fspath(source).split("|")
+        name, *settings = split_source(source)
         chosen = dict(setting.partition("=")[::2] for setting in settings)
         if set(chosen) - {"layername", "geometrytype"}:
             raise InputError(f"{source}: only |layername= is understood. Export the layer first.")
-        path = tables.local_path(name)
+        path = tables.local_path(name).absolute()  # Arrow takes "a:b/c" for a URI.
         found = _read(path, layer or chosen.get("layername"), dimensions, encoding, keyed)
     return {place: _located(frame, place, _parse_crs(crs)) for place, frame in found.items()}
+
+
+def split_source(source: str | os.PathLike[str]) -> list[str]:
+    """Part a layer's path from the settings that QGIS writes after it.
+
+    >>> split_source("north|south/grid.gpkg|layername=meters")
+    ['north|south/grid.gpkg', 'layername=meters']
+    """
+    return re.split(r"\|(?=\w+=)", os.fspath(source))
 
 
 def _read(
@@ -76,18 +85,25 @@ def _read(
         if suffix in tables.PARQUET:
             is_geo = b"geo" in (tables.parquet_schema(path).metadata or {})
             return {path.name: gpd.read_parquet(path) if is_geo else pd.read_parquet(path)}
-        kinds = dict(pyogrio.list_layers(path).tolist())
-        if layer is not None and layer not in kinds:
-            raise InputError(f'{path.name} has no layer "{layer}". Use one of {some(kinds, 12)}.')
-        fitting = [name for name, kind in kinds.items() if _may_hold(kind, dimensions)]
-        # Most formats state their own encoding, which the default must not overrule.
-        stated = encoding if encoding != "utf-8" and suffix in (".shp", ".zip") else None
-        return {
-            path.name + (f"|layername={name}" if len(kinds) > 1 else ""): _read_layer(
-                path, name, stated, keyed
-            )
-            for name in ([layer] if layer else fitting or list(kinds)[:1])
-        }
+        with gdal.to_read(path) as plain:
+            return _read_layers(plain, path.name, layer, dimensions, encoding, keyed)
+
+
+def _read_layers(
+    path: Path, file: str, layer: str | None, dimensions: set[int], encoding: str, keyed: bool
+) -> dict[str, pd.DataFrame]:
+    kinds = dict(pyogrio.list_layers(path).tolist())
+    if layer is not None and layer not in kinds:
+        raise InputError(f'{file} has no layer "{layer}". Use one of {some(kinds, 12)}.')
+    fitting = [name for name, kind in kinds.items() if _may_hold(kind, dimensions)]
+    # Most formats state their own encoding, which the default must not overrule.
+    stated = encoding if encoding != "utf-8" and path.suffix.lower() in (".shp", ".zip") else None
+    return {
+        file + (f"|layername={name}" if len(kinds) > 1 else ""): _read_layer(
+            path, name, stated, keyed
+        )
+        for name in ([layer] if layer else fitting or list(kinds)[:1])
+    }
 
 
 def _packs_layers(path: Path) -> bool:

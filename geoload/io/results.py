@@ -14,7 +14,9 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from geoload.errors import InputError
+from geoload.io import gdal, shapefiles
 from geoload.io.curves import Curves, write_curves
+from geoload.io.edits import WRITTEN_AT
 from geoload.io.folder import NotWrittenError
 from geoload.io.models import SavedModel, write_model
 
@@ -36,8 +38,8 @@ CSV_ROWS = 2**20
 FORMULA = r"(?s)^(?![+-]?\d+(\.\d+)?$)(?=\s*[=+\-@]|[\t\r])"
 
 
-def write_file(content: Content, path: Path) -> None:
-    """Write text, curves, a model, a layer, or a table as Parquet or CSV."""
+def write_file(content: Content, path: Path, format: str = "gpkg") -> None:
+    """Write text, curves, a model, a table as Parquet or CSV, or a layer, also in `format`."""
     if isinstance(content, str):
         path.write_text(content, encoding="utf-8")
     elif isinstance(content, Curves):
@@ -47,7 +49,8 @@ def write_file(content: Content, path: Path) -> None:
     elif isinstance(content, SavedModel):
         write_model(content, path)
     elif isinstance(content, gpd.GeoDataFrame):
-        write_layer(content, path)
+        for ending in dict.fromkeys([path.suffix, f".{format}"]):
+            write_layer(content, path.with_suffix(ending))
     elif path.suffix == ".parquet":
         _write_parquet(iter([content]), path)
     else:
@@ -93,32 +96,36 @@ def write_layer(layer: gpd.GeoDataFrame, path: Path, name: str | None = None) ->
     """Write a layer in the format that the path's ending names."""
     suffix = path.suffix.lower()
     if suffix == ".parquet":
-        layer.to_parquet(path, index=False)
+        layer.to_parquet(path.absolute(), index=False)
         return
+    # An empty layer has no geometry to show its kind, so the workflow names it.
+    options = {"layer": name or path.stem, "geometry_type": layer.attrs.get("geometry_type")}
+    key = pd.DataFrame()
     if suffix == ".geojson":
         layer = layer.to_crs(4326)  # The only CRS that the GeoJSON standard allows.
-    options = {"VERSION": "1.3"} if suffix == ".gpkg" else {}  # Older QGIS warns about 1.4.
-    # An empty layer has no geometry to show its kind, so the workflow names it.
-    kind = layer.attrs.get("geometry_type")
-    # A GeoPackage notes when it was written, so that equal results would differ.
-    pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": "1970-01-01T00:00:00.000Z"})
+    elif suffix == ".gpkg":
+        options["dataset_options"] = {"VERSION": "1.3"}  # Older QGIS warns about 1.4.
+    elif suffix == ".shp":
+        layer, key = shapefiles.fitted(layer)
+        options["layer_options"] = {"DBF_DATE_LAST_UPDATE": WRITTEN_AT[:10]}
     try:
-        pyogrio.write_dataframe(
-            layer, path, layer=name, geometry_type=kind, dataset_options=options
-        )
-    except (DataSourceError, DataLayerError) as error:
+        # Both formats note when they were written, so that equal results would differ.
+        with gdal.configured({"OGR_CURRENT_DATE": WRITTEN_AT}), gdal.to_write(path) as plain:
+            pyogrio.write_dataframe(layer, plain, **options)
+    except (DataSourceError, DataLayerError, FileNotFoundError) as error:
         raise NotWrittenError(
             f"{path.name} could not be written: {error}. Check its folder, its ending and the "
             "free space."
         ) from error
-    finally:
-        pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": None})
+    if len(key):
+        _write_csv(key, path.with_name(f"{path.stem}_fields.csv"))
 
 
 def read_layer(folder: str | Path, name: str) -> gpd.GeoDataFrame:
     """Read one layer of a result folder."""
     try:
-        return gpd.read_file(Path(folder) / GEOPACKAGE, layer=name)
+        with gdal.to_read(Path(folder) / GEOPACKAGE) as path:
+            return pyogrio.read_dataframe(path, layer=name)
     except (DataSourceError, DataLayerError) as error:
         raise InputError(
             f'{folder} has no {GEOPACKAGE} with a layer "{name}". Name a folder that '

@@ -1,6 +1,8 @@
 """A workflow that ends in a result folder, as its command and its QGIS tool know it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -33,6 +35,8 @@ class Job:
     settings: type[Settings]
     function: str
     outputs: tuple[Output, ...] = ()
+    published: bool = False
+    """Whether its result may be handed to anyone."""
 
     def options(self) -> list[Option]:
         every = self.settings.options() + Saving.options()
@@ -40,16 +44,20 @@ class Job:
             every += Computing.options()
         return sorted(every, key=lambda option: option.place)
 
-    def execute(self, **given: Any) -> list[str]:
-        """Run the workflow, save its result, and return its findings."""
+    def execute(self, originals: Sequence[str] = (), **given: Any) -> list[str]:
+        """Run the workflow, save its result, and return its findings.
+
+        `originals` are the files behind inputs that come as copies, as the layers of QGIS do.
+        """
         from geoload.io.folder import check_free
         from geoload.workers import on_cluster
+        from geoload.workflows.result import input_paths
 
         saving = Saving.of(
             **{option.name: given.pop(option.name, None) for option in Saving.options()}
         )
-        folders = [option.name for option in self.settings.options() if option.kind == "folder"]
-        check_free(saving.out, saving.overwrite, reading=[given.get(name) for name in folders])
+        reading = [*input_paths(self.settings, given), *map(Path, originals)]
+        check_free(saving.out, saving.overwrite, reading, self.published)
         with on_cluster(given.pop("scheduler", None)):
             with progress.stage("Starting", 0, 0.93):
                 result = resolve_name(f"geoload.workflows.{self.function}")(**given)

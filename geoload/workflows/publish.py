@@ -1,14 +1,13 @@
 """From a result with zones to one that may be handed to anyone."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 
 from geoload.errors import InputError, count
-from geoload.io.folder import SUMMARY, read_summary
+from geoload.io.folder import read_summary
 from geoload.planning.disclosure import PUBLIC_FIELDS, coarse_outlines, is_safe
 from geoload.workflows.known_zones import KnownZones
 from geoload.workflows.result import Contents, Result
@@ -33,15 +32,6 @@ class Publication(Result):
         from geoload.workflows.pages.publish import publish_contents
 
         return publish_contents(self)
-
-    def save(self, out: str | Path, overwrite: bool = False, format: str = "gpkg") -> list[str]:
-        # Overwriting keeps what users added to a result, which may be about single meters.
-        if Path(out, SUMMARY).exists() and not read_summary(out).get("published"):
-            raise InputError(
-                f"{out} holds a private result, whose files must not mix with published ones. "
-                "Choose another --out."
-            )
-        return super().save(out, overwrite, format)
 
     def _summary(self, contents: Contents) -> dict[str, Any]:
         summary = super()._summary(contents)

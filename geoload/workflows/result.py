@@ -7,7 +7,8 @@ import os
 import platform
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,8 +18,11 @@ import pandas as pd
 
 import geoload
 from geoload import progress
+from geoload.errors import InputError
 from geoload.io.folder import result_folder
+from geoload.io.layers import split_source
 from geoload.io.results import Content, write_file, write_layers
+from geoload.io.tables import find_files, local_path
 from geoload.workflows.options import Settings
 from geoload.workflows.settings import Saving
 
@@ -56,10 +60,14 @@ class Result(ABC):
 
         saving = Saving.of(out=out, overwrite=overwrite, format=format)
         contents = self.contents()
-        with result_folder(out, overwrite, self._summary(contents)) as folder:
+        if saving.format != "gpkg" and not _has_layers(contents):
+            note = f"This result has no map layer to write as --format {saving.format}."
+            contents = replace(contents, findings=[*contents.findings, note])
+        reading = input_paths(type(self.settings), vars(self.settings))
+        with result_folder(out, overwrite, self._summary(contents), reading) as folder:
             write_layers(contents.layers, folder, saving.format)
             for name, content in progress.track(contents.files.items(), "Writing the result"):
-                write_file(content, folder / name)
+                write_file(content, folder / name, saving.format)
             if contents.sections:
                 page = report.render(contents.title, contents.findings, contents.sections)
                 write_file(page, folder / "report.html")
@@ -80,6 +88,25 @@ class Result(ABC):
         }
         text = json.dumps(summary, default=_plain)
         return json.loads(text, parse_constant=lambda _: None)  # JSON has no NaN.
+
+
+def input_paths(settings: type[Settings], given: Mapping[str, Any]) -> list[Path]:
+    """Return the files and folders that the `given` options name, or match as a pattern."""
+    paths = []
+    for option in settings.options():
+        value = given.get(option.name) if option.is_input else None
+        for source in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(source, str | os.PathLike):
+                with suppress(InputError):  # Reading will say what is wrong with it.
+                    paths += find_files(os.fspath(source)) if option.kind == "file" else []
+                with suppress(InputError):
+                    paths.append(local_path(split_source(source)[0]))
+    return paths
+
+
+def _has_layers(contents: Contents) -> bool:
+    every = [*contents.layers.values(), *contents.files.values()]
+    return any(isinstance(content, gpd.GeoDataFrame) for content in every)
 
 
 def _input_names(source: Any) -> Any:

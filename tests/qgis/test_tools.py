@@ -198,6 +198,7 @@ def test_an_engine_of_another_version_is_refused(processing, given, monkeypatch)
         ({"OUT": "out", "ZONES": "out/zones.gpkg"}, "a file of the result folder"),
         ({"ZONES": "meters.gpkg"}, "an input"),
         ({"EXCLUDED": "readings.csv"}, "an input"),
+        ({"ZONES": "ogr:dbname='meters.gpkg' table=\"meters\" (geom)"}, "an input"),
         ({"ZONES": "both.gpkg", "LINKS": "./both.gpkg"}, "another output"),
         ({"ZONES": "ogr:dbname='both.gpkg' table=\"z\" (geom)", "LINKS": "both.gpkg"}, "another"),
     ],

@@ -51,5 +51,6 @@ JOBS = [
         PublishSettings,
         "publish:run_publish",
         (Output("PUBLIC_ZONES", "Published zones", "zones.gpkg", "zones"), REPORT),
+        published=True,
     ),
 ]
