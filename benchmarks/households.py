@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
+from sklearn.model_selection import StratifiedKFold
 
 from benchmarks.measure import DATA, Figure
 from geoload.households.classes import learnable
@@ -34,6 +36,7 @@ def figures() -> Iterator[Figure]:
         f"{best['accuracy']:.0%} against {scores['accuracy'].iloc[-1]:.0%}",
     )
     answers, _ = learnable(read_labels(labels, [TARGET]).text[TARGET].reindex(table.index), 10, 0)
+    yield from _calibration(table, answers)
     shuffled = [answers.sample(frac=1, random_state=seed) for seed in range(SHUFFLES)]
     runs = [
         learn(table, dealt.set_axis(answers.index), table.index[:0], Recipe(repeats=1))
@@ -45,4 +48,24 @@ def figures() -> Iterator[Figure]:
         f"{mean:.2f}; " + ", ".join(f"{run.best['auc']:.2f}" for run in runs),
         "0.45 to 0.55, and no best is called better than chance",
         abs(mean - 0.5) <= 0.05 and not any(run.beats_chance for run in runs),
+    )
+
+
+def _calibration(table: pd.DataFrame, answers: pd.Series) -> Iterator[Figure]:
+    """Predict each fifth of the survey from the rest, which also chooses and calibrates."""
+    parts = []
+    for seen, unseen in StratifiedKFold(shuffle=True, random_state=0).split(answers, answers):
+        learnt = learn(table, answers.iloc[seen], answers.index[unseen], Recipe(repeats=1))
+        parts.append(learnt.predictions)
+    rows = pd.concat(parts).query("`class` == 'heat pump'").set_index("meter_id")
+    rows["real"] = answers == "heat pump"
+    brier, guess = ((rows["probability"] - rows["real"]) ** 2).mean(), rows["real"].var(ddof=0)
+    yield Figure(
+        "Brier score on homes that neither model nor calibration saw",
+        f"{brier:.3f} (the survey's share for all: {guess:.3f})",
+    )
+    thirds = rows.groupby(pd.qcut(rows["probability"], 3))[["probability", "real"]].mean()
+    yield Figure(
+        "Their mean probability of a heat pump, and the share that have one, by thirds",
+        "; ".join(f"{said:.0%} and {real:.0%}" for said, real in thirds.to_numpy()),
     )

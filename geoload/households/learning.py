@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from geoload import progress
 from geoload.errors import InputError
+from geoload.households.calibration import calibrate
 from geoload.households.classifiers import CLASSIFIERS, Split, tune
 from geoload.households.scores import MEASURES, chance_auc, confusion, measures
 from geoload.households.selection import by_boruta, by_grades, feature_auc
@@ -58,6 +59,9 @@ class Learnt:
         The settings of the best model, in words.
     predictions
         A row per home and `class`, with its `probability`, and whether it is the `predicted` one.
+        Probabilities are calibrated on the homes that the best model was tested on.
+    held_out
+        Those tests, counted by their likeliest class.
     """
 
     sizes: pd.Series
@@ -67,6 +71,7 @@ class Learnt:
     selected: pd.DataFrame
     tuned: str
     predictions: pd.DataFrame
+    held_out: np.ndarray
 
     @property
     def best(self) -> pd.Series:
@@ -83,9 +88,15 @@ class Learnt:
         return counts.reindex(self.sizes.index, fill_value=0).astype(int)
 
     @property
+    def expected(self) -> pd.Series:
+        """Add up those homes' probabilities. Counting the likeliest favours the commoner class."""
+        sums = self.predictions.groupby("class")["probability"].sum()
+        return sums.reindex(self.sizes.index, fill_value=0)
+
+    @property
     def survey_differs(self) -> bool:
         """Say whether the best model classes the other homes unlike the surveyed test homes."""
-        tests = self.confusions[self.best["model"]].sum()
+        tests = self.held_out
         counts = np.array([tests * min(self.sizes.sum() / tests.sum(), 1), self.predicted])
         named = counts[:, counts.any(axis=0)]
         return bool(self.predicted.any() and chi2_contingency(named).pvalue < 0.001)
@@ -162,9 +173,12 @@ def learn(table: pd.DataFrame, answers: pd.Series, unknown: pd.Index, recipe: Re
         _name(*pairing): pd.DataFrame(sum(confusion(*t) for t in tests), sizes.index, sizes.index)
         for pairing, tests in trials.items()
     }
-    predictions = _predictions(np.vstack(parts), unknown, sizes.index)
-    chance = chance_auc(truth[tested])
-    return Learnt(sizes, scores, confusions, chance, _selected(lesson), tuned, predictions)
+    answered, support = map(np.concatenate, zip(*trials[features, classifier], strict=True))
+    calibrated = calibrate(answered, support, np.bincount(truth[tested]))
+    predictions = _predictions(calibrated(np.vstack(parts)), unknown, sizes.index)
+    held_out = confusion(answered, calibrated(support)).sum(axis=0)
+    chance, selected = chance_auc(truth[tested]), _selected(lesson)
+    return Learnt(sizes, scores, confusions, chance, selected, tuned, predictions, held_out)
 
 
 def _test_splits(truth: np.ndarray, recipe: Recipe) -> list[Split]:

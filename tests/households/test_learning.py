@@ -6,6 +6,7 @@ import pytest
 from sklearn import metrics
 
 from geoload.households import classes, classifiers
+from geoload.households.calibration import calibrate
 from geoload.households.learning import Recipe, learn
 from geoload.households.scores import measures
 from geoload.households.selection import boruta, by_grades
@@ -61,6 +62,7 @@ def test_selection_among_many_noise_features_does_not_leak_into_the_scores(monke
     assert learnt.scores["auc"].max() < 0.72
     assert not learnt.beats_chance
     assert not learnt.survey_differs
+    assert learnt.predictions["probability"].between(0.25, 0.75).all()
     lopsided = pd.DataFrame({"class": ["a"] * 200, "predicted": True})
     assert replace(learnt, predictions=lopsided).survey_differs
 
@@ -74,6 +76,28 @@ def test_the_papers_recipe_tests_on_three_homes_in_ten(monkeypatch):
     assert learnt.best["auc"] == 1
     assert learnt.predictions.empty
     assert not learnt.survey_differs
+
+
+@pytest.mark.parametrize("number", [2, 3])
+def test_a_classifier_that_is_always_sure_gets_the_share_that_it_has_right(number):
+    truth = np.arange(600) % number
+    named = np.where(np.arange(600) < 480, truth, (truth + 1) % number)
+    sure = np.eye(number)
+    assert calibrate(truth, sure[named], np.bincount(truth))(sure).diagonal() == pytest.approx(
+        [0.8] * number, abs=0.01
+    )
+
+
+def test_a_small_survey_gives_no_certainty_however_often_it_is_tested():
+    truth = np.arange(60) % 2
+    calibrated = calibrate(truth, np.eye(2)[truth], np.array([10, 10]))
+    assert calibrated(np.eye(2)).max() == pytest.approx(11 / 12, abs=1e-3)
+
+
+def test_a_classifier_without_skill_gives_the_surveys_shares():
+    truth = np.repeat([0, 1], [300, 100])
+    calibrated = calibrate(truth, np.eye(2)[1 - truth], np.bincount(truth))
+    assert calibrated(np.eye(2))[:, 0] == pytest.approx([0.75, 0.75], abs=0.01)
 
 
 def test_a_limit_belongs_to_the_class_below_and_ties_leave_no_class_empty():

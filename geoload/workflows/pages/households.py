@@ -22,7 +22,12 @@ SCORES = {
     "sensitivity": ("Sensitivity", ".0%"),
     "specificity": ("Specificity", ".0%"),
 }
-CLASSES = {"class": ("Class", ""), "surveyed": ("Surveyed", ","), "predicted": ("Predicted", ",")}
+CLASSES = {
+    "class": ("Class", ""),
+    "surveyed": ("Surveyed", ","),
+    "predicted": ("Likeliest for", ","),
+    "expected": ("Expected number", ",.0f"),
+}
 SELECTED = {"features": ("Chosen by", ""), "feature": ("Feature", ""), "auc": ("AUC alone", ".2f")}
 
 
@@ -90,6 +95,7 @@ def _summary(learnt: Learnt) -> dict[str, Any]:
     return learnt.best[["model", *MEASURES]].to_dict() | {
         "tuned": learnt.tuned,
         "classes": learnt.sizes.to_dict(),
+        "expected": learnt.expected.round(1).to_dict(),
         "majority_accuracy": learnt.scores.iloc[-1]["accuracy"],
         "chance_auc": learnt.chance_auc,
         "beats_chance": learnt.beats_chance,
@@ -109,7 +115,9 @@ def _confusion_rows(learnt: dict[str, Learnt]) -> pd.DataFrame:
 
 def _target_section(target: str, learnt: Learnt, study: HouseholdStudy) -> Section:
     sizes, paper = learnt.sizes, study.settings.preset == "paper"
-    classes = pd.DataFrame({"surveyed": sizes, "predicted": learnt.predicted})
+    classes = pd.DataFrame(
+        {"surveyed": sizes, "predicted": learnt.predicted, "expected": learnt.expected}
+    )
     testing = "A random 30% of the homes" if paper else f"Each of {FOLDS} parts of the survey"
     positive = f'are those of "{sizes.index[1]}"' if len(sizes) == 2 else "average the classes"
     pairings = {model: counts for model, counts in learnt.confusions.items() if model != MAJORITY}
@@ -131,8 +139,10 @@ def _target_section(target: str, learnt: Learnt, study: HouseholdStudy) -> Secti
                 "Confusion matrices: the share of each true class (rows) that was given each "
                 "class (columns).",
             ),
-            f"The predictions come from {learnt.best['model']} ({learnt.tuned}). They hold as "
-            "far as the surveyed homes are like the others, and can name only these classes.",
+            f"The predictions come from {learnt.best['model']} ({learnt.tuned}). Their "
+            "probabilities are calibrated on the test homes, and add up to the expected number. "
+            "They hold as far as the surveyed homes are like the others, and can name only these "
+            "classes.",
             Table(classes.rename_axis("class").reset_index(), CLASSES),
             "These features were chosen on the survey itself, so their AUC is no test.",
             Table(learnt.selected, SELECTED),
