@@ -31,6 +31,11 @@ def figures() -> Iterator[Figure]:
             f"at most {target}",
             bool(ratios.mean() <= target),
         )
+        bias = scores.query("chosen")["bias"]
+        yield Figure(
+            "The sum of its `kw` against the energy used",
+            f"{bias.mean():+.1%}; homes from {bias.min():+.1%} to {bias.max():+.1%}",
+        )
         means = scores.query("model != 'persistence'").pivot_table("ratio", "model", "selection")
         yield Figure(
             "The same for each model, with all features / with selection",

@@ -74,7 +74,7 @@ def make_cases(
     columns |= statistics(lags[:, :24])
     if usual:
         columns |= {"hour_sin": np.sin(hour * np.pi / 12), "hour_cos": np.cos(hour * np.pi / 12)}
-        level = _usual(kw, times)
+        level = usual_load(kw, times, "median")
         for ahead in range(AHEAD):
             known = level[at + ahead]
             columns[f"usual_{ahead + 1}"] = np.where(np.isnan(known), columns["median"], known)
@@ -100,14 +100,14 @@ def statistics(recent: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def _usual(kw: np.ndarray, times: pd.DatetimeIndex) -> np.ndarray:
-    """Return the median load at the same time of the clock on the days before."""
+def usual_load(kw: np.ndarray, times: pd.DatetimeIndex, average: str) -> np.ndarray:
+    """Return the "mean" or "median" load at the same time of the clock on the days before."""
     wall = clock(times)
     day = np.asarray((wall.normalize() - wall[0].normalize()).days)
     slot = np.asarray(2 * wall.hour + wall.minute // 30)
     table = np.full((day.max() + 1, PER_DAY), np.nan)
     table[day, slot] = kw
-    return pd.DataFrame(table).rolling(USUAL_DAYS, 1).median().shift().to_numpy()[day, slot]
+    return pd.DataFrame(table).rolling(USUAL_DAYS, 1).agg(average).shift().to_numpy()[day, slot]
 
 
 def split(cases: Cases) -> tuple[Cases, Cases, Cases]:

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from geoload.consumer.features import HORIZONS
-from geoload.consumer.search import Candidate
+from geoload.consumer.search import Candidate, Run
 
 Scorer = Callable[[np.ndarray, np.ndarray], dict[str, float]]
 
 
 def score_candidates(
-    forecasts: Mapping[Candidate, list[np.ndarray]],
+    forecasts: Mapping[Candidate, list[Run]],
     kw: np.ndarray,
     chosen: Sequence[Candidate],
     scorer: Scorer,
@@ -27,11 +27,19 @@ def score_candidates(
         )
         how = {"train_seconds": one.seconds, "runs": len(runs), "hyperparameters": params}
         for at, horizon in enumerate(HORIZONS):
-            scores = _mean([scorer(run[:, at], kw[:, at]) for run in runs])
+            scores = _mean([_scores(run, kw, at, scorer) for run in runs])
             choice = {"validation_mae": one.validation_mae[at], "chosen": chosen[at] is one}
             apart.append(who | {"horizon": horizon} | scores | choice | how)
-        together.append(who | _mean([scorer(run.ravel(), kw.ravel()) for run in runs]) | how)
+        together.append(who | _mean([_scores(run, kw, slice(None), scorer) for run in runs]) | how)
     return _with_gains(pd.DataFrame(apart)), _with_gains(pd.DataFrame(together))
+
+
+def _scores(run: Run, kw: np.ndarray, at: int | slice, scorer: Scorer) -> dict[str, float]:
+    """Judge the median by absolute errors, and the expected value by squared errors and bias."""
+    expected, median, true = (part[:, at].ravel() for part in (*run, kw))
+    absolute = {name: scorer(median, true)[name] for name in ("mae", "mape")}
+    bias = np.nansum(expected - true) / (abs(np.nansum(true)) or np.nan)
+    return scorer(expected, true) | absolute | {"bias": float(bias)}
 
 
 def _mean(runs: list[dict[str, float]]) -> dict[str, float]:

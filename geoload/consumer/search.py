@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import ParameterSampler
 
+from geoload.consumer.expected import Uplift
 from geoload.consumer.features import AHEAD, HORIZONS, Cases
 from geoload.consumer.models import QUICK, Model, Params
 from geoload.consumer.selection import Evidence
@@ -17,6 +19,13 @@ from geoload.consumer.selection import Evidence
 CORRELATIONS, INFORMATIONS = (0.05, 0.1, 0.2, 0.3), (0.4, 0.6, 0.8)
 EVERY, ENDS = list(range(AHEAD)), [0, AHEAD - 1]
 SEARCH_ROWS, MOST_RUNS, SETTLED = 1000, 10, 0.05
+
+
+class Run(NamedTuple):
+    """The expected and the median load, with a row per case and a column per horizon."""
+
+    kw: np.ndarray
+    kw_p50: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +41,10 @@ class Candidate:
     model: Model | None = None
     seconds: float = 0.0
 
-    def forecasts(self, cases: Cases) -> list[np.ndarray]:
-        return [run(cases.columns(self.features)) for run in self.runs]
+    def forecasts(self, uplift: Uplift, last: int) -> list[Run]:
+        """Forecast the `last` held-out cases. Persistence stays the plain last reading."""
+        medians = (run(uplift.cases.columns(self.features)) for run in self.runs)
+        return [Run((uplift.added_to(m) if self.model else m)[-last:], m[-last:]) for m in medians]
 
 
 def persistence(validation: Cases) -> Candidate:
@@ -100,20 +111,26 @@ def choose(candidates: Sequence[Candidate]) -> list[Candidate]:
     return [candidates[at] for at in np.argmin([c.validation_mae for c in candidates], axis=0)]
 
 
-def forecast_next(chosen: Sequence[Candidate], cases: Cases, seed: int) -> pd.DataFrame:
+def forecast_next(
+    chosen: Sequence[Candidate], cases: Cases, uplift: Uplift, seed: int
+) -> pd.DataFrame:
     """Train the chosen models again on all cases, and forecast from the last."""
     last = cases.rows(slice(-1, None))
-    kw = last.persistence()[0]
+    median, lift = last.persistence()[0], np.zeros(AHEAD)
     for one in dict.fromkeys(chosen):
         if one.model:
             ahead = [at for at in EVERY if chosen[at] is one]
             fitted = one.model.fit(cases.columns(one.features), one.params, seed, ahead)
-            kw[ahead] = fitted(last.columns(one.features))[0]
+            median[ahead] = fitted(last.columns(one.features))[0]
+            # Misses on cases that a model has learnt would understate those to come.
+            lifts = [run.kw[0] - run.kw_p50[0] for run in one.forecasts(uplift, 1)]
+            lift[ahead] = np.mean(lifts, axis=0)[ahead]
     return pd.DataFrame(
         {
             "timestamp": pd.date_range(last.features.index[0], periods=AHEAD, freq="30min"),
             "horizon": HORIZONS,
-            "kw": kw,
+            "kw": np.maximum(median + lift, uplift.floor[-1]),
+            "kw_p50": median,
             "model": [one.name for one in chosen],
             "selection": [one.selection for one in chosen],
         }

@@ -8,11 +8,12 @@ import pandas as pd
 
 from geoload import progress
 from geoload.consumer import models, search
-from geoload.consumer.features import make_cases, split, with_future
+from geoload.consumer.expected import Uplift
+from geoload.consumer.features import AHEAD, make_cases, split, with_future
 from geoload.consumer.scores import score_candidates
 from geoload.consumer.selection import weigh
 from geoload.errors import InputError
-from geoload.forecast.days_off import days_off
+from geoload.forecast.days_off import days_off, region_note
 from geoload.forecast.repeatable import repeatable
 from geoload.forecast.scores import point_scores
 from geoload.planning.times import allowed_minutes
@@ -32,8 +33,9 @@ class ConsumerStudy(Result):
         What was kept and why, the information that features share, and the two limits.
     scores, scores_together
         Errors on the test part at each horizon, and over all twelve half-hours.
-    tested
-        The chosen models' forecasts of the test part, by the moment of forecasting and horizon.
+    tested, tested_p50
+        The chosen models' expected and median load in the test part, by the moment of forecasting
+        and horizon.
     """
 
     load: HalfHours
@@ -43,6 +45,7 @@ class ConsumerStudy(Result):
     scores: pd.DataFrame
     scores_together: pd.DataFrame
     tested: pd.DataFrame
+    tested_p50: pd.DataFrame
     forecast: pd.DataFrame
 
     def contents(self) -> Contents:
@@ -58,6 +61,8 @@ def run_consumer(readings: Any, **options: Any) -> ConsumerStudy:
     with progress.stage("Reading", 0, 0.1):
         load = half_hours(load_readings(settings), settings.meter)
     marks = _calendar(with_future(load.measured.index), settings)
+    if note := region_note(settings.country):
+        load = replace(load, notes=(*load.notes, note))
     cases = make_cases(load.measured, load.filled, marks, usual=not paper)
     training, validation, test = split(cases)
 
@@ -77,9 +82,11 @@ def run_consumer(readings: Any, **options: Any) -> ConsumerStudy:
     chosen = search.choose(candidates)
 
     with progress.stage("Forecasting", 0.9, 1), repeatable(seed):
-        tested = {one: one.forecasts(test) for one in candidates}
-        forecast = search.forecast_next(chosen, cases, seed)
-    best = {hours: tested[chosen[at]][0][:, at] for at, hours in enumerate(forecast["horizon"])}
+        uplift = Uplift.of(load.measured, cases.rows(slice(len(training) + AHEAD, None)))
+        tested = {one: one.forecasts(uplift, len(test)) for one in candidates}
+        forecast = search.forecast_next(chosen, cases, uplift, seed)
+    best = {hours: (tested[chosen[at]][0], at) for at, hours in enumerate(forecast["horizon"])}
+    times = test.features.index
     return ConsumerStudy(
         settings,
         load,
@@ -87,7 +94,8 @@ def run_consumer(readings: Any, **options: Any) -> ConsumerStudy:
         evidence.shared,
         thresholds,
         *score_candidates(tested, test.kw, chosen, point_scores),
-        pd.DataFrame(best, test.features.index),
+        pd.DataFrame({hours: run.kw[:, at] for hours, (run, at) in best.items()}, times),
+        pd.DataFrame({hours: run.kw_p50[:, at] for hours, (run, at) in best.items()}, times),
         forecast,
     )
 

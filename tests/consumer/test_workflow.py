@@ -46,6 +46,22 @@ def test_the_forecast_finds_the_coming_peak(study):
     assert study.forecast["kw"].tolist() == pytest.approx([0.3] * 4 + [2] * 6 + [0.3] * 2, rel=0.3)
 
 
+def test_kw_adds_up_to_the_energy_and_kw_p50_is_the_usual_load():
+    # 3 kW more in a random fifth of the half-hours: the median is 0.3 kW, and the mean 0.9.
+    times = noisy(42).index
+    kw = pd.Series(0.3 + 3 * (np.random.default_rng(0).random(len(times)) < 0.2), times)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(models, "QUICK", {"svr": replace(models.QUICK["svr"], most_rows=200)})
+        study = run_consumer(readings(kw), trials=1, min_correlation=0, country="GB")
+    assert study.forecast["kw"].mean() == pytest.approx(0.9, abs=0.21)  # Three deviations.
+    assert study.forecast["kw_p50"].mean() == pytest.approx(0.3, abs=0.05)
+    score, true = study.scores.query("chosen").iloc[0], kw.reindex(study.tested.index)
+    assert score["mae"] == pytest.approx((study.tested_p50[0.5] - true).abs().mean())
+    assert score["mse"] == pytest.approx(((study.tested[0.5] - true) ** 2).mean())
+    assert abs(score["bias"]) < 0.1
+    assert "GB-SCT" in study.load.notes[-1]
+
+
 def test_only_measured_load_is_scored(study, tmp_path):
     study.save(tmp_path / "out")
     scores = pd.read_csv(tmp_path / "out/scores.csv").set_index(["model", "selection", "horizon"])

@@ -16,6 +16,7 @@ SCORES = MODEL | {
     "rmse": ("RMSE, kW", ".3f"),
     "mape": ("MAPE, %", ".1f"),
     "r2": ("R²", ".2f"),
+    "bias": ("Bias", "+.1%"),
     "mae_gain": ("Gain in MAE, %", "+.1f"),
 }
 TRAINING = MODEL | {"train_seconds": ("Seconds", ".1f"), "hyperparameters": ("Chosen", "")}
@@ -25,15 +26,16 @@ def consumer_contents(study: ConsumerStudy) -> Contents:
     load, ahead = study.load, study.forecast.set_index("timestamp")["kw"]
     chosen = study.scores.query("chosen").set_index("horizon")
     findings = [
-        f"In the six hours from {ahead.index[0]:%H:%M} on {day(ahead.index[0])}, the forecast "
-        f"runs from {quantity(ahead.min(), 'W')} to {quantity(ahead.max(), 'W')}.",
+        f"In the six hours from {ahead.index[0]:%H:%M} on {day(ahead.index[0])}, the meter should "
+        f"use {quantity(ahead.sum() / 2, 'Wh')}, at an expected load from "
+        f"{quantity(ahead.min(), 'W')} to {quantity(ahead.max(), 'W')}.",
         *(_verdict(name, chosen.loc[hours]) for hours, name in ENDS.items()),
         f"Selection keeps {study.features['kept'].sum()} of {len(study.features)} features.",
     ]
     picture = Picture(
         plots.against_load(load.measured.iloc[-2 * PER_DAY :], {load.meter_id: ahead}),
-        "The last two days and the forecast. It aims at the median, so it misses short peaks, "
-        "and its sum is usually less than the energy used.",
+        "The last two days and the expected load, in which short peaks are spread over the times "
+        "when they may come. forecast.csv also has the median.",
     )
     return Contents(
         f"The next six hours of {load.meter_id}",
@@ -71,7 +73,7 @@ def _verdict(name: str, score: pd.Series) -> str:
         else f"{abs(gain):.0f}% {'less' if gain >= 0 else 'more'} than repeating the last reading"
     )
     return (
-        f"{name}: validation chose {score['model']}. In the test it was off by "
+        f"{name}: validation chose {score['model']}. In the test its median was off by "
         f"{quantity(score['mae'], 'W')} on average, {against}."
     )
 
@@ -90,7 +92,8 @@ def _test(study: ConsumerStudy) -> Section:
     }
     parts: list[str | Table | Picture] = [
         f"The test starts on {day(study.tested.index[0])} and had no say in any choice. Gains are "
-        f"against persistence. MAPE leaves out zero load: {first['mape_left_out']:,} of "
+        "against persistence. MAE and MAPE judge the median; RMSE, R² and bias, the expected load. "
+        f"MAPE leaves out zero load: {first['mape_left_out']:,} of "
         f"{first['points']:,} half-hours.",
         Picture(plots.against_load(recent, lines), "The chosen models on the test's last days."),
     ]
