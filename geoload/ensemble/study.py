@@ -100,10 +100,13 @@ class Ensemble:
         table.insert(0, "kw", table.sum(axis=1))
         return table.reset_index()
 
-    def pairings(self, runs: int, score: Scorer) -> pd.DataFrame:
-        """Score the next hour, seed by seed, for each way to deal the two best models out."""
+    def pairings(self, runs: int, score: Scorer) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Score the next hour, seed by seed, for each way to deal the two best models out.
+
+        Also return each way's absolute error by day, as a mean over the seeds.
+        """
         split, two = self.task.community.split, list(self._errors.sum().nsmallest(2).index)
-        hours, rows = self.task.hours(split), []
+        hours, rows, daily = self.task.hours(split), [], []
         actual = self.loads[TOTAL].kw[hours]
         for run in progress.track(range(runs), "Repeating the pairings"):
             made = {
@@ -115,7 +118,9 @@ class Ensemble:
                 for dealt in product(two, repeat=len(self.best))
             } | {model: made[TOTAL, model] for model in two}
             rows += [{"model": m, "run": run, **score(kw, actual)} for m, kw in totals.items()]
-        return pd.DataFrame(rows)
+            errors = pd.DataFrame(totals).sub(actual, axis=0).abs()
+            daily.append(errors.groupby((hours - split) // DAY).mean())
+        return pd.DataFrame(rows), pd.concat(daily).groupby(level=0).mean()
 
     def describe_clusters(self, homes: pd.DataFrame) -> pd.DataFrame:
         kw = pd.DataFrame({name: self.loads[name].kw for name in self.best})
@@ -170,5 +175,7 @@ def _tests(losses: pd.DataFrame, horizon: int) -> pd.DataFrame:
         )
         for a, b in pairs
     ]
-    daily = group_tests(losses[plain].groupby(losses.index // DAY).mean())
+    # Forecasts that overlap would put the same hours into two days.
+    apart = losses.loc[losses.index % horizon == 0, plain]
+    daily = group_tests(apart.groupby(apart.index // DAY).mean())
     return pd.concat([pd.DataFrame(rows, columns=daily.columns), daily])

@@ -15,7 +15,7 @@ from geoload.ensemble.significance import group_tests
 from geoload.ensemble.study import Ensemble, Task, judge, validate_shortlist
 from geoload.errors import InputError, count, some
 from geoload.excluded import exclude
-from geoload.forecast.days_off import days_off
+from geoload.forecast.days_off import days_off, region_note
 from geoload.forecast.scores import point_scores
 from geoload.io import names
 from geoload.io.labels import read_labels
@@ -157,6 +157,7 @@ def _conditions(
     hours = pd.date_range(past[0], periods=len(past) + features.DAY, freq="h")
     dates = settings.preset == "paper" or split >= 365 * features.DAY
     calendar = features.calendar(hours, days_off(hours, settings.country), dates)
+    notes += filter(None, [region_note(settings.country)])
     if settings.weather is None:
         return calendar, pd.DataFrame()
     read = io.read_weather(
@@ -188,8 +189,7 @@ def _conditions(
 def _pairings(ensemble: Ensemble, runs: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     if runs < 2:
         return pd.DataFrame(), pd.DataFrame()
-    pairings = ensemble.pairings(runs, point_scores)
-    errors = pairings.pivot(index="run", columns="model", values="mae")
+    pairings, errors = ensemble.pairings(runs, point_scores)
     plain = errors.columns.intersection(ensemble.models)
     leading = errors.drop(columns=plain).mean().nsmallest(MOST_POST_HOC - len(plain)).index
     return pairings, group_tests(errors[[*leading, *plain]], post_hoc=True)

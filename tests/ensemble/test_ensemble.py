@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import signal, stats
 
 from geoload.cluster.validity import dunn, elbow, euclidean_indices
 from geoload.ensemble import models
 from geoload.ensemble.clusters import size_spread, sweep
 from geoload.ensemble.community import complete
-from geoload.ensemble.significance import diebold_mariano
+from geoload.ensemble.significance import diebold_mariano, group_tests
 from geoload.errors import InputError
 from geoload.readings import Readings
 from geoload.workflows.ensemble import run_ensemble
@@ -115,11 +115,29 @@ def test_dunn_by_hand():
     assert dunn(abs(points[:, None] - points), np.array([0, 0, 1, 1, 2])) == 3 / 2
 
 
-def test_diebold_mariano_by_hand_and_as_a_paired_t_test():
-    first, second = np.array([2.0, 3, 4, 7]), np.ones(4)
-    assert diebold_mariano(first, second) == pytest.approx(tuple(stats.ttest_rel(first, second)))
-    # The mean is 3, its variance (14 + 2 * 2) / 16, and the correction 1.5 / 4.
-    assert diebold_mariano(first, second, 2)[0] == pytest.approx(3**0.5)
+@pytest.mark.parametrize("horizon", [1, 24])
+@pytest.mark.parametrize("days", [6, 15, 60])
+def test_equal_forecasts_raise_one_false_alarm_in_twenty_and_a_poor_one_is_found(days, horizon):
+    noise = np.random.default_rng(0).normal(size=(3, 600, 24 * days + 100))
+    shared, *own = signal.lfilter([1], [1, -0.95], noise)[..., 100:]
+    hourly = np.abs(shared + own)
+    first, second = np.lib.stride_tricks.sliding_window_view(hourly, horizon, axis=2).mean(axis=3)
+
+    def alarms(worse):
+        pairs = zip(first, worse * second, strict=True)
+        return np.mean([diebold_mariano(a, b, horizon)[1] < 0.05 for a, b in pairs])
+
+    assert 0.025 < alarms(1) < 0.08
+    assert alarms(2) > {6: 0.15, 15: 0.7, 60: 0.95}[days]
+
+
+def test_a_small_steady_lead_shows_among_days_that_differ_widely():
+    daily = pd.DataFrame({"a": [10.0, 50, 90, 130], "b": [11.0, 52, 93, 136]})
+    tests = group_tests(daily, post_hoc=True).set_index("test")
+    # The gaps are 1, 2, 3 and 6, with a variance of 14 / 3. Of two models, all three tests agree.
+    t = 3 / (14 / 3 / 4) ** 0.5
+    assert tests["statistic"].tolist() == pytest.approx([t**2, -t, -3])
+    assert tests["p"].tolist() == pytest.approx([2 * stats.t.sf(t, 3)] * 3)
 
 
 @pytest.mark.parametrize(

@@ -120,15 +120,15 @@ def _sections(study: EnsembleStudy) -> list[Section]:
         Picture(plots.backtest(study.backtest), "The last week of the test."),
         Table(study.scores.sort_values(["horizon", "mae"]), SCORES),
         "Diebold-Mariano tests of the absolute errors follow; a statistic below zero favours the "
-        "first model. tests.csv adds ANOVA and t-tests of the daily errors.",
+        "first model. tests.csv adds ANOVA and t-tests, paired by day.",
         Table(
             study.tests.query("test == 'diebold-mariano'"), {"horizon": SCORES["horizon"]} | TESTS
         ),
     ]
     if len(study.pairings):
         scores += [
-            "Each pairing of the two best models, as a mean over seeds. Seeds share their test "
-            "hours, so these tests overstate the evidence.",
+            "Each pairing of the two best models, as a mean over seeds. The tests compare "
+            "their errors on the same days.",
             Table(study.pairings.groupby("model").mean().reset_index().assign(horizon=1), SCORES),
             Table(study.pairing_tests, TESTS),
         ]
