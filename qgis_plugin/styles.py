@@ -69,7 +69,7 @@ STYLES = {
         f"|| format_number({KW_NOW}, if(peak_kw < 100, 1, 0)) || ' kW'",
         {"meters": "Meters with a forecast", "peak_kw": "Forecast peak, kW"},
     ),
-    "PUBLIC_ZONES": Style(by_words("type_name"), ZONE_LABEL),
+    "PUBLIC_ZONES": Style(by_words("type_name"), ZONE_LABEL, {"peak_time": "Time of the peak"}),
     "ZONE_CONFIDENCE": Style(graduated("100 * confidence", "% sure", "Blues"), ZONE_LABEL),
     "ZONE_CHANGES": Style(by_words("change", calm="same")),
     "BEST_WINDOW": Style(

@@ -1,4 +1,4 @@
-"""What may be told about zones without telling on a household."""
+"""Outlines of zones that give no household's place away."""
 
 import geopandas as gpd
 import numpy as np
@@ -7,21 +7,9 @@ import shapely
 
 from geoload.crs import coordinates_m
 
-PUBLIC_FIELDS = (
-    *("zone", "type", "type_name", "meters", "energy_kwh"),
-    *("peak_kw", "peak_time", "load_fact", "diversity", "kw_meter"),
-)
-"""Each rests on its own zone's load alone. A rank or a share of the city would tell on withheld
-zones, the largest meter's share on that meter, and the mix of types on single homes."""
-
 FINEST_GRID_M = 100.0
 CROWD = 5
 """Meters that the median meter's square holds, and that a detached piece of a zone needs."""
-
-
-def is_safe(zones: pd.DataFrame, min_meters: int, max_share: float) -> pd.Series:
-    """Mark the zones with enough `meters` and a `top_share` that is known and small enough."""
-    return (zones["meters"] >= min_meters) & (zones["top_share"].astype(float) <= max_share)
 
 
 def coarse_outlines(

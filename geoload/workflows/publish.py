@@ -8,7 +8,8 @@ import pandas as pd
 
 from geoload.errors import InputError, count
 from geoload.io.folder import read_summary
-from geoload.planning.disclosure import PUBLIC_FIELDS, coarse_outlines, is_safe
+from geoload.planning.disclosure import coarse_outlines
+from geoload.planning.public_figures import is_safe, public_figures
 from geoload.workflows.known_zones import KnownZones
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.publish import PublishSettings
@@ -20,6 +21,7 @@ class Publication(Result):
     """The `zones` that may be published, in squares of `grid_m`, and how many were `withheld`.
 
     `period` is the start and end of the readings, where the zones came from a folder.
+    `peaks_checked` is false for zones that do not know their largest meter's peak.
     """
 
     settings: PublishSettings
@@ -27,6 +29,7 @@ class Publication(Result):
     withheld: int
     grid_m: float
     period: tuple[pd.Timestamp, ...]
+    peaks_checked: bool
 
     def contents(self) -> Contents:
         from geoload.workflows.pages.publish import publish_contents
@@ -45,11 +48,13 @@ def run_publish(zones: Any, **options: Any) -> Publication:
     known = KnownZones.of(zones)
     safe = _safe_zones(known.areas, settings)
     outlines, grid_m = coarse_outlines(safe, known.meters, settings.grid_m)
-    public = gpd.GeoDataFrame(safe.filter(PUBLIC_FIELDS), geometry=outlines).reset_index(drop=True)
+    figures = public_figures(safe, settings.max_share)
+    public = gpd.GeoDataFrame(figures, geometry=outlines).reset_index(drop=True)
     public.attrs = {"geometry_type": "MultiPolygon"}
     summary = {} if isinstance(zones, Zones) else read_summary(zones)
     period = tuple(pd.Timestamp(summary[key]) for key in ("start", "end") if key in summary)
-    return Publication(settings, public, len(known.areas) - len(safe), grid_m, period)
+    withheld = len(known.areas) - len(safe)
+    return Publication(settings, public, withheld, grid_m, period, "top_kw" in safe)
 
 
 def _safe_zones(areas: gpd.GeoDataFrame, settings: PublishSettings) -> gpd.GeoDataFrame:

@@ -27,7 +27,7 @@ class PublishSettings(Settings):
     )
     max_share: float = option(
         "number",
-        "A zone is withheld if one meter has more than this share of its energy. 0.15 is 15%.",
+        "One meter above this share of the energy withholds a zone, and of the peak, that peak.",
         0.15,
         minimum=0,
         maximum=1,
