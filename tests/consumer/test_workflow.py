@@ -55,7 +55,10 @@ def test_kw_adds_up_to_the_energy_and_kw_p50_is_the_usual_load():
         study = run_consumer(readings(kw), trials=1, min_correlation=0, country="GB")
     assert study.forecast["kw"].mean() == pytest.approx(0.9, abs=0.21)  # Three deviations.
     assert study.forecast["kw_p50"].mean() == pytest.approx(0.3, abs=0.05)
-    score, true = study.scores.query("chosen").iloc[0], kw.reindex(study.tested.index)
+    score, true = (
+        study.scores.query("chosen and horizon == 0.5").iloc[0],
+        kw.reindex(study.tested.index),
+    )
     assert score["mae"] == pytest.approx((study.tested_p50[0.5] - true).abs().mean())
     assert score["mse"] == pytest.approx(((study.tested[0.5] - true) ** 2).mean())
     assert abs(score["bias"]) < 0.1
