@@ -10,7 +10,8 @@ from scipy.spatial import KDTree
 from geoload.errors import InputError, count
 from geoload.excluded import exclude, first_reasons
 from geoload.spatial.locations import locate
-from geoload.spatial.sites import NEARBY_M, SITE_M, spacing_m
+from geoload.spatial.sites import SITE_M, spacing_m
+from geoload.spatial.towns import fence_m
 
 MAX_NEIGHBOURS = 100
 
@@ -56,7 +57,7 @@ def proximity_filter(
     cells, site, sizes = np.unique(cells, axis=0, return_inverse=True, return_counts=True)
     if radius_m is None:
         reach_m, noun = spacing_m(cells * SITE_M, neighbours), "other site"
-        radius_m = _fence_m(reach_m)
+        radius_m = fence_m(reach_m)
     else:
         reach_m, noun = _reach_to_meters_m(cells * SITE_M, sizes, neighbours), "other meter"
     isolated = np.zeros(len(meters), dtype=bool)
@@ -65,13 +66,6 @@ def proximity_filter(
     lonely = exclude("proximity", pd.Series(reason, index=meters.index[isolated]))
     excluded = first_reasons(exclude("location", faults), lonely)
     return Nearby(meters[located & ~isolated], excluded, float(radius_m))
-
-
-def _fence_m(reach_m: np.ndarray) -> float:
-    """Return Tukey's fence on a log scale, since town and country differ by a factor."""
-    low, high = np.quantile(np.maximum(reach_m, 1), [0.25, 0.75]) if len(reach_m) else (1, 1)
-    # On a regular street grid the quartiles meet, and the plain fence would cut off the corners.
-    return max(NEARBY_M, float(np.ceil(high * max(3, (high / low) ** 1.5))))
 
 
 def _reach_to_meters_m(xyz_m: np.ndarray, sizes: np.ndarray, neighbours: int) -> np.ndarray:

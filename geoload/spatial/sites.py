@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import Delaunay, KDTree
 
+from geoload.spatial.towns import NEARBY_M, bridges
+
 SITE_M = 0.1
 """Meters in one cell of this size are one site."""
-
-NEARBY_M = 250.0
-"""Sites within this distance are never too far apart, however dense the rest is."""
 
 LONG_SPACINGS = 2.0
 """An edge is long if it exceeds this many times the spacing at both of its ends."""
@@ -48,7 +47,7 @@ class Mesh:
         The two sites of each edge, and the two triangles beside it. An edge to a corner has the
         corner second.
     short
-        Marks the edges that join two sites and are not long.
+        Marks the edges that join two sites, are not long, and are no bridge between two towns.
     """
 
     site: np.ndarray
@@ -77,6 +76,7 @@ class Mesh:
         first, second = edges.T
         length_m = np.hypot(*(points_m[first] - points_m[second]).T)
         short = (second < len(sites_m)) & (length_m <= np.maximum(limit_m[first], limit_m[second]))
+        short[short] = ~bridges(sites_m, spacing, edges[short])
         return cls(site, points_m, spacing, delaunay.simplices, edges, sides, short)
 
 

@@ -153,3 +153,26 @@ def test_real_locations_and_water_give_sound_zones(real_data, assert_sound, city
     result = partition(proximity_filter(meters).meters, stripes, barriers, test_zones=False)
     assert result.zones["meters"].sum() >= 0.7 * len(meters)
     assert_sound(result, barriers)
+
+
+@pytest.mark.parametrize(
+    "lone_x",
+    [[1700], [650], [1000, 1750, 2500], [1700, 1710, 1720], range(750, 3000, 300)],
+    ids=["one", "one near a town", "three", "a farmstead", "along a road"],
+)
+def test_lone_meters_join_the_nearer_town_and_never_join_two(meters_at, assert_sound, lone_x):
+    block = 50.0 * np.argwhere(np.ones((10, 10)))
+    far_m = 1050 if lone_x == [650] else 3100
+    lone = [(x, 225) for x in lone_x]
+    result = alike(meters_at([*block, *(block + np.array([far_m, 0])), *lone]))
+    west, east, between = np.split(result.meters["zone"].to_numpy(), [100, 200])
+    assert {*west} | {*east} == {1, 2}
+    assert len({*west}) == len({*east}) == 1
+    assert between.tolist() == [west[0] if x - 450 < far_m - x else east[0] for x in lone_x]
+    assert_sound(result)
+
+
+def test_a_tight_estate_stays_in_the_sparse_town_around_it(meters_at):
+    town = 300.0 * np.argwhere(np.ones((8, 8)))
+    estate = 1040 + 10.0 * np.argwhere(np.ones((3, 3)))
+    assert alike(meters_at([*town, *estate])).zones["meters"].tolist() == [73]
