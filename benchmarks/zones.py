@@ -14,6 +14,7 @@ from spopt.region.skater import SpanningForest
 from benchmarks.measure import Figure, seconds
 from geoload.sample.planted import PlantedCity, planted_city
 from geoload.spatial import partition, skater
+from geoload.spatial.chance import SIGNIFICANCE
 from geoload.spatial.graph import Graph, distinct_pairs
 
 
@@ -21,6 +22,7 @@ def figures() -> Iterator[Figure]:
     yield from _against_spopt()
     yield from _planted()
     yield _shuffled()
+    yield _held_out_by_chance()
     yield _large()
 
 
@@ -79,6 +81,18 @@ def _shuffled() -> Figure:
     what = "The planted city with shuffled types, called real"
     # A test at the 5% level gives 1 to 10 alarms in 100 runs, 98 times in 100.
     return Figure(what, f"{alarms} of 100 runs", "about 5 (1 to 10)", 1 <= alarms <= 10)
+
+
+def _held_out_by_chance() -> Figure:
+    city, wins, claims = planted_city(1000), 0, 0
+    for seed in range(100):
+        types = city.types.sample(frac=1, random_state=seed).set_axis(city.types.index)
+        result = partition(city.meters, types, rule="strict", test_zones=False, seed=seed)
+        wins += result.holdout["f_score"]["zones"] > result.holdout["f_score"]["shuffled zones"]
+        claims += result.holdout["p_value"]["zones"] <= SIGNIFICANCE
+    what = "The paper's rule on shuffled types: hold-out F against shuffled zones"
+    measured = f"higher in {wins} of 100 runs, called better in {claims}"
+    return Figure(what, measured, "called better in 10 at most", claims <= 10)
 
 
 def _large() -> Figure:

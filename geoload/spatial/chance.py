@@ -52,7 +52,7 @@ def structure_test(graph: Graph, shares: np.ndarray, rng: np.random.Generator) -
 
     observed = alike(np.arange(len(sites)))
     chance = np.array([alike(rng.permutation(len(sites))) for _ in range(SHUFFLES)])
-    return Structure(observed, float(chance.mean()), SHUFFLES, float(_p_values(observed, chance)))
+    return Structure(observed, float(chance.mean()), SHUFFLES, float(p_values_of(observed, chance)))
 
 
 def zone_p_values(
@@ -75,7 +75,7 @@ def zone_p_values(
         drawn = _distinctness(values[order], rule.zones(graph, shares[order]))
         # The rule may also end with no border but the barriers and the limits.
         best.append(max([0, *drawn, *_distinctness(values[order], unbordered)]))
-    return _p_values(_distinctness(values, zone), np.array(best))
+    return p_values_of(_distinctness(values, zone), np.array(best))
 
 
 def _distinctness(values: np.ndarray, zone: np.ndarray) -> np.ndarray:
@@ -84,6 +84,6 @@ def _distinctness(values: np.ndarray, zone: np.ndarray) -> np.ndarray:
     return (sums**2).sum(axis=1) * len(zone) / (sites * np.maximum(len(zone) - sites, 1))
 
 
-def _p_values(observed: float | np.ndarray, chance: np.ndarray) -> np.ndarray:
+def p_values_of(observed: float | np.ndarray, chance: np.ndarray) -> np.ndarray:
     as_good = len(chance) - np.searchsorted(np.sort(chance), observed - _TIE)
     return np.asarray((1 + as_good) / (1 + len(chance)))

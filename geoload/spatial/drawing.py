@@ -93,7 +93,7 @@ def draw(
         return drawing
     tested, sites_m, rule = graph.among(large), layout.mesh.sites_m[large], rule.among(large)
     rules = _all_rules(rule, len(tested)) if compare_rules else [rule]
-    holdout = holdout_scores(tested, counts[large], sites_m, rules, for_holdout)
+    holdout = holdout_scores(tested, counts[large], sites_m, rules, rule.name, for_holdout)
     progress.report("Outlining zones", 0.4)
     links, link_zones = layout.links(fit.zone)
     drawing = replace(drawing, types=fit.types, holdout=holdout, polygons=layout.polygons(fit.zone))

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from geoload.spatial.chance import Structure, structure_test
+from geoload.spatial.chance import SHUFFLES, Structure, p_values_of, structure_test
 from geoload.spatial.graph import Graph, sums_by
 from geoload.spatial.rules import Rule, zone_types
 
 HELD_OUT_SHARE = 0.1
 MIN_HELD_OUT_SITES = 5
 SCORES = ["accuracy", "precision", "recall", "specificity", "f_score", "meters"]
+HOLDOUT_COLUMNS = [*SCORES, "p_value"]
+COMMONEST, SHUFFLED = "commonest type", "shuffled zones"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,7 @@ def fit_zones(graph: Graph, shares: np.ndarray, rule: Rule, rng: np.random.Gener
 
 
 def no_holdout() -> pd.DataFrame:
-    return pd.DataFrame(columns=["zones", *SCORES], dtype=float)
+    return pd.DataFrame(columns=["zones", *HOLDOUT_COLUMNS], dtype=float)
 
 
 def holdout_scores(
@@ -56,12 +58,15 @@ def holdout_scores(
     counts: np.ndarray,
     xy_m: np.ndarray,
     rules: Iterable[Rule],
+    chosen: str,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
     """Refit each rule without the same tenth of the sites, and guess their meters' types.
 
     A held-out site takes the zone of its nearest zoned neighbour, or else the commonest type.
-    There is a row for each rule, with its number of `zones`, and one for the "commonest type".
+    There is a row for each rule, with its number of `zones` and the `p_value` of its F-score
+    against its own guesses dealt out at random. "shuffled zones" is the mean of those deals for
+    the `chosen` rule. Beating "commonest type" proves nothing: any varied guess does so on F.
     """
     held = rng.permutation(len(graph)) < int(HELD_OUT_SHARE * len(graph))
     if held.sum() < MIN_HELD_OUT_SITES:
@@ -72,7 +77,7 @@ def holdout_scores(
     pairs = pairs[held[pairs[:, 0]]]
     pairs = pairs[np.argsort(Graph(graph.meters, pairs).squared_gaps(xy_m), kind="stable")]
     commonest = np.full(len(graph), counts[~held].sum(axis=0).argmax())
-    rows = {}
+    rows, baselines = {}, {COMMONEST: [1, *_scores(commonest[held], counts[held]), np.nan]}
     for rule in rules:
         fit = fit_zones(rest, shares, rule.among(~held), deepcopy(rng))
         zone_type = np.full(len(graph), -1)
@@ -81,9 +86,24 @@ def holdout_scores(
         sites, nearest = np.unique(site, return_index=True)
         guessed = commonest.copy()
         guessed[sites] = zone_type[neighbour[nearest]]
-        rows[rule.name] = [len(fit.types), *_scores(guessed[held], counts[held])]
-    rows["commonest type"] = [1, *_scores(commonest[held], counts[held])]
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["zones", *SCORES])
+        scores = _scores(guessed[held], counts[held])
+        by_chance, p_value = _dealt_out(guessed[held], counts[held], deepcopy(rng))
+        rows[rule.name] = [len(fit.types), *scores, p_value]
+        if rule.name == chosen:
+            baselines[SHUFFLED] = [len(fit.types), *by_chance, np.nan]
+    return pd.DataFrame.from_dict(rows | baselines, "index", columns=["zones", *HOLDOUT_COLUMNS])
+
+
+def _dealt_out(
+    guess: np.ndarray, counts: np.ndarray, rng: np.random.Generator
+) -> tuple[list[float], float]:
+    """Return the mean scores of the guesses shuffled among the sites, and the real F's p-value."""
+    own, f_score = np.array(_scores(guess, counts)), SCORES.index("f_score")
+    shuffles = SHUFFLES if len(guess) <= 2_000 else 99
+    chance = np.array([_scores(rng.permutation(guess), counts) for _ in range(shuffles)])
+    # As a mean of differences, a tie stays exact, and never looks like a lead.
+    *means, meters = own + (chance - own).mean(axis=0)
+    return [*means, int(meters)], float(p_values_of(own[f_score], chance[:, f_score]))
 
 
 def _scores(guess: np.ndarray, counts: np.ndarray) -> list[float]:

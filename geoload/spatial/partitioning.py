@@ -17,7 +17,7 @@ from geoload.spatial import arguments
 from geoload.spatial.barriers import Layer
 from geoload.spatial.chance import Structure
 from geoload.spatial.drawing import Customers, Drawing, cross_count, draw, unfitted
-from geoload.spatial.fitting import SCORES
+from geoload.spatial.fitting import COMMONEST, HOLDOUT_COLUMNS, SHUFFLED
 from geoload.spatial.grid import NO_GROUP, OFF_NETWORK, OTHER_GROUP, Grid
 from geoload.spatial.layout import Ground
 from geoload.spatial.locations import locate
@@ -51,8 +51,9 @@ class Partition:
     structure
         The test of whether neighbours share a type more often than by chance.
     holdout
-        Scores on a tenth of the sites for "zones" fitted without them, and for guessing the
-        "commonest type". Empty under 50 sites.
+        Scores on a tenth of the sites for "zones" fitted without them, for guessing the
+        "commonest type", and for "shuffled zones". `p_value` tests the zones' F-score against
+        the shuffles. Empty under 50 sites.
     notes
         What had to be decided or repaired, in sentences.
     network
@@ -200,7 +201,7 @@ def partition(
     if within is not None:
         table.insert(3, "within", groups[zone.index].groupby(zone).first().array)
     links = gpd.GeoSeries(drawing.links, crs=meters.crs)
-    holdout = drawing.holdout.filter([rule, "commonest type"], axis=0)[SCORES]
+    holdout = drawing.holdout.filter([rule, COMMONEST, SHUFFLED], axis=0)[HOLDOUT_COLUMNS]
     lines = grid.network and gpd.GeoDataFrame(geometry=ground.plane.layer(grid.network.given_m))
     return Partition(
         zones=table,

@@ -216,7 +216,8 @@ def test_a_map_too_large_for_max_p_is_refused():
 def test_compared_rules_score_as_each_does_alone():
     city = planted_city(100, contrary=0.1, blocks=2)
     compared = zones_of(city.meters, [city.river], types=city.types, compare_rules=True).comparison
-    assert compared.index.tolist() == ["smooth", "strict", "ward", "max-p", "commonest type"]
+    rules = ["smooth", "strict", "ward", "max-p"]
+    assert compared.index.tolist() == [*rules, "commonest type", "shuffled zones"]
     for rule in ("smooth", "ward"):
         alone = zones_of(city.meters, [city.river], types=city.types, rule=rule).holdout
         assert compared.loc[rule, alone.columns].tolist() == alone.loc["zones"].tolist()

@@ -10,9 +10,10 @@ from geoload.errors import InputError
 from geoload.sample.planted import planted_city
 from geoload.spatial import partition
 from geoload.spatial.chance import structure_test, zone_p_values
-from geoload.spatial.fitting import _scores
+from geoload.spatial.fitting import _dealt_out, _scores
 from geoload.spatial.graph import Graph
 from geoload.spatial.rules import Rule
+from geoload.workflows.pages.zones import holdout_finding
 
 GRID = 50.0 * np.argwhere(np.ones((20, 20)))
 
@@ -45,6 +46,9 @@ def test_planted_neighbourhoods_are_found_through_contrary_homes(assert_sound):
     # Knowing the true zones, 70% of homes would be guessed right.
     assert 0.6 < result.holdout.loc["zones", "accuracy"] < 0.76
     assert result.holdout.loc["commonest type", "accuracy"] < 0.45
+    # Three types of like shares, guessed at random.
+    assert result.holdout.loc["shuffled zones", "f_score"] == pytest.approx(1 / 3, abs=0.02)
+    assert "meters better than chance" in holdout_finding(result.holdout)
     assert_sound(result, [city.river])
 
 
@@ -63,6 +67,18 @@ def test_held_out_types_do_not_leak_into_their_zones(town):
     result = zones_of(town, shuffled(town.types), rule="strict", min_meters=1)
     assert (result.zones["purity"] == 1).all()
     assert result.holdout.loc["zones", "accuracy"] < 0.55
+    assert "no better than chance" in holdout_finding(result.holdout)
+
+
+def test_guesses_at_random_beat_shuffled_zones_half_the_time_and_rarely_clearly(monkeypatch):
+    monkeypatch.setattr("geoload.spatial.fitting.SHUFFLES", 39)
+    rng, wins, claims = np.random.default_rng(0), 0, 0
+    for truth, guess in rng.choice(3, (200, 2, 60), p=[0.6, 0.3, 0.1]):
+        by_chance, p_value = _dealt_out(guess, np.eye(3)[truth], rng)
+        wins += _scores(guess, np.eye(3)[truth])[4] > by_chance[4]
+        claims += p_value <= 0.05
+    assert 75 <= wins <= 115
+    assert claims <= 16
 
 
 def test_the_structure_test_raises_about_five_false_alarms_in_a_hundred():

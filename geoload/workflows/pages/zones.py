@@ -10,6 +10,7 @@ from geoload.report import Picture, Section, Table, maps, plots
 from geoload.report.style import type_colours
 from geoload.report.words import share
 from geoload.spatial.chance import SIGNIFICANCE
+from geoload.spatial.fitting import COMMONEST, SHUFFLED
 from geoload.spatial.peers import MAX_SITES
 from geoload.workflows.pages.curves import CURVES, curves_of, zoning_of
 from geoload.workflows.pages.facts import with_fact_pages
@@ -124,15 +125,21 @@ def _findings(study: ZoneStudy) -> list[str]:
             )
         )
     if len(zones.holdout):
-        right = zones.holdout["accuracy"]
-        f_score = zones.holdout["f_score"]
-        findings.append(
-            f"The zones tell the type of {right['zones']:.0%} of meters that were held out, "
-            f"against {right['commonest type']:.0%} for always guessing the commonest type. "
-            f"Their F-score, in which rare types count as much, is {f_score['zones']:.0%} against "
-            f"{f_score['commonest type']:.0%}."
-        )
+        findings.append(holdout_finding(zones.holdout))
     return [*findings, *zones.notes]
+
+
+def holdout_finding(holdout: pd.DataFrame) -> str:
+    """Say whether the zones tell held-out meters' types better than shuffled zones do."""
+    own, shuffled = holdout.loc["zones"], holdout.loc[SHUFFLED]
+    better = own["p_value"] <= SIGNIFICANCE
+    return (
+        f"The zones tell the type of held-out meters {'better' if better else 'no better'} than "
+        "chance explains: their F-score, in which rare types count as much, is "
+        f"{own['f_score']:.0%} against {shuffled['f_score']:.0%} for shuffled zones "
+        f"(p = {own['p_value']:.3f}). They are right for {own['accuracy']:.0%} of those meters, "
+        f"and always guessing the commonest type for {holdout.loc[COMMONEST, 'accuracy']:.0%}."
+    )
 
 
 def _zones_section(zones: Zones) -> Section:
@@ -246,6 +253,7 @@ def chance_section(zones: Zones) -> Section:
         "model": ("Type guessed from", ""),
         **{name: (name.replace("_", "-").capitalize(), ".0%") for name in scores},
         "meters": ("Meters", ","),
+        "p_value": ("p", ".3f"),
     }
     return Section(
         "Tests against chance",
@@ -256,7 +264,9 @@ def chance_section(zones: Zones) -> Section:
             if structure.shuffles
             else "No two sites are neighbours, so there is nothing to test.",
             "A tenth of the sites were set aside, and the zones drawn without them. The table says "
-            "how well those zones tell their types, beside always guessing the commonest type."
+            "how well those zones tell their types, beside always guessing the commonest type. "
+            "Shuffled zones make the same guesses, dealt out among those sites at random. A p "
+            "above 0.05 means that the zones' F-score is no better than theirs."
             if len(zones.holdout)
             else "There are too few sites to set a tenth aside for a test.",
             Table(zones.holdout.rename_axis("model").reset_index(), columns),
@@ -275,7 +285,8 @@ def _compared_rules(zones: Zones, columns: dict[str, tuple[str, str]]) -> list[s
     )
     return [
         "Each rule drew zones on the same graph, without the same sites. The smooth rule builds on "
-        f"SKATER. With few meters held out, a small lead may be chance.{skipped}",
+        f"SKATER. With few meters held out, a small lead may be chance. Each p is against that "
+        f"rule's own shuffled zones, and the last row is for the rule of the map.{skipped}",
         Table(
             zones.comparison.rename_axis("model").reset_index(),
             {"model": ("", ""), "zones": ("Zones", ",")} | columns | {"model": ("Rule", "")},
