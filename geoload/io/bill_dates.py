@@ -32,7 +32,9 @@ class Stated:
 
 def stated_period(sample: Sample, meter: str | None) -> Stated | None:
     """Find the dates between which each bill runs, as opposed to those of a contract."""
-    dated = [column for column in sample if stamps.has_dates(sample[column])]
+    # A spreadsheet's counts of days are dates only by their heading.
+    counted = (c for c in sample if names.has(c, names.START | names.END) and not names.unit_in(c))
+    dated = [*dict.fromkeys([*(c for c in sample if stamps.has_dates(sample[c])), *counted])]
     starts = [column for column in dated if names.has(column, _START)]
     ends = [column for column in dated if column not in starts]
     ends.sort(key=lambda column: not names.has(column, _END))

@@ -39,6 +39,9 @@ def test_drifting_bills_are_shared_by_their_days():
     [
         QUARTERS,
         QUARTERS.assign(to=QUARTERS["to"] - ONE_DAY),
+        QUARTERS.assign(
+            **{c: (QUARTERS[c] - pd.Timestamp("1899-12-30")).dt.days for c in ("from", "to")}
+        ),
         QUARTERS.drop(columns="from"),
         QUARTERS.drop(columns="to"),
         dated(QUARTERS["to"], QUARTERS["kWh"]),
