@@ -1,7 +1,8 @@
 """The dates in a table of bills, and the columns that state each bill's period."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -10,6 +11,8 @@ import pyarrow as pa
 
 from geoload.io import names, stamps
 from geoload.io.cells import as_text, distinct
+from geoload.io.months import are_months, first_days
+from geoload.io.tables import Table
 from geoload.io.values import Sample
 from geoload.readings import clock
 
@@ -18,6 +21,9 @@ _DAYS = (
     r"(n|no|num|number)?(of)?(bill(ed|ing)?|service|period|read)?"
     r"(days|tage|dagen|dias|jours|giorni)(billed|(in|of)(service|period|bill|cycle))?"
 )
+_MONTHS = r"(n|no|num|number)?(of)?(bill(ed|ing)?)?months(billed|covered)?"
+_DATE = r"(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4})"
+_RANGE = rf"^\s*{_DATE}\s*(?:[-/\u2013]|to|bis|tot|au?)\s*{_DATE}\s*$"
 _START = names.START | {"previous", "prev", "prior", "beginn", "anterior"}
 _END = names.END | {"current", "present", "through", "thru", "atual", "actual"}
 
@@ -28,6 +34,53 @@ class Stated:
 
     start: str
     end: str
+
+
+def with_period_dates(table: Table) -> Table:
+    """Turn a range of dates in one cell, or a first and a last month, into two columns of dates."""
+    sample = {column: cells[:200] for column, cells in table.sample().items()}
+    for column, cells in sample.items():
+        if as_text(cells).str.match(_RANGE).mean() > 0.5:
+            return _derived(table, (column, _part(0)), (column, _part(1)))
+    first, last = (
+        next((c for c in sample if names.has(c, side) and _names_months(sample[c])), None)
+        for side in (names.START, names.END)
+    )
+    if first and last:
+        dated = _derived(table, (first, lambda cells: first_days([cells])), (last, _last_days))
+        if stated_period(dated.sample(), names.usual_id(table.columns)):
+            return dated
+    return table
+
+
+Derived = tuple[str, Callable[[pa.Array], pa.Array]]
+
+
+def _derived(table: Table, start: Derived, end: Derived) -> Table:
+    made = {"period start": start, "period end": end}
+
+    def batches(columns: Sequence[str], rows: int) -> Iterator[list[pa.Array]]:
+        sources = [made[c][0] if c in made else c for c in columns]
+        for batch in table.batches(sources, rows):
+            yield [made[c][1](b) if c in made else b for c, b in zip(columns, batch, strict=True)]
+
+    kept = (column for column in table.columns if column not in (start[0], end[0], *made))
+    return replace(table, columns=(*made, *kept), batches=batches)
+
+
+def _names_months(cells: pa.Array) -> bool:
+    """A spreadsheet's count of days is a date, even on the first of a month."""
+    return are_months([cells]) and not as_text(cells).str.fullmatch(r"\d{5}").any()
+
+
+def _part(at: int) -> Callable[[pa.Array], pa.Array]:
+    return lambda cells: pa.array(
+        as_text(cells).str.extract(_RANGE)[at].fillna("").tolist(), pa.string()
+    )
+
+
+def _last_days(cells: pa.Array) -> pa.Array:
+    return pa.array(first_days([cells]).to_pandas() + pd.offsets.MonthEnd())
 
 
 def stated_period(sample: Sample, meter: str | None) -> Stated | None:
@@ -43,14 +96,18 @@ def stated_period(sample: Sample, meter: str | None) -> Stated | None:
         first, last = read_dates(sample[start], order), read_dates(sample[end], order)
         days = ((last - first) / pd.Timedelta(days=1)).to_numpy()
         repeats = pd.DataFrame({"meter": ids, "start": first}).duplicated().mean()
-        if ((days > 1.1) & (days < LONGEST_BILL_DAYS)).mean() > 0.5 and repeats < 0.4:
+        fitting = ((days > 1.1) & (days < LONGEST_BILL_DAYS)).sum()
+        if fitting > np.isfinite(days).sum() / 2 and repeats < 0.4:
             return Stated(start, end)
     return None
 
 
-def days_column(columns: tuple[str, ...]) -> str | None:
-    """Find the column that says how many days each bill covers."""
-    return next((column for column in columns if re.fullmatch(_DAYS, names.key(column))), None)
+def length_column(columns: tuple[str, ...]) -> tuple[str | None, str]:
+    """Find the column that says how long each bill is, and whether in "days" or "months"."""
+    for (unit, pattern), column in product({"days": _DAYS, "months": _MONTHS}.items(), columns):
+        if re.fullmatch(pattern, names.key(column)):
+            return column, unit
+    return None, "days"
 
 
 def read_dates(cells: pa.Array, order: str, timezone: str | None = None) -> pd.DatetimeIndex:

@@ -1,7 +1,7 @@
 """The days that each bill covers: its stated period, or else the customer's usual cycle.
 
-Rows have a `meter`, its `kwh`, and some of: the `start` and `end` as stated, the number of `days`,
-the midnight `until` which a named month runs, and a date `at` of no stated meaning.
+Rows have a `meter`, its `kwh`, and some of: the `start` and `end` as stated, the number of `days`
+or `months`, the midnight `until` which a named month runs, and a bare date `at`.
 """
 
 import numpy as np
@@ -20,9 +20,11 @@ def covered(bills: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     A bill of zero is returned with the dates that it had.
     """
     dates = dict.fromkeys(["start", "end", "until", "at"], "datetime64[us]")
-    bills = bills.reindex(columns=["meter", "kwh", "days", *dates]).astype(dates)
+    bills = bills.reindex(columns=["meter", "kwh", "days", "months", *dates]).astype(dates)
     start, end = bills["start"], bills["until"].fillna(_stated_ends(bills)).fillna(_ends(bills))
     days = bills["days"].where(bills["days"].between(1, LONGEST_BILL_DAYS)) * DAY
+    if (months := bills["months"].where(bills["months"].between(1, 12)) * MONTH_DAYS).any():
+        start, end = start.fillna(_moved(end, -months)), end.fillna(_moved(start, months))
     bills = bills[["meter", "kwh"]].assign(
         start=start.fillna(end - days), end=end.fillna(start + days)
     )

@@ -12,7 +12,13 @@ import pyarrow as pa
 
 from geoload.errors import InputError, count, some
 from geoload.io import cycles, names, stamps
-from geoload.io.bill_dates import date_order, days_column, read_dates, stated_period
+from geoload.io.bill_dates import (
+    date_order,
+    length_column,
+    read_dates,
+    stated_period,
+    with_period_dates,
+)
 from geoload.io.bill_periods import covered
 from geoload.io.cells import NO_METER, NumberReader, as_text, distinct, meter_ids
 from geoload.io.columns import UNIT_COLUMNS, Columns, find_columns, find_id_column, find_unit
@@ -140,6 +146,7 @@ class _Reader:
     def read_long(self, table: Table) -> bool:
         """Read a row per bill or day. Return False for finer readings, and keep nothing."""
         options = self.options
+        table = table if options.cumulative else with_period_dates(table)
         meter = find_id_column(table, list(table.columns), options.id_column)
         stated = None if options.cumulative else stated_period(table.sample(), meter)
         if stated:
@@ -150,7 +157,7 @@ class _Reader:
             options = replace(options, time_column=START, stamp=None)
         sample = table.sample()
         counts = next((c for c in table.columns if re.fullmatch(_COUNTS, names.key(c))), None)
-        length = stated.start if stated else days_column(table.columns)
+        length, counted = (stated.start, "start") if stated else length_column(table.columns)
         other = tuple(c for c in table.columns if c not in (counts, length))
         without = replace(table, columns=other)
         cut = {column: sample[column] for column in without.columns}
@@ -161,7 +168,7 @@ class _Reader:
             if stated:
                 telling |= telling_dates(table, replace(columns, time=(stated.start,)))
             order = date_order(telling, table.name)
-        days = self._days_apart(table, columns, order)
+        days = cycles.MONTH_DAYS if stated else self._days_apart(table, columns, order)
         if days < 0.9:
             return False
         if columns.exports:
@@ -197,7 +204,7 @@ class _Reader:
                 if stated:
                     rows["start"] = read_dates(length_cells, order, options.timezone).normalize()
                 elif length:
-                    rows["days"] = counter.read(length_cells)[0]
+                    rows[counted] = counter.read(length_cells)[0]
             self._hold(rows[dates.notna()])
         self.notes += [reader.doubt for reader in readers if reader.doubt]
         return True
@@ -325,6 +332,8 @@ class _Reader:
         if self.dated:
             share = self._share_rises if self.options.cumulative else self._share_bills
             share(pd.concat(self.dated, ignore_index=True))
+        if not self.rows and self.skipped[_PARTLY]:
+            raise InputError("No customer's bills cover a whole month. Give more of them.")
         if not self.rows:
             raise InputError("No row has an id, a month and a number. Check the export.")
         if len({month // 12 == NO_YEAR for month in self.rows}) > 1:

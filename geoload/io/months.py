@@ -108,7 +108,12 @@ def open_by_month(source: Source | Sequence[Source], encoding: str) -> list[Tabl
 
 
 def _heads_months(row: list[str]) -> bool:
-    return len(set(month_columns(row).values())) > (1 if names.usual_id(row) else 2)
+    months = month_columns(row)
+    if names.usual_id(row):
+        return len(set(months.values())) > 1
+    # A bill with its period and its date names three months too, but has an amount beside them.
+    amounts = [c for c in row if c not in months and re.fullmatch(r"(?!20\d\d$)-?\d[\d.,]*", c)]
+    return len(set(months.values())) > 2 and not amounts
 
 
 def month_columns(header: Sequence[str]) -> dict[str, int]:
@@ -129,7 +134,7 @@ def with_dates(table: Table, time_column: str | None) -> Table:
     choices = [[year, month]] if year and month and given in (None, month) else []
     meter = names.usual_id(table.columns)
     choices += [[given]] if given else [[column] for column in table.columns if column != meter]
-    parts = next((c for c in choices if _are_months([sample[name][:200] for name in c])), None)
+    parts = next((c for c in choices if are_months([sample[name][:200] for name in c])), None)
     # Readings with a day of their own may carry their month as well.
     dated = any(names.has(c, names.TIME) for c in table.columns if c not in (parts or ()))
     if parts is None or (dated and not given and len(parts) == 2):
@@ -139,21 +144,23 @@ def with_dates(table: Table, time_column: str | None) -> Table:
         plain = [column for column in columns if column != START]
         for cells in table.batches([*parts, *plain], rows):
             found = dict(zip(plain, cells[len(parts) :], strict=True))
-            yield [found[c] if c in found else _first_days(cells[: len(parts)]) for c in columns]
+            yield [found[c] if c in found else first_days(cells[: len(parts)]) for c in columns]
 
     kept = (column for column in table.columns if column not in parts)
     return replace(table, columns=(START, *kept), batches=batches)
 
 
-def _are_months(cells: list[pa.Array]) -> bool:
+def are_months(cells: list[pa.Array]) -> bool:
+    """Say whether a column, or one of years and one of months, names months without a day."""
     if pa.types.is_temporal(cells[0].type):
         return False
     whole_dates = as_text(cells[0]).str.count(r"[^\W_]+") > 2
     whole_dates &= as_text(cells[0]).map(months_spanned).isna()
-    return not whole_dates.any() and _first_days(cells).null_count < len(cells[0]) / 10
+    return not whole_dates.any() and first_days(cells).null_count < len(cells[0]) / 10
 
 
-def _first_days(cells: list[pa.Array]) -> pa.Array:
+def first_days(cells: list[pa.Array]) -> pa.Array:
+    """Return the first day of each month that such columns name."""
     spelt = as_text(cells[0]) if len(cells) == 1 else as_text(cells[1]) + " " + as_text(cells[0])
     at, unique = distinct(pa.array(spelt.to_numpy(), pa.string()))
     months = map(month_in, unique.to_pylist())

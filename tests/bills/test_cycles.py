@@ -42,6 +42,11 @@ def test_drifting_bills_are_shared_by_their_days():
         QUARTERS.assign(
             **{c: (QUARTERS[c] - pd.Timestamp("1899-12-30")).dt.days for c in ("from", "to")}
         ),
+        dated(["1/1/2024 to 31/3/2024", "1/4/2024 to 31/12/2024"], [910, 2750]),
+        ten_a_day(["2024-03-01", "2025-01-01"]).assign(
+            **{"from": ["2024-01", "2024-03"], "to": ["2024-02", "2024-12"]}
+        ),
+        dated(["2024-03", "2024-04", "2024-12"], [910, 300, 2450]).assign(months=[3, 1, 8]),
         QUARTERS.drop(columns="from"),
         QUARTERS.drop(columns="to"),
         dated(QUARTERS["to"], QUARTERS["kWh"]),
@@ -54,6 +59,12 @@ def test_drifting_bills_are_shared_by_their_days():
 )
 def test_long_bills_give_each_month_its_days(table):
     assert_ten_a_day(read_bills(table, unit="kWh").kwh.loc["a"], "2024-01", "2024-12")
+
+
+def test_a_bill_with_three_dates_is_no_header_of_months(tmp_path):
+    table = QUARTERS.assign(issued=QUARTERS["to"] + pd.offsets.MonthEnd(2))
+    table.to_csv(tmp_path / "bills.csv", index=False)
+    assert_ten_a_day(read_bills(tmp_path / "bills.csv").kwh.loc["a"], "2024-01", "2024-12")
 
 
 def test_the_dates_of_a_contract_are_no_bills_period():
