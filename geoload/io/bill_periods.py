@@ -36,8 +36,8 @@ def covered(bills: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     periods = pd.concat(
         [
             bills[bills["start"] < bills["end"]],
-            _by_cycle(bills[bills["start"].isna()], "end"),
-            _by_cycle(bills[bills["end"].isna()], "start"),
+            _by_cycle(bills, "end", "start"),
+            _by_cycle(bills, "start", "end"),
         ],
         ignore_index=True,
     )
@@ -72,9 +72,11 @@ def _name_months(bills: pd.DataFrame) -> bool:
     return not gaps.count() or bool((gaps < SKIPPED_FROM * MONTH_DAYS).sum() > gaps.count() / 10)
 
 
-def _by_cycle(bills: pd.DataFrame, known: str) -> pd.DataFrame:
-    """Stretch each bill from its `known` date to the neighbouring bill's, or else by one cycle."""
+def _by_cycle(bills: pd.DataFrame, known: str, lacking: str) -> pd.DataFrame:
+    """Stretch the bills `lacking` one date to the neighbouring bill's, or else by one cycle."""
     back = known == "end"
+    # A customer's stated periods show the cycle too.
+    bills = bills[bills["meter"].isin(bills["meter"][bills[lacking].isna()]) & bills[known].notna()]
     bills = bills.sort_values(["meter", known], ascending=[True, back], ignore_index=True)
     meter, gaps, size = bills["meter"], gaps_in_days(bills, known), bills["kwh"].abs()
     cycle = usual_cycles(meter, gaps)
@@ -83,8 +85,8 @@ def _by_cycle(bills: pd.DataFrame, known: str) -> pd.DataFrame:
     other = bills[known].shift().where(adjoins, _moved(bills[known], -cycle if back else cycle))
     # A full bill within days of another corrects it, and nothing says which of them holds.
     repeat = (gaps < cycle / 4) & (size > usual_size / 2)
-    bills = bills.assign(**{"start" if back else "end": other})
-    return bills[~(repeat | repeat.shift(-1, fill_value=False))]
+    kept = bills[lacking].isna() & ~(repeat | repeat.shift(-1, fill_value=False))
+    return bills.assign(**{lacking: other})[kept]
 
 
 def _slowed(meter: pd.Series, cycles: pd.Series, sizes: pd.Series) -> pd.Series:

@@ -47,6 +47,7 @@ def test_drifting_bills_are_shared_by_their_days():
             **{"from": ["2024-01", "2024-03"], "to": ["2024-02", "2024-12"]}
         ),
         dated(["2024-03", "2024-04", "2024-12"], [910, 300, 2450]).assign(months=[3, 1, 8]),
+        QUARTERS.assign(**{"from": QUARTERS["from"].drop(2)}),
         QUARTERS.drop(columns="from"),
         QUARTERS.drop(columns="to"),
         dated(QUARTERS["to"], QUARTERS["kWh"]),
