@@ -12,14 +12,14 @@ from pathlib import Path
 
 from geoload.cli.engine import toolbox
 from geoload.workflows.jobs import JOBS
-from geoload.workflows.settings import Computing, WithReadings
+from geoload.workflows.settings import Computing, ReadingFiles
 
 DOCS = Path(__file__).parent
 
 
 def options_page() -> str:
     commands = {name: job.options() for name, job in JOBS.items()}
-    commands["inspect"] = WithReadings.options() + Computing.options()
+    commands["inspect"] = ReadingFiles.options() + Computing.options()
     used_by = {}
     for name, options in commands.items():
         for option in options:

@@ -49,6 +49,14 @@ class Block:
         """Keep a run of rows."""
         return Block(self.meter_ids, partial(_cut, self.view, rows, slice(None)))
 
+    def blanked(self, meters: np.ndarray) -> "Block":
+        """Give the meters that are marked no values."""
+        return Block(self.meter_ids, partial(_blanked, self.view, meters)) if meters.any() else self
+
+    def at(self, times: pd.Index) -> "Block":
+        """Label the rows with `times`, repeating each where those are finer."""
+        return Block(self.meter_ids, partial(_at, self.view, times))
+
 
 def meters_per_block(intervals: int) -> int:
     """Return how many meters with this many intervals make one block."""
@@ -107,3 +115,15 @@ def view_block(path: Path, times: pd.Index, meter_ids: pd.Index) -> pd.DataFrame
 
 def _cut(view: Callable[[], pd.DataFrame], rows: slice, meters: slice | np.ndarray) -> pd.DataFrame:
     return view().iloc[rows, meters]
+
+
+def _blanked(view: Callable[[], pd.DataFrame], meters: np.ndarray) -> pd.DataFrame:
+    table = view()
+    return pd.DataFrame(np.where(meters, np.nan, table), table.index, table.columns, copy=False)
+
+
+def _at(view: Callable[[], pd.DataFrame], times: pd.Index) -> pd.DataFrame:
+    table = view()
+    if len(times) > len(table):
+        table = table.take(np.arange(len(table)).repeat(len(times) // len(table)))
+    return table.set_axis(times)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from functools import cached_property
 from typing import TypeVar
 
@@ -12,11 +13,12 @@ import pandas as pd
 
 from geoload.blocks import Block, BlockStore, meters_per_block, select
 from geoload.errors import InputError, count, some
-from geoload.ids import joined
+from geoload.ids import is_among, joined
 from geoload.workers import map_blocks
 
 T = TypeVar("T")
 
+SECOND = pd.Timedelta(seconds=1)
 HOUR = pd.Timedelta(hours=1)
 WEEK_HOURS = 168
 
@@ -110,6 +112,23 @@ class Readings:
         parts = tuple(part.within(rows) for part in self.parts)
         raw = self.raw and self.raw.between(start, end)
         return replace(self, times=self.times[rows], parts=parts, raw=raw)
+
+    def without(self, reasons: pd.Series) -> Readings:
+        """Leave some meters blank, each with its reason among the `faults`."""
+        parts = tuple(part.blanked(is_among(part.meter_ids, reasons.index)) for part in self.parts)
+        return replace(self, parts=parts, faults={**self.faults, **reasons.to_dict()})
+
+    def in_zone(self, zone: tzinfo) -> Readings:
+        """Show the same instants on another clock. Where its hours begin within an interval, the
+        intervals are split."""
+        wall = clock(self.times.tz_convert(zone))
+        off = np.asarray((wall - wall.floor("h")) // SECOND)
+        step = SECOND * int(np.gcd.reduce(off, initial=self.step // SECOND))
+        times = pd.date_range(
+            self.times[0], self.end, freq=step, inclusive="left", name="timestamp", unit=wall.unit
+        ).tz_convert(zone)
+        parts = tuple(part.at(times) for part in self.parts)
+        return replace(self, times=times, step=step, parts=parts)
 
     def to_frame(self) -> pd.DataFrame:
         """Return all blocks as one table. For a city, `select` some meters first."""

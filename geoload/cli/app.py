@@ -14,7 +14,7 @@ from geoload.errors import InputError
 from geoload.workflows.job import Job
 from geoload.workflows.jobs import JOBS
 from geoload.workflows.options import Option
-from geoload.workflows.settings import Computing, WithReadings
+from geoload.workflows.settings import Computing, ReadingFiles
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -67,7 +67,7 @@ for _job in JOBS.values():
 _AS_JSON = Option("as_json", "flag", "Print JSON.", spelling="json")
 _PLOT = Option("plot", "file", "Draw the coverage by meter and day in this PNG file.")
 app.command("inspect", help=JOBS["inspect"].help)(
-    with_options(_inspect, [*WithReadings.options(), *Computing.options(), _AS_JSON, _PLOT])
+    with_options(_inspect, [*ReadingFiles.options(), *Computing.options(), _AS_JSON, _PLOT])
 )
 
 

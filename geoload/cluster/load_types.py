@@ -15,6 +15,7 @@ from geoload.cluster.months import commonest_types, monthly_changes
 from geoload.cluster.profiles import Profiles
 from geoload.cluster.validity import sampled_divergences, silhouette
 from geoload.errors import InputError, count
+from geoload.readings import WEEK_HOURS
 from geoload.workers import map_blocks
 
 MAX_TYPES = 50
@@ -43,6 +44,8 @@ class Types:
     table
         Per type: `description`, `meters`, `weeks` (rows), and the rows' mean `rmse` and `smape`
         (in per cent, 0 to 200) to the centre.
+    of_typical_weeks
+        Whether the profiles were scaled typical weeks, which other readings can give again.
     """
 
     labels: pd.Series
@@ -57,6 +60,8 @@ class Types:
     k: int
     gamma: float
     band: int | None
+    seed: int
+    of_typical_weeks: bool
 
     @property
     def loosest(self) -> int:
@@ -122,9 +127,6 @@ def cluster_profiles(
     table = _by_falling_size(rows, by_meter)
     order = table.index.to_numpy()
     labels, by_meter = (_renumber(types, order) for types in (rows["type"], by_meter))
-    if checked.index.names[-1] == "month":
-        # With this, a backtest can type typical weeks again from earlier readings alone.
-        by_meter.attrs["clustering"] = {"method": method, "k": k, "gamma": gamma, "band": band}
     table.insert(0, "description", describe(means[order], checked.columns))
     return Types(
         labels=labels,
@@ -139,7 +141,15 @@ def cluster_profiles(
         k=k,
         gamma=gamma,
         band=band,
+        seed=seed,
+        of_typical_weeks=_are_typical_weeks(checked),
     )
+
+
+def _are_typical_weeks(profiles: Profiles) -> bool:
+    rows = profiles.take(np.arange(min(len(profiles.index), 100)))
+    scaled = np.allclose(rows.min(axis=1), 0) and np.allclose(rows.max(axis=1), 1)
+    return profiles.index.names[-1] == "month" and profiles.length == WEEK_HOURS and scaled
 
 
 def _assign(profiles: Profiles, model: Model) -> tuple[pd.DataFrame, np.ndarray]:

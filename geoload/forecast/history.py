@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from geoload.forecast.days_off import days_off
+from geoload.prepare import Account
+from geoload.prepare.service import GONE_AFTER
 from geoload.readings import HOUR, WEEK_HOURS, Readings, clock
 
 RECENT_DAYS = 28
@@ -16,10 +18,8 @@ RECENT_DAYS = 28
 TRAINING_DAYS = 365 + RECENT_DAYS
 """Days before the origin that a model may learn from."""
 
-SILENT_DAYS = 14
-"""Days without a reading after which a meter counts as gone."""
-
 TOO_NEW = f"under 24 hours of readings in the last {RECENT_DAYS} days"
+SILENT = f"no reading in the last {GONE_AFTER.days} days"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,12 @@ class History:
         if self.meters is None or column not in self.meters:
             return pd.Series(index=self.readings.meter_ids[:0], dtype="Int64")
         return self.meters[column].reindex(self.readings.meter_ids).dropna().convert_dtypes()
+
+    @cached_property
+    def account(self) -> Account:
+        """Who is in service, and what was drawn in gaps."""
+        placed = None if self.meters is None else self.meters.geometry.dropna().index
+        return Account.of(self.readings, placed)
 
     @cached_property
     def alone(self) -> "History":
@@ -137,8 +143,6 @@ def reasons_against(history: History, block: pd.DataFrame) -> pd.Series:
     known = ~np.isnan(history.by_day(block, RECENT_DAYS))
     reasons = pd.Series(index=block.columns, dtype="str")
     reasons[known.sum(axis=(1, 2)) < 24] = TOO_NEW
-    reasons[~known[:, -SILENT_DAYS:].any(axis=(1, 2))] = (
-        f"no reading in the last {SILENT_DAYS} days"
-    )
+    reasons[~known[:, -GONE_AFTER.days :].any(axis=(1, 2))] = SILENT
     reasons[block.isna().all()] = "no readings"
     return reasons

@@ -14,6 +14,7 @@ import pandas as pd
 from geoload.forecast.arrays import add_rows, filled, mean_known
 from geoload.forecast.history import RECENT_DAYS, History
 from geoload.forecast.interface import QUANTILES, Prediction
+from geoload.prepare.estimates import common_swing, estimated
 from geoload.readings import WEEK_HOURS
 
 PAST_ORIGINS = 21
@@ -40,7 +41,7 @@ class Totals:
         group = pd.Series(codes, groups.index)
         days = min(history.days, PAST_ORIGINS + RECENT_DAYS)
         days_off = history.weekends(days)
-        kw = _past_load(history, group, len(names), days_off)
+        kw = _past_load(history, group, len(names), days)
         reach_kw = _reach(kw, days_off)[:, history.clock_positions()]
         floor_kw = np.where((kw < 0).any(axis=(1, 2)), -np.inf, 0)[:, None]
         return cls(pd.Index(names, name=groups.name), group, reach_kw, floor_kw)
@@ -58,24 +59,24 @@ class Totals:
         return Prediction(kw, low, kw, kw + self.reach_kw)
 
 
-def _past_load(history: History, group: pd.Series, groups: int, days_off: np.ndarray) -> np.ndarray:
-    """Return (groups, days, 24) sums in which a meter's gaps have its usual load."""
-    days = len(days_off) - 7
+def _past_load(history: History, group: pd.Series, groups: int, days: int) -> np.ndarray:
+    """Return (groups, days, 24) sums with gaps estimated, in the hours that were mostly read."""
+    recent = history.last_days(days).select(group.index)
+    swing, read = common_swing(recent), np.zeros((groups, 1))
     total, reporting = np.zeros((2, groups, days, 24))
-    for block in history.last_days(days).select(group.index).blocks():
-        kw, codes = history.by_day(block, days), group[block.columns].to_numpy()
-        add_rows(reporting, codes, known := ~np.isnan(kw))
-        gappy = ~known.all(axis=(1, 2))
-        kw[gappy] = filled(kw[gappy], _like_days(kw[gappy], days_off[:days], days_off[:days], 1.0))
-        add_rows(total, codes, kw)
-    return np.where(reporting > np.bincount(group)[:, None, None] / 2, total, np.nan)
+    for block in recent.blocks():
+        codes = group[block.columns].to_numpy()
+        add_rows(total, codes, history.by_day(estimated(block, swing), days))
+        add_rows(reporting, codes, known := ~np.isnan(history.by_day(block, days)))
+        add_rows(read, codes, known.any(axis=(1, 2)))
+    # Meters that were silent all this while err as the others do.
+    total *= (np.bincount(group) / read.ravel().clip(1))[:, None, None]
+    return np.where(reporting > read[..., None] / 2, total, np.nan)
 
 
-def _like_days(
-    kw: np.ndarray, off: np.ndarray, wanted_off: np.ndarray, fading: float
-) -> np.ndarray:
+def _like_days(kw: np.ndarray, off: np.ndarray, wanted_off: np.ndarray) -> np.ndarray:
     """Average (n, days, 24) over working days and over days off, and lay both out as wanted."""
-    weights = (fading ** np.arange(kw.shape[1])[::-1, None]).astype(np.float32)
+    weights = (FADING ** np.arange(kw.shape[1])[::-1, None]).astype(np.float32)
     known, load = ~np.isnan(kw), filled(kw, 0)
     means = []
     for kind in (~off, off):
@@ -92,7 +93,7 @@ def _reach(kw: np.ndarray, days_off: np.ndarray) -> np.ndarray:
     errors = np.full((len(kw), len(origins), 7, 24), np.nan, np.float32)
     for at, day in enumerate(origins):
         past, week = slice(max(day - RECENT_DAYS, 0), day), slice(day, min(day + 7, days))
-        guess = _like_days(kw[:, past], days_off[past], days_off[week], FADING)
+        guess = _like_days(kw[:, past], days_off[past], days_off[week])
         errors[:, at, : guess.shape[1]] = np.abs(kw[:, week] - guess)
     # With nothing to go by, a tenth of the load is a cautious error.
     size = filled(mean_known(errors, (1, 2, 3)), 0.1 * filled(mean_known(np.abs(kw), (1, 2)), 0))

@@ -11,6 +11,11 @@ from geoload.forecast.history import History
 from geoload.forecast.models import AUTO, BASELINES
 from geoload.readings import WEEK_HOURS
 
+SUMS = {"zone": "the zones", "area": "the whole area"}
+LEAST_COVERAGE = 0.7
+TIE = 1 - 1e-6
+"""Two ways to one sum differ by rounding."""
+
 
 def on_the_test(tested: Backtest, scores: pd.DataFrame, meters: int) -> Iterator[str]:
     plan, weeks = tested.plan, len(tested.origins)
@@ -36,6 +41,23 @@ def on_the_test(tested: Backtest, scores: pd.DataFrame, meters: int) -> Iterator
             f"On the held-out weeks {plan.name} lost to the baseline {best}, with a mean absolute "
             f"error of {mae[plan.name]:.4g} kW against {mae[best]:.4g} kW."
         )
+
+
+def on_the_sums(tested: Backtest, by_level: pd.DataFrame) -> Iterator[str]:
+    """Judge the zones and the area apart: errors that cancel in a sum decide nothing there."""
+    name = tested.plan.name
+    for level, words in SUMS.items():
+        scores = by_level[by_level["level"] == level].set_index("model")
+        if name not in scores.index:
+            continue
+        mae = scores["mae"]
+        if mae[best := mae[list(BASELINES)].idxmin()] < mae[name] * TIE:
+            yield (
+                f"For {words}, {name} lost to the baseline {best}, with a mean absolute error of "
+                f"{mae[name]:,.4g} kW against {mae[best]:,.4g} kW."
+            )
+        if (coverage := scores["coverage"][name]) < LEAST_COVERAGE:
+            yield f"For {words}, p10 to p90 held only {coverage:.0%} of the hours, and not 80%."
 
 
 def on_the_choice(tested: Backtest, blend: Blend, history: History) -> Iterator[str]:

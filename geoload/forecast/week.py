@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,12 @@ from geoload.forecast.auto import TEST_METERS, Entrants, entrants_for
 from geoload.forecast.backtest import WEEK, Backtest, Plan, last_origins
 from geoload.forecast.blend import Blend
 from geoload.forecast.coming import ComingWeeks
-from geoload.forecast.history import TOO_NEW, History, reasons_against
+from geoload.forecast.history import SILENT, TOO_NEW, History, reasons_against
 from geoload.forecast.interface import Prediction, predict_week
 from geoload.forecast.models import AUTO, check_model
 from geoload.forecast.newcomers import from_zone
 from geoload.forecast.scores import score_table
+from geoload.forecast.silent import from_estimates
 from geoload.forecast.totals import Totals
 from geoload.readings import HOUR, WEEK_HOURS, Readings
 
@@ -34,7 +36,8 @@ class Forecast:
         ``meter_id``, ``timestamp`` (the hour's start), the expected value ``kw``, and the
         quantiles ``kw_p10``, ``kw_p50`` and ``kw_p90``. It is built on first use.
     zones, area
-        The same for each ``zone`` and for all meters. Their ``kw`` is the sum of their meters'.
+        The same for each ``zone`` and for all meters. Their ``kw`` is the sum of their meters',
+        and in a zone also of its members that the readings lack, if those are many.
     meter_ids, weeks
         The meters that have a forecast, and their values in blocks.
     scores
@@ -104,6 +107,7 @@ def forecast_week(
     _check(history.readings, plan)
     with progress.stage("Checking the meters", 0, 0.02):
         reasons = _reasons(history)
+    silent = reasons.index[reasons == SILENT].intersection(history.account.current)
     ready = reasons.index[reasons.isna()]
     tested_at = 0.05 + 0.75 * (plan.test_weeks > 0) * 2000 / max(len(ready), 2000)
     with progress.stage("Testing on past weeks", 0.02, tested_at):
@@ -111,44 +115,40 @@ def forecast_week(
     with progress.stage("Training", tested_at, tested_at + 0.12):
         blend = plan.saved or Blend.fit(tested.shares(), history, plan.seed)
     with progress.stage("Forecasting", tested_at + 0.12, 0.98):
-        weeks = _predict(history, blend, ready, reasons.index[reasons == TOO_NEW])
+        weeks = _predict(history, blend, ready, silent, reasons.index[reasons == TOO_NEW])
     meter_ids = weeks.meter_ids
     sums = tested.sums()
     of_meters = sums[sums["level"] == "meter"]
-    scores = score_table(of_meters, [])
+    scores, by_level = score_table(of_meters, []), score_table(sums, ["level"])
     reasons = reasons.drop(meter_ids)
     notes = [
         *verdict.on_the_test(tested, scores, len(measured.meter_ids)),
+        *verdict.on_the_sums(tested, by_level),
         *verdict.on_the_choice(tested, blend, history),
         *verdict.on_the_weather(history, blend, tested),
     ]
-    if newcomers := len(meter_ids) - len(ready):
-        notes.append(f"Forecast from its zone, with under a day read: {count(newcomers, 'meter')}.")
-    if lacking := len(reasons.index.intersection(_zoned(history))):
-        notes.append(f"The zones' sums leave out {count(lacking, 'meter')} without a forecast.")
-    zones = history.groups("zone").reindex(meter_ids).dropna().rename("zone")
-    by_zone = _total(history, zones, weeks)
-    area = _total(history, pd.Series(0, meter_ids, name="area"), weeks).drop(columns="area")
-    if len(zones) and (outside := len(meter_ids) - len(zones)):
-        kwh = area["kw"].sum() - by_zone["kw"].sum()
+    if len(silent):
         notes.append(
-            f"The area's total includes {kwh:z,.0f} kWh of {count(outside, 'meter')} in no zone's "
-            "sum. A new meter joins its zone when the zones are next drawn."
+            f"The last readings of {count(len(silent), 'meter')} are lost. Their forecast rests on "
+            "their earlier habits and on how the others have changed since."
         )
+    if newcomers := len(meter_ids) - len(ready) - len(silent):
+        notes.append(f"Forecast from its zone, with under a day read: {count(newcomers, 'meter')}.")
+    by_zone, area, on_totals = _totals(history, weeks)
     return Forecast(
         weeks=weeks,
         zones=by_zone,
         area=area,
         scores=scores,
         scores_by_week=score_table(of_meters, ["week"]),
-        scores_by_level=score_table(sums, ["level"]),
+        scores_by_level=by_level,
         scores_in_detail=score_table(sums, ["level", "id"]),
         company=tested.company(),
         origins=tuple(tested.origins),
         excluded=exclude("forecast", reasons),
         model=plan.name,
         blend=blend,
-        notes=tuple(notes),
+        notes=(*notes, *on_totals),
     )
 
 
@@ -186,12 +186,15 @@ def _weather_as_far(history: History, origin: pd.Timestamp) -> pd.DataFrame | No
     return pd.concat([history.weather[history.weather.index < origin], week.where(known)])
 
 
-def _predict(history: History, blend: Blend, ready: pd.Index, new: pd.Index) -> ComingWeeks:
+def _predict(
+    history: History, blend: Blend, ready: pd.Index, silent: pd.Index, new: pd.Index
+) -> ComingWeeks:
     readings = history.readings.select(ready)
     predict = partial(predict_week, history, blend.predictor(history))
     ids = (part.meter_ids for part in readings.parts)
     weeks = ComingWeeks.keep(zip(ids, readings.map(predict, "Forecasting"), strict=True))
-    return ComingWeeks(weeks.parts + ComingWeeks.keep(from_zone(history, new, weeks)).parts)
+    others = chain(from_estimates(history, silent, blend), from_zone(history, new, weeks))
+    return ComingWeeks(weeks.parts + ComingWeeks.keep(others).parts)
 
 
 def _check(readings: Readings, plan: Plan) -> None:
@@ -219,6 +222,10 @@ def _zoned(history: History) -> pd.Index:
 def _reasons(history: History) -> pd.Series:
     blocks = history.readings.map(partial(reasons_against, history), "Checking the meters")
     reasons = pd.concat(blocks)
+    account = history.account
+    ended = reasons.index[reasons.isna()].difference(account.current)
+    last_day = history.readings.select(ended).between(account.period[1] - 24 * HOUR).to_frame()
+    reasons[last_day.columns[last_day.isna().all()]] = "it stopped as a new id began"
     reasons.update(pd.Series(history.readings.faults, dtype="str"))
     if reasons.notna().all():
         raise InputError(
@@ -227,6 +234,35 @@ def _reasons(history: History) -> pd.Series:
         )
     unread = _zoned(history).difference(reasons.index)
     return pd.concat([reasons, pd.Series("not in the readings", unread, dtype="str")])
+
+
+def _totals(history: History, weeks: ComingWeeks) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Return the forecast of the zones and of the area, and what they hold and lack."""
+    account, notes = history.account, []
+    counted = weeks.meter_ids.intersection(account.current, sort=False)
+    members = pd.Series() if history.meters is None else history.meters["zone"].dropna()
+    zones = history.groups("zone").reindex(counted).dropna().rename("zone")
+    by_zone = _total(history, zones, weeks)
+    area = _total(history, pd.Series(0, counted, name="area"), weeks).drop(columns="area")
+    outside_kwh, lacking = area["kw"].sum() - by_zone["kw"].sum(), len(members) - len(zones)
+    if len(zones) and (factor := account.for_unread(members)).max() > 1:
+        by_zone[list(Prediction._fields)] *= by_zone["zone"].map(factor).to_numpy(float)[:, None]
+        unread = len(members.index.difference(account.service.index))
+        notes.append(f"In the zones' sums, {count(unread, 'unread meter')} count as the average.")
+        lacking -= unread
+    if lacking:
+        notes.append(f"The zones' sums leave out {count(lacking, 'meter')} without a forecast.")
+    if len(zones) and (outside := len(counted) - len(zones)):
+        notes.append(
+            f"The area's total includes {outside_kwh:z,.0f} kWh of {count(outside, 'meter')} in no "
+            "zone's sum. A new meter joins its zone when the zones are next drawn."
+        )
+    if twice := len(weeks.meter_ids) - len(counted):
+        notes.append(
+            f"The map lacks {count(twice, 'meter')} that began as one on the map stopped. The "
+            "sums count the old id in its place; add the new ids to the map."
+        )
+    return by_zone, area, notes
 
 
 def _total(history: History, groups: pd.Series, weeks: ComingWeeks) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import uuid
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -49,6 +49,10 @@ class Inputs:
     states: list[tuple[Any, ...]]
     recent: Mapping[Path, str]
     """Digests of the files so new that a coarse file clock might not show another change."""
+
+    def varied(self, facts: object) -> "Inputs":
+        """Name work that depends on these `facts` too."""
+        return replace(self, key=_key([self.key, facts]))
 
     def unchanged(self) -> bool:
         try:
@@ -92,9 +96,8 @@ def identify(sources: Sequence[Any], options: Mapping[str, Any]) -> Inputs | Non
         return None  # The reader says what is wrong with them.
     contents = [(path.name, part, digests[path]) for path, part in files]
     recent = {path: digests[path] for path, _, changed, *_ in states if now_ns - changed < 2e9}
-    facts = json.dumps([contents, options, _code()], sort_keys=True, default=repr)
     label = files[0][0].name + (f" and {len(files) - 1:,} more" if files[1:] else "")
-    return Inputs(hashlib.sha256(facts.encode()).hexdigest()[:32], label, sources, states, recent)
+    return Inputs(_key([contents, options, _code()]), label, sources, states, recent)
 
 
 def find(stage: str, inputs: Inputs) -> Path | None:
@@ -193,6 +196,10 @@ def _prune(root: Path, most_bytes: int, spare: str = "") -> int:
             shutil.rmtree(entry.path)
             used -= entry.size_bytes
     return used
+
+
+def _key(facts: object) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 
 def _files(sources: Sequence[Any]) -> list[tuple[Path, str]]:

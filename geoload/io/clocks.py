@@ -10,6 +10,7 @@ import pandas as pd
 from geoload.errors import InputError
 from geoload.io.stamps import DAY, MINUTE, NONE, SECOND
 
+IN_UTC = "Stamps are in UTC. If the meters live by another clock, pass --timezone."
 # Many zones share each pattern of offsets. These are the ones that people will recognise.
 _FAMILIAR_ZONES = (
     "Europe/London", "Europe/Brussels", "Europe/Athens", "America/New_York", "America/Chicago",
@@ -75,9 +76,7 @@ class Clock:
                 "Name the local one with --timezone, for example --timezone Europe/London."
             )
         if str(found) == "UTC":
-            return found, [
-                "Stamps are in UTC. If the meters live by another clock, pass --timezone."
-            ]
+            return found, [IN_UTC]
         if self._zones or isinstance(found, timezone):
             return found, []
         return found, [f"The stamps' offsets change as in {found}, so that clock is used."]

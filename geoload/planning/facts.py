@@ -8,11 +8,36 @@ import pandas as pd
 from geoload.readings import clock
 
 
-def meter_facts(hourly: pd.DataFrame) -> pd.DataFrame:
-    """Sum up each meter of a block of hourly kW."""
+def meter_facts(hourly: pd.DataFrame, area_peak: pd.Timestamp) -> pd.DataFrame:
+    """Sum up each meter of a completed block of hourly kW."""
     kw = hourly.astype(float)
     facts = {"energy_kwh": kw.sum(), "size_kwh": kw.abs().sum(), "hours": kw.count()}
-    return pd.DataFrame(facts | {"peak_kw": kw.max()})
+    return pd.DataFrame(facts | {"peak_kw": kw.max(), "at_peak_kw": kw.loc[area_peak]})
+
+
+def saving_ranks(meters: pd.DataFrame, zone: pd.Series, area_peak_kw: float) -> pd.DataFrame:
+    """Rank zones by use per meter and by their share of the area's peak, from `meter_facts`.
+
+    A campaign reaches many homes, so each zone's largest meter counts as its second largest.
+    """
+    kw = meters.assign(mean_kw=meters["energy_kwh"] / meters["hours"])[["mean_kw", "at_peak_kw"]]
+    zone = zone.reindex(kw.index)
+    others = kw.mask(kw.groupby(zone).rank(method="first", ascending=False) == 1)
+    capped = others.fillna(others.groupby(zone).transform("max")).fillna(kw).where(kw.notna())
+    ranks = pd.DataFrame(
+        {
+            "rank_kw": capped["mean_kw"].groupby(zone).mean(),
+            "rank_share": capped["at_peak_kw"].groupby(zone).sum() / _drawn(area_peak_kw),
+        }
+    )
+    places = ranks.rank(ascending=False, na_option="bottom")
+    # Where both places tie, use per meter decides.
+    order = places.sum(axis=1) + places["rank_kw"] / (len(ranks) + 1)
+    return ranks.assign(save_rank=order.rank(method="first"))
+
+
+def _drawn(peak_kw: float) -> float:
+    return peak_kw if peak_kw > 0 else np.nan
 
 
 def zone_facts(
@@ -32,8 +57,7 @@ def zone_facts(
     by_zone = meters.groupby(zone.reindex(meters.index))
     sums, loads = by_zone.sum(), pd.concat(_load_facts(kw, city_kw.idxmax()) for kw in zone_loads)
     drawn_kw = loads["peak_kw"].where(loads["peak_kw"] > 0)  # Export alone has no factors.
-    city_peak_kw = city_kw.max() if city_kw.max() > 0 else np.nan
-    facts = pd.DataFrame(
+    return pd.DataFrame(
         {
             "peak_kw": loads["peak_kw"],
             "peak_time": loads["peak_time"],
@@ -41,14 +65,11 @@ def zone_facts(
             "load_fact": loads["mean_kw"] / drawn_kw,
             "diversity": sums["peak_kw"] / drawn_kw,
             "kw_meter": sums["energy_kwh"] / sums["hours"],
-            "peak_share": loads["at_city_peak_kw"] / city_peak_kw,
+            "peak_share": loads["at_city_peak_kw"] / _drawn(city_kw.max()),
             "top_share": by_zone["size_kwh"].max() / sums["size_kwh"],
+            "top_kw": by_zone["peak_kw"].max(),
         }
     )
-    places = facts[["kw_meter", "peak_share"]].rank(ascending=False, na_option="bottom")
-    # Where both places tie, use per meter decides.
-    order = places.sum(axis=1) + places["kw_meter"] / (len(facts) + 1)
-    return facts.assign(save_rank=order.rank(method="first").astype(int))
 
 
 def _load_facts(zone_kw: pd.DataFrame, city_peak: pd.Timestamp) -> pd.DataFrame:

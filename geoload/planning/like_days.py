@@ -17,8 +17,10 @@ FADING_DAYS = 7
 SAME_WEEKDAY, OTHER_KIND = 2.0, 1e-3
 """A day's weight beside a like day. Working days stand in for days off only for want of others."""
 
-MOST_LEAD_DAYS = 7
-"""Rehearsals of a planned outage look no further ahead, or too few would fit the history."""
+LAST_YEAR_DAYS = 21
+"""The same season a year before counts as lying this far off, since customers change."""
+LEAST_DAYS, MOST_REHEARSALS = 7, 60
+"""Rehearsals far ahead need so many days to go by, and so many of them are enough."""
 
 DaysOff = Callable[[pd.DatetimeIndex], np.ndarray]
 
@@ -53,12 +55,21 @@ class LikeDays:
     def planned(self) -> bool:
         return bool(self.start >= self.times[-1] + self.step)
 
+    @property
+    def lead_days(self) -> int:
+        """How many days after the last reading a planned window begins; 0 for a past one."""
+        return max(int(self._window[0][0]) - self._days + 1, 1) if self.planned else 0
+
     @cached_property
     def shifts(self) -> list[int]:
         """The days by which rehearsals are moved."""
         day, _ = self._window
         every = range(-day[0], self._days - day[-1])
-        return [shift for shift in every if abs(shift) > day[-1] - day[0]]
+        shifts = [shift for shift in every if abs(shift) > day[-1] - day[0]]
+        if self.lead_days > LEAST_DAYS:
+            shifts = [shift for shift in shifts if day[0] + shift - self.lead_days >= LEAST_DAYS]
+            return shifts[:: 1 + len(shifts) // MOST_REHEARSALS]
+        return shifts
 
     def by_day(self, kw: np.ndarray) -> np.ndarray:
         """Turn (meters, times) into (meters, days, the window's times of day)."""
@@ -99,14 +110,14 @@ class LikeDays:
     def _weights(self, wanted: np.ndarray, shift: int) -> np.ndarray:
         day = np.arange(self._days)
         apart, off = np.abs(wanted[:, None] - day), self._off
-        weights = np.exp((apart.min(axis=1, keepdims=True) - apart) / FADING_DAYS)
+        away = np.minimum(apart, np.abs(apart - 364) + LAST_YEAR_DAYS).astype(float)
+        if shift and self.planned:
+            away[:, day > wanted[0] - self.lead_days] = np.inf
+        elif shift:
+            away[:, wanted] = np.inf
+        weights = np.exp((away.min(axis=1, keepdims=True, initial=1e9) - away) / FADING_DAYS)
         weights *= np.where(apart % 7 == 0, SAME_WEEKDAY, 1)
         weights *= np.where(off[wanted, None] == off[day], 1, OTHER_KIND)
-        if shift and self.planned:
-            lead = np.clip(self._window[0][0] - day[-1], 1, MOST_LEAD_DAYS)
-            weights[:, day > wanted[0] - lead] = 0
-        elif shift:
-            weights[:, wanted] = 0
         return weights.astype(np.float32)
 
     def _place(self, times: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:

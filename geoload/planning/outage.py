@@ -1,6 +1,5 @@
 """The energy that meters did not get between two times."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,8 +9,9 @@ from scipy import ndimage, stats
 
 from geoload.errors import InputError, count
 from geoload.excluded import exclude
-from geoload.planning.blackouts import without_other_blackouts
-from geoload.planning.like_days import DAY, DaysOff, LikeDays
+from geoload.planning.like_days import DAY, LEAST_DAYS, DaysOff, LikeDays
+from geoload.planning.silences import overrun, unconfirmed, without_other_blackouts
+from geoload.prepare.outliers import find_outliers
 from geoload.readings import HOUR, Readings
 
 LONGEST, FURTHEST = 31 * DAY, 366 * DAY
@@ -21,9 +21,6 @@ BEFORE, AFTER = 42 * DAY, 14 * DAY
 EARLY, REBOUND = HOUR, DAY
 """Logged starts are often late, and boilers and fridges catch up afterwards: neither is usual."""
 
-SILENT = 14 * DAY
-"""A meter without a reading since this long before the outage counts as gone."""
-
 TRICKLE = 0.1
 """A meter that drew under this share of its usual energy was cut off, though it never read zero."""
 
@@ -31,7 +28,8 @@ LEAST_REHEARSALS = 3
 UNREHEARSED_ERROR = 0.3
 """The relative error that is assumed with fewer rehearsals."""
 
-Spikes = Callable[[np.ndarray, int], np.ndarray]
+SEASON_ERROR = 0.4
+"""That which is assumed half a year ahead, where the history is too short to show its seasons."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +42,14 @@ class Outage:
         The total, and an interval that should hold the truth eight times in ten.
     meters
         By meter id: the same as `lost_kwh`, `p10_kwh` and `p90_kwh`; `usual_kwh`, what it would
-        have drawn; and `got_kwh`, what it read in the intervals that lie wholly in the window.
+        have drawn; `got_kwh`, what it read in the intervals that lie wholly in the window; and
+        `unconf_kwh`, what it would have lost where its silence confirms nothing.
     load
         The summed `usual_kw` and `read_kw` in each interval of the window.
-    planned
-        Whether the window lies after the readings.
+    lead_days
+        How far after the readings the window lies; 0 for a past outage.
+    assumed_error
+        The relative error that stands in for what rehearsals could not show; 0 if they could.
     day_factor, controls
         The correction for how that very day went, and the number of meters outside that show it.
     rehearsals
@@ -64,11 +65,17 @@ class Outage:
     p90_kwh: float
     meters: pd.DataFrame
     load: pd.DataFrame
-    planned: bool
+    lead_days: int
+    assumed_error: float
     day_factor: float
     controls: int
     rehearsals: int
     excluded: pd.DataFrame
+
+    @property
+    def planned(self) -> bool:
+        """Whether the window lies after the readings."""
+        return self.lead_days > 0
 
 
 def estimate(
@@ -76,21 +83,21 @@ def estimate(
     outside: Readings,
     window: tuple[pd.Timestamp, pd.Timestamp],
     days_off: DaysOff,
-    spikes: Spikes,
 ) -> Outage:
     """Estimate the loss of the meters `inside`. Those `outside` show how the day went.
 
-    Both are raw, since cleaning would fill a blackout. `spikes` marks faulty values.
+    Both are raw, since cleaning would fill a blackout.
     """
     start, end = window
-    _check(inside, start, end)
-    span = min(start, inside.end) - BEFORE - (end - start), end + AFTER
+    lead = start - inside.end
+    before = BEFORE + lead + FURTHEST if lead > LEAST_DAYS * DAY else BEFORE
+    span = min(start, inside.end) - before - (end - start), end + AFTER
     inside, outside = inside.between(*span), outside.between(*span)
     inside = without_other_blackouts(inside, start, end)
     like = LikeDays(inside.times, inside.step, start, end, days_off)
-    today, other_days, controls = _controls(outside, like, spikes)
+    today, other_days, controls = _controls(outside, like)
 
-    rehearse = partial(_rehearse, like=like, spikes=spikes)
+    rehearse = partial(_rehearse, like=like)
     usual, real = np.concatenate(list(inside.map(rehearse, "Trying other days")), axis=1)
     tried = _mostly_known(usual)
     usual, real, other_days = usual[:, tried], real[:, tried], other_days[tried]
@@ -98,21 +105,22 @@ def estimate(
     errors = real - usual * (1 + follows * other_days)
     factor = max(1 + follows * today, 0)
 
-    lose = partial(_losses, like=like, spikes=spikes, factor=factor)
+    lose = partial(_losses, like=like, factor=factor)
     tables, loads = zip(*inside.map(lose, "Estimating the loss"), strict=True)
     meters = pd.concat(tables)
     known = meters["usual_kwh"].notna().to_numpy()
     if not known.any():
         raise InputError(
             f"None of the area's {count(len(meters), 'meter')} has readings at these times of "
-            "day in the two weeks before the outage, or after it. Add the weeks before."
+            "day in the weeks before the outage, or after it. Add the weeks before."
         )
     reasons = pd.Series("no recent readings at these times of day", meters.index[~known])
     meters, errors = meters[known], errors[known]
-    low, high = _interval(meters, errors)
+    assumed = _assumed_error(like, int(tried.sum()))
+    low, high = _interval(meters, errors, assumed)
     # Meters err together, so the total has its own interval, from its own errors.
     total = meters.sum().to_frame().T
-    total_low, total_high = _interval(total, np.nansum(errors, axis=0, keepdims=True))
+    total_low, total_high = _interval(total, np.nansum(errors, axis=0, keepdims=True), assumed)
     return Outage(
         start,
         end,
@@ -121,7 +129,8 @@ def estimate(
         p90_kwh=float(total_high[0]),
         meters=meters.assign(p10_kwh=low, p90_kwh=high),
         load=pd.DataFrame(np.sum(loads, axis=0).T, like.intervals, ["usual_kw", "read_kw"]),
-        planned=like.planned,
+        lead_days=like.lead_days,
+        assumed_error=assumed,
         day_factor=factor,
         controls=controls,
         rehearsals=int(tried.sum()),
@@ -129,7 +138,8 @@ def estimate(
     )
 
 
-def _check(readings: Readings, start: pd.Timestamp, end: pd.Timestamp) -> None:
+def check_window(readings: Readings, start: pd.Timestamp, end: pd.Timestamp) -> None:
+    """Refuse times that the readings can say nothing about."""
     if end <= start:
         raise InputError(
             f"--end ({end:%Y-%m-%d %H:%M}) is not after --start ({start:%Y-%m-%d %H:%M}). "
@@ -145,31 +155,30 @@ def _check(readings: Readings, start: pd.Timestamp, end: pd.Timestamp) -> None:
         )
 
 
-def _values(block: pd.DataFrame, like: LikeDays, spikes: Spikes) -> np.ndarray:
+def _values(block: pd.DataFrame, like: LikeDays) -> np.ndarray:
     kw = np.array(block.to_numpy().T, order="C")
-    kw[spikes(kw, HOUR // like.step)] = np.nan
+    kw[find_outliers(kw, HOUR // like.step)] = np.nan
     return kw
 
 
-def _undisturbed(block: pd.DataFrame, like: LikeDays, spikes: Spikes) -> np.ndarray:
+def _undisturbed(block: pd.DataFrame, like: LikeDays) -> np.ndarray:
     """Lay out by day the readings that the outage cannot have touched."""
-    times, block = like.times, block.copy()
-    block.loc[(times + like.step > like.start - EARLY) & (times < like.end + REBOUND)] = np.nan
-    recent = times >= min(like.start, times[-1]) - SILENT
-    kw = _values(block, like, spikes)
-    kw[np.isnan(kw[:, recent]).all(axis=1)] = np.nan
-    return like.by_day(kw)
+    kw, times = _values(block, like), like.times
+    # The supply may have been off for longer than the window. A home that is always off stays.
+    dark = overrun(kw == 0, like) & (np.abs(kw) > 0).any(axis=1, keepdims=True)
+    near = (times + like.step > like.start - EARLY) & (times < like.end + REBOUND)
+    return like.by_day(np.where(dark | near, np.nan, kw))
 
 
-def _rehearse(block: pd.DataFrame, like: LikeDays, spikes: Spikes) -> np.ndarray:
-    return like.rehearse(_undisturbed(block, like, spikes))
+def _rehearse(block: pd.DataFrame, like: LikeDays) -> np.ndarray:
+    return like.rehearse(_undisturbed(block, like))
 
 
-def _controls(outside: Readings, like: LikeDays, spikes: Spikes) -> tuple[float, np.ndarray, int]:
+def _controls(outside: Readings, like: LikeDays) -> tuple[float, np.ndarray, int]:
     """Return the meters' surplus over the usual in the window and in each rehearsal; count them."""
 
     def energies(block: pd.DataFrame) -> np.ndarray:
-        days, read = _undisturbed(block, like, spikes), like.read(_values(block, like, spikes))
+        days, read = _undisturbed(block, like), like.read(_values(block, like))
         today = like.compare(like.usual(days), read)
         # The blackout may have reached beyond the area as it was drawn.
         lit = ~(read == 0).any(axis=1) & (np.abs(today[1]) > TRICKLE * np.abs(today[0]))
@@ -198,11 +207,10 @@ def _follows(outside: np.ndarray, inside: np.ndarray) -> float:
     return float(np.clip((outside @ inside + prior) / (outside @ outside + prior), 0, 1.25))
 
 
-def _losses(
-    block: pd.DataFrame, like: LikeDays, spikes: Spikes, factor: float
-) -> tuple[pd.DataFrame, np.ndarray]:
-    usual = factor * like.usual(_undisturbed(block, like, spikes)).astype(float)
-    read = like.read(_values(block, like, spikes))
+def _losses(block: pd.DataFrame, like: LikeDays, factor: float) -> tuple[pd.DataFrame, np.ndarray]:
+    usual = factor * like.usual(_undisturbed(block, like)).astype(float)
+    values = _values(block, like)
+    read, doubted = like.read(values), unconfirmed(values, like)[:, None]
     # An interval that the window only cuts into also holds energy from outside it.
     whole = np.isclose(like.hours, like.step / HOUR)
     got = np.where(whole, np.nan_to_num(read), 0)
@@ -213,19 +221,39 @@ def _losses(
     dim = ndimage.maximum_filter1d(dark, 3, axis=1)
     dim |= (np.abs(got) @ like.hours < TRICKLE * np.abs(usual) @ like.hours)[:, None]
     lost = np.where(dark, usual, dim * np.clip(usual - got, 0, np.maximum(usual, 0)))
-    kw = {"lost_kwh": lost, "usual_kwh": usual, "got_kwh": got}
+    kw = {
+        "lost_kwh": lost * ~doubted,
+        "usual_kwh": usual,
+        "got_kwh": got,
+        "unconf_kwh": lost * doubted,
+    }
     table = pd.DataFrame({name: part @ like.hours for name, part in kw.items()}, block.columns)
     known = table["usual_kwh"].notna().to_numpy()
     return table, np.array([usual[known].sum(axis=0), np.nansum(read[known], axis=0)])
 
 
-def _interval(energy: pd.DataFrame, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _assumed_error(like: LikeDays, rehearsals: int) -> float:
+    """Return the least relative error to allow for, where rehearsals cannot show it."""
+    seasons = 0.0
+    # Rehearsals over less than a year see one turn of the seasons, and the next may be steeper.
+    if (
+        like.lead_days > LEAST_DAYS
+        and like.times[-1] - like.times[0] < FURTHEST + like.lead_days * DAY
+    ):
+        seasons = SEASON_ERROR * float(np.sin(np.pi / 2 * min(like.lead_days / 182, 1)))
+    return max(seasons, UNREHEARSED_ERROR * (rehearsals < LEAST_REHEARSALS))
+
+
+def _interval(
+    energy: pd.DataFrame, errors: np.ndarray, assumed: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's p10 and p90, from its errors in kWh in the rehearsals."""
     lost, usual = energy[["lost_kwh", "usual_kwh"]].to_numpy().T
     tries = (~np.isnan(errors)).sum(axis=1)
     freedom = np.maximum(tries - 1, 1)
     spread = stats.t.ppf(0.9, freedom) * np.sqrt(np.nansum(errors**2, axis=1) / freedom)
     spread = np.where(tries >= LEAST_REHEARSALS, spread, UNREHEARSED_ERROR * np.abs(usual))
+    spread = np.maximum(spread, assumed * np.abs(usual))
     # Energy that was supplied is known, so a part of the window is less uncertain than all of it.
     part = np.divide(lost, usual, out=np.ones(len(lost)), where=usual != 0)
     reach = spread * np.sqrt(np.clip(part, 0, 1))

@@ -8,7 +8,8 @@ import pandas as pd
 
 from geoload.errors import InputError
 from geoload.planning.times import DAY_MINUTES, DAYS, allowed_minutes
-from geoload.readings import WEEK_HOURS, Readings, mean_week
+from geoload.prepare import Account
+from geoload.readings import WEEK_HOURS, mean_week
 
 WEEK_MINUTES = 7 * DAY_MINUTES
 START_EVERY_MINUTES = 15
@@ -42,26 +43,16 @@ class Slots:
         return np.interp(end, hours, so_far) - np.interp(start, hours, so_far)
 
 
-def zone_weeks(hourly: Readings, zones: pd.Series) -> tuple[pd.DataFrame, pd.Index]:
-    """Return each zone's mean week in kW, a row per zone, and the meters that it adds up.
-
-    Meters are averaged before they are added, so that a gap does not pass for a quiet hour.
-    """
-    sums, used = [], hourly.meter_ids[:0]
-    for weeks in hourly.select(zones.index).map(_mean_weeks, "Averaging weeks"):
-        sums.append(weeks.groupby(zones.reindex(weeks.index)).sum())
-        used = used.append(weeks.index)
-    if used.empty:
+def zone_weeks(account: Account, zones: pd.Series) -> pd.DataFrame:
+    """Return each zone's mean week in kW, a row per zone."""
+    table = pd.concat(map(mean_week, account.loads(zones))).dropna(how="all")
+    if table.empty:
         raise InputError(
-            "No meter of a zone has readings for every hour of the day in the last weeks. "
-            "Give the readings that the zones were drawn from, or raise --weeks."
+            "No meter of a zone is in service at the end of the readings. "
+            "Give the readings that the zones were drawn from."
         )
-    return pd.concat(sums).groupby(level=0).sum().rename_axis("zone"), used
-
-
-def _mean_weeks(block: pd.DataFrame) -> pd.DataFrame:
-    week = mean_week(block.astype(float)).T
-    return week.fillna(week.groupby(week.index % 24).transform("mean")).T.dropna()
+    # In a single week, the clocks may skip an hour.
+    return table.interpolate(axis=1, limit_direction="both").rename_axis("zone")
 
 
 def best_windows(weeks_kw: pd.DataFrame, slots: Slots, best: int) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Repair readings, and set aside the meters that have no weekly shape to compare."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,11 @@ from geoload.blocks import BlockStore
 from geoload.errors import InputError
 from geoload.excluded import exclude
 from geoload.ids import is_among
+from geoload.prepare.account import Account
+from geoload.prepare.dark import dark_onsets, find_dark
 from geoload.prepare.gaps import fill_gaps, hourly_means, hours_of
 from geoload.prepare.outliers import find_outliers
+from geoload.prepare.suspects import find_suspects
 from geoload.prepare.weeks import is_flat, mean_weeks, months_of
 from geoload.readings import HOUR, Readings
 
@@ -26,17 +29,35 @@ class Repaired:
     Attributes
     ----------
     readings
-        Hourly kW with outliers removed and short gaps filled. Longer gaps stay NaN.
+        Hourly kW without outliers and dark spells, and with short gaps filled. Others stay NaN.
     measured
         Only the hours that were measured in full. Forecasts are scored on these.
     repairs
-        Per meter, counts of raw intervals: `read`, `outliers`, `interpolated`, `from_last_week`
-        and `missing` (still, after repair).
+        Per meter, counts of raw intervals: `read`, `outliers`, `dark`, `interpolated`,
+        `from_last_week` and `missing` (still, after repair).
+    placed
+        The meters that a map locates, if there is one.
     """
 
     readings: Readings
     measured: Readings
     repairs: pd.DataFrame
+    placed: pd.Index | None = field(default=None, kw_only=True)
+
+    @cached_property
+    def account(self) -> Account:
+        """The load of groups of these meters."""
+        return Account.of(self.readings, self.placed)
+
+    @cached_property
+    def suspects(self) -> pd.DataFrame:
+        """The meters that are outsized, stuck or duplicated, or whose level jumps."""
+        return find_suspects(self.readings)
+
+    @property
+    def outsized(self) -> pd.Index:
+        """The suspects that would decide any mean or ranking by themselves."""
+        return pd.Index(self.suspects.query("kind == 'outsized'")["meter_id"], dtype="str")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +93,7 @@ def screen(repaired: Repaired, min_months: int = 0) -> Cleaned:
         readings=repaired.readings.select(kept),
         measured=repaired.measured.select(kept),
         repairs=repaired.repairs,
+        placed=repaired.placed,
         excluded=exclude("cleaning", reasons),
     )
 
@@ -84,7 +106,7 @@ def repair(readings: Readings, scored: bool = True) -> Repaired:
     if not len(readings.times) or not len(readings.meter_ids):
         raise InputError("There are no readings to clean. Check the meters and dates selected.")
     store = BlockStore()
-    repair_block = partial(_repair_block, step=readings.step)
+    repair_block = partial(_repair_block, step=readings.step, onsets=dark_onsets(readings))
     filled, measured, repairs = [], [], []
     for hourly, as_measured, counts in readings.map(repair_block, "Cleaning readings"):
         filled.append(store.keep(hourly))
@@ -101,30 +123,32 @@ def repair(readings: Readings, scored: bool = True) -> Repaired:
 
 def mend(readings: Readings) -> Readings:
     """Remove outliers and fill short gaps, but keep the readings' own step. Every meter stays."""
-    blocks = readings.map(partial(_mend_block, per_hour=HOUR // readings.step), "Cleaning readings")
+    mend_block = partial(_mend_block, per_hour=HOUR // readings.step, onsets=dark_onsets(readings))
+    blocks = readings.map(mend_block, "Cleaning readings")
     return replace(readings, parts=BlockStore().keep_all(blocks), raw=readings.raw or readings)
 
 
-def _mend_block(block: pd.DataFrame, per_hour: int) -> pd.DataFrame:
+def _mend_block(block: pd.DataFrame, per_hour: int, onsets: np.ndarray) -> pd.DataFrame:
     kw = np.array(block.to_numpy().T, dtype=np.float32, order="C")
-    kw[find_outliers(kw, per_hour)] = np.nan
+    kw[find_outliers(kw, per_hour) | find_dark(kw, onsets, per_hour)] = np.nan
     fill_gaps(kw, block.index, per_hour)
     return pd.DataFrame(kw.T, block.index, block.columns, copy=False)
 
 
 def _repair_block(
-    block: pd.DataFrame, step: pd.Timedelta
+    block: pd.DataFrame, step: pd.Timedelta, onsets: np.ndarray
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     times, per_hour = block.index, HOUR // step
     kw = np.array(block.to_numpy().T, dtype=np.float32, order="C")
     read = (~np.isnan(kw)).sum(axis=1)
-    outliers = find_outliers(kw, per_hour)
-    kw[outliers] = np.nan
+    removed = {"outliers": find_outliers(kw, per_hour), "dark": find_dark(kw, onsets, per_hour)}
+    kw[removed["outliers"] | removed["dark"]] = np.nan
     measured = hourly_means(kw, times, step, least_known=1.0)
     filled = fill_gaps(kw, times, per_hour)
     hourly = hourly_means(kw, times, step, least_known=0.5)
     missing = np.isnan(kw).sum(axis=1)
-    counts = {"read": read, "outliers": outliers.sum(axis=1), **filled, "missing": missing}
+    counts = {"read": read} | {name: marked.sum(axis=1) for name, marked in removed.items()}
+    counts |= {**filled, "missing": missing}
     table = partial(pd.DataFrame, index=hours_of(times), columns=block.columns, copy=False)
     return table(hourly.T), table(measured.T), pd.DataFrame(counts, index=block.columns)
 

@@ -1,6 +1,6 @@
-"""What meters do together: their summed load, and when they stop reporting."""
+"""What meters read together: their plain sum, and when they stop reporting."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial, reduce
 from operator import add
 
@@ -10,33 +10,23 @@ from scipy import sparse
 
 from geoload.readings import Readings
 
-BATCH_VALUES = 2**24
+Prepare = Callable[[pd.DataFrame], pd.DataFrame]
 
 
-def group_load(readings: Readings, groups: pd.Series) -> pd.DataFrame:
-    """Sum the kW of each group: a row per interval and a column per group.
+def summed(readings: Readings, groups: pd.Series, prepare: Prepare = pd.DataFrame) -> pd.DataFrame:
+    """Sum the values of each group, once `prepare` has seen each block. NaN adds nothing.
 
-    `groups` is indexed by meter id. A meter adds nothing where it has no reading, and a sum is
-    NaN where none of its meters has one.
+    This is what was read. What a group drew is `Account.load`.
     """
-    groups = groups.dropna()
     codes, names = pd.factorize(groups, sort=True)
     kw = np.zeros((len(names), len(readings.times)))
     known = np.zeros(kw.shape, dtype=bool)
-    sums = partial(_block_sums, codes=pd.Series(codes, groups.index))
+    sums = partial(_block_sums, codes=pd.Series(codes, groups.index), prepare=prepare)
     for rows, block_kw, block_known in readings.select(groups.index).map(sums, "Adding up load"):
         kw[rows] += block_kw
         known[rows] |= block_known
     kw[~known] = np.nan
     return pd.DataFrame(kw.T, readings.times, names, copy=False)
-
-
-def group_loads(readings: Readings, groups: pd.Series) -> Iterator[pd.DataFrame]:
-    """Yield `group_load` for some groups at a time. A year of a city's zones takes gigabytes."""
-    groups, size = groups.dropna(), max(BATCH_VALUES // len(readings.times), 1)
-    codes = pd.factorize(groups, sort=True)[0]
-    for first in range(0, codes.max(initial=0) + 1, size):
-        yield group_load(readings, groups[(codes >= first) & (codes < first + size)])
 
 
 def common_end(readings: Readings) -> pd.Timestamp:
@@ -50,9 +40,11 @@ def common_end(readings: Readings) -> pd.Timestamp:
     return readings.times[common][-1] + readings.step if common.any() else readings.end
 
 
-def _block_sums(block: pd.DataFrame, codes: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _block_sums(
+    block: pd.DataFrame, codes: pd.Series, prepare: Prepare
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rows, member_of = np.unique(codes[block.columns], return_inverse=True)
     members = sparse.csr_array((np.ones(len(member_of)), (member_of, np.arange(len(member_of)))))
-    kw = block.to_numpy().T
+    kw = prepare(block).to_numpy().T
     known = ~np.isnan(kw)
     return rows, members @ np.where(known, kw, 0), members @ known > 0

@@ -14,7 +14,7 @@ from geoload.excluded import exclude, first_reasons
 from geoload.planning.confidence import agreement, resample_weeks
 from geoload.prepare import Repaired
 from geoload.prepare.weeks import months_of
-from geoload.workflows.inputs import load_repaired, unmatched
+from geoload.workflows.inputs import unmatched
 from geoload.workflows.known_zones import KnownZones
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.confidence import ConfidenceSettings
@@ -48,9 +48,10 @@ def run_confidence(readings: Any, zones: Any, **options: Any) -> Confidence:
         if known.recipe is None:
             raise InputError(
                 "These zones were drawn from given types, which cannot be fitted again. "
-                "Draw them with `geoload zones` or `run_zones`."
+                "Draw them with `run_zones`, or give `find_zones` the result of `cluster_profiles`."
             )
-        repaired = load_repaired(settings, known.meters.index)
+        known, loaded = known.load(settings)
+        repaired = loaded.repaired()
         missing = unmatched(repaired.readings.meter_ids, known.meters.index)
     read = known.meters[~known.meters.index.isin(missing["meter_id"])]
     if read["zone"].isna().all():
@@ -81,7 +82,7 @@ def _refits(
     for done in range(refits):
         drawn = replace(repaired, readings=resample_weeks(repaired.readings, months, rng))
         # A new seed too, since a zone that owes itself to a lucky start is not sure.
-        recipe = replace(known.recipe, seed=int(rng.integers(2**31 - 1)))
+        recipe = replace(known.recipe, sweep=False, seed=int(rng.integers(2**31 - 1)))
         with progress.stage(f"Refit {done + 1} of {refits}", done / refits, (done + 1) / refits):
             try:
                 meters = replace(known, recipe=recipe).redraw(drawn).zones.meters

@@ -17,7 +17,7 @@ from geoload.forecast.days_off import days_off, region_note
 from geoload.forecast.repeatable import repeatable
 from geoload.forecast.scores import point_scores
 from geoload.planning.times import allowed_minutes
-from geoload.workflows.inputs import load_readings
+from geoload.workflows.loading import load_readings
 from geoload.workflows.one_meter import HalfHours, half_hours
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.consumer import ConsumerSettings

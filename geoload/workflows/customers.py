@@ -14,9 +14,8 @@ from geoload.planning.addresses import Estimates, estimate_addresses
 from geoload.planning.daily_peaks import compare_peaks, daily_peaks
 from geoload.planning.hotspots import find_hotspots
 from geoload.planning.unusual import rank_unusual
-from geoload.prepare import Cleaned, screen
-from geoload.prepare.weeks import mean_weeks
-from geoload.workflows.inputs import load_repaired, unmatched
+from geoload.prepare import Repaired, screen
+from geoload.workflows.inputs import unmatched
 from geoload.workflows.known_zones import KnownZones
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.customers import AddressSettings, CustomerSettings, HotspotSettings
@@ -27,7 +26,7 @@ class Customers:
     """The mean week in kW of each meter that takes part, and why each other one does not."""
 
     known: KnownZones
-    cleaned: Cleaned
+    repaired: Repaired
     weeks_kw: pd.DataFrame
     excluded: pd.DataFrame
 
@@ -77,10 +76,10 @@ class HotspotStudy(Result):
 def run_unusual(readings: Any, zones: Any, **options: Any) -> UnusualStudy:
     """Do what `geoload unusual` does. Inputs are paths or objects; options are the command's."""
     settings = CustomerSettings.of(readings=readings, zones=zones, **options)
-    known = KnownZones.of(zones)
+    known, repaired = _load(settings, KnownZones.of(zones))
     shops = known.meters.index[known.meters.filter(["commercial"]).any(axis=1)]
     marked = exclude("commercial", pd.Series("marked as commercial", shops))
-    customers = _customers(settings, known, marked)
+    customers = _customers(repaired, known, marked)
     ranking = rank_unusual(customers.weeks_kw, known.meters["around"])
     ranking.insert(1, "zone", known.meters["around"])
     return UnusualStudy(settings, customers, _located(ranking, known))
@@ -93,8 +92,13 @@ def run_addresses(readings: Any, zones: Any, addresses: Any, **options: Any) -> 
     points, bills_kwh, notes = read_addresses(
         addresses, settings.bill_column, crs=settings.crs, encoding=settings.encoding
     )
+    known, repaired = _load(settings, known)
     zoneless = known.meters.index[known.meters["zone"].isna()]
-    customers = _customers(settings, known, exclude("zones", pd.Series("in no zone", zoneless)))
+    unwanted = first_reasons(
+        exclude("zones", pd.Series("in no zone", zoneless)),
+        exclude("cleaning", pd.Series("too large to stand for an address", repaired.outsized)),
+    )
+    customers = _customers(repaired, known, unwanted)
     estimates = estimate_addresses(
         points.geometry, known.areas, known.meters, customers.weeks_kw, bills_kwh
     )
@@ -104,11 +108,11 @@ def run_addresses(readings: Any, zones: Any, addresses: Any, **options: Any) -> 
 def run_hotspots(readings: Any, zones: Any, **options: Any) -> HotspotStudy:
     """Do what `geoload hotspots` does. Inputs are paths or objects; options are the command's."""
     settings = HotspotSettings.of(readings=readings, zones=zones, **options)
-    known = KnownZones.of(zones)
+    known, repaired = _load(settings, KnownZones.of(zones))
     nowhere = known.meters.index[known.meters.geometry.isna()]
-    customers = _customers(settings, known, exclude("map", pd.Series("no coordinates", nowhere)))
+    customers = _customers(repaired, known, exclude("map", pd.Series("no coordinates", nowhere)))
     with progress.stage("Comparing peaks", 0.7, 0.8):
-        hourly = customers.cleaned.readings.select(customers.weeks_kw.index)
+        hourly = customers.repaired.readings.select(customers.weeks_kw.index)
         daily_kw = pd.concat(hourly.map(daily_peaks, "Finding daily peaks"))
         gappy = daily_kw.index[daily_kw.isna().all(axis=1)]
         peaks = compare_peaks(daily_kw.drop(gappy))
@@ -122,9 +126,14 @@ def run_hotspots(readings: Any, zones: Any, **options: Any) -> HotspotStudy:
     return HotspotStudy(settings, customers, _located(clusters, known))
 
 
-def _customers(settings: CustomerSettings, known: KnownZones, unwanted: pd.DataFrame) -> Customers:
-    with progress.stage("Reading", 0, 0.5):
-        repaired = load_repaired(settings, known.meters.index)
+def _load(settings: CustomerSettings, known: KnownZones) -> tuple[KnownZones, Repaired]:
+    with progress.stage("Reading", 0, 0.4):
+        known, loaded = known.load(settings)
+    with progress.stage("Cleaning readings", 0.4, 0.5):
+        return known, loaded.repaired()
+
+
+def _customers(repaired: Repaired, known: KnownZones, unwanted: pd.DataFrame) -> Customers:
     readings = repaired.readings
     strangers = unmatched(readings.meter_ids, known.meters.index)
     with progress.stage("Checking each meter", 0.5, 0.6):
@@ -137,12 +146,8 @@ def _customers(settings: CustomerSettings, known: KnownZones, unwanted: pd.DataF
             "Give a week or more of readings for the zones' meters."
         )
     with progress.stage("Building mean weeks", 0.6, 0.7):
-        weeks_kw = pd.concat(kept.map(_mean_week, "Building mean weeks"))
-    return Customers(known, cleaned, weeks_kw, excluded)
-
-
-def _mean_week(block: pd.DataFrame) -> pd.DataFrame:
-    return mean_weeks(block).groupby("meter_id").mean()
+        weeks_kw = repaired.account.mean_weeks(kept)
+    return Customers(known, repaired, weeks_kw, excluded)
 
 
 def _located(table: pd.DataFrame, known: KnownZones) -> gpd.GeoDataFrame:

@@ -23,7 +23,7 @@ from geoload.io.tables import open_tables
 from geoload.prepare import common_end
 from geoload.prepare.outliers import find_outliers
 from geoload.readings import HOUR, Readings
-from geoload.workflows.inputs import load_readings
+from geoload.workflows.loading import load_readings
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.ensemble import EnsembleSettings
 

@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 
 from geoload.errors import InputError, some
+from geoload.ids import is_among
 from geoload.io.numbers import number_column
-from geoload.planning.facts import connected_by_zone, meter_facts, zone_facts
+from geoload.planning.facts import connected_by_zone, meter_facts, saving_ranks, zone_facts
 from geoload.planning.strata import band_names, strata, stratum_sums
-from geoload.prepare import Repaired, group_load, group_loads
+from geoload.prepare import Repaired
 from geoload.workflows.zone_layers import Zones
 
 
@@ -57,13 +58,10 @@ def band_limits(given: Any) -> list[float]:
 def with_facts(
     zones: Zones, repaired: Repaired, connected_kw: pd.Series | None, bands_kwh: Any
 ) -> tuple[Zones, Facts]:
-    readings, zone, limits = repaired.readings, zones.meters["zone"], band_limits(bands_kwh)
-    typed = readings.select(zones.meters["type"].dropna().index)
+    account, zone, limits = repaired.account, zones.meters["zone"], band_limits(bands_kwh)
     summed = partial(stratum_sums, meters=zones.meters[["zone", "type"]], limits_kwh=limits)
-    layered = strata(pd.concat(typed.map(summed, "Adding up load")), limits)
-    city_kw = group_load(readings, pd.Series(0, readings.meter_ids))[0]
-    meters = pd.concat(typed.map(meter_facts, "Adding up load"))
-    facts = zone_facts(group_loads(readings, zone), city_kw, meters, zone)
+    layered = strata(pd.concat(account.map(summed, zones.meters["type"].dropna().index)), limits)
+    facts = _zone_figures(repaired, zone.dropna())
     lacking = 0
     if connected_kw is not None:
         facts["conn_kw"] = connected_by_zone(connected_kw, zone)
@@ -73,3 +71,16 @@ def with_facts(
     shape = table.geometry.name
     table = table[[*table.columns.drop(shape), shape]]
     return replace(zones, zones=table), Facts(layered, band_names(limits), lacking)
+
+
+def _zone_figures(repaired: Repaired, zone: pd.Series) -> pd.DataFrame:
+    account, ids = repaired.account, repaired.account.service.index
+    area_kw = account.load(pd.Series(is_among(ids, repaired.outsized), ids))
+    sound_kw = area_kw[False]
+    meters = pd.concat(account.map(partial(meter_facts, area_peak=sound_kw.idxmax()), zone.index))
+    facts = zone_facts(account.loads(zone), area_kw.sum(axis=1), meters, zone)
+    ranks = saving_ranks(meters.drop(repaired.outsized, errors="ignore"), zone, sound_kw.max())
+    facts = facts.assign(measured=account.measured_share(repaired.measured, zone)).join(ranks)
+    return facts.assign(
+        save_rank=facts["save_rank"].rank(method="first", na_option="bottom").astype(int)
+    )

@@ -8,17 +8,19 @@ import pandas as pd
 from geoload import io, progress
 from geoload.errors import InputError
 from geoload.forecast import Forecast, History, Plan, forecast_week
-from geoload.forecast.days_off import days_off
+from geoload.forecast.days_off import days_off, region_note
 from geoload.prepare import Repaired, common_end, repair
-from geoload.readings import Readings
+from geoload.readings import HOUR, Readings
 from geoload.workers import either, on_cluster
-from geoload.workflows.inputs import load_repaired
 from geoload.workflows.known_zones import KnownZones
+from geoload.workflows.loading import load
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.forecast import ForecastSettings
 from geoload.workflows.settings.main import RunSettings
 from geoload.workflows.trained import Trained
 from geoload.workflows.zone_layers import Zones
+
+LONGEST_DARK_END = 48 * HOUR
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,7 +78,8 @@ def run_forecast(
     trained = None if settings.forecaster is None else Trained.of(settings.forecaster)
     with on_cluster(either(client, scheduler)):
         with progress.stage("Reading", 0, 0.15):
-            repaired = load_repaired(settings, known and known.meters.index)
+            known, loaded = known.load(settings) if known else (None, load(settings))
+            repaired = loaded.repaired()
         with progress.stage("Forecasting", 0.15, 1):
             return study_forecast(repaired, known, settings, trained)
 
@@ -103,7 +106,7 @@ def study_forecast(
     raw = repaired.readings.raw
     assert raw is not None
     with progress.stage("Finding the last reading", 0, 0.01):
-        repaired, notes = _up_to_common_end(repaired)
+        repaired, notes = _up_to_common_end(repaired, raw)
     history = History(
         repaired.readings,
         known and known.meters,
@@ -115,7 +118,7 @@ def study_forecast(
         weather = io.read_weather(
             settings.weather,
             repaired.readings.times,
-            timezone=settings.weather_timezone,
+            timezone=settings.weather_timezone or _stamps_timezone(known),
             encoding=settings.encoding,
             date_order=settings.date_order,
         )
@@ -136,14 +139,25 @@ def study_forecast(
         return History(then.readings, known.before(then) if known else None)
 
     forecast = forecast_week(history, past, repaired.measured, plan)
+    notes += filter(None, [region_note(history.country)])
     notes += [*forecast.notes, *dict.fromkeys(known.notes if known else ())]
     trained = trained or Trained.on(history, forecast.blend)
     return ForecastStudy(settings, repaired, known, replace(forecast, notes=tuple(notes)), trained)
 
 
-def _up_to_common_end(repaired: Repaired) -> tuple[Repaired, list[str]]:
+def _stamps_timezone(known: KnownZones | None) -> str | None:
+    """Weather without an offset is on the clock of the readings' stamps, not that of the map."""
+    read_as = known and known.read_as
+    return read_as.stamps_timezone if read_as and "timezone" not in read_as.options else None
+
+
+def _up_to_common_end(repaired: Repaired, raw: Readings) -> tuple[Repaired, list[str]]:
     readings = repaired.readings
-    if (end := common_end(readings)) == readings.end:
+    end = common_end(readings)
+    # After a blackout the week starts where the readings end, and after long padding earlier.
+    if repaired.repairs["dark"].any() and (dark := common_end(raw) - end) <= LONGEST_DARK_END:
+        end += HOUR * max(dark // HOUR, 0)
+    if end == readings.end:
         return repaired, []
     return replace(repaired, readings=readings.between(end=end)), [
         f"The files run to {readings.end:%Y-%m-%d %H:%M}, but few meters or none have "

@@ -15,7 +15,7 @@ from geoload.households.grade import Grades, grade_analysis
 from geoload.households.learning import Learnt, Recipe, learn
 from geoload.io.labels import read_labels
 from geoload.prepare.cleaning import mend
-from geoload.workflows.inputs import load_readings
+from geoload.workflows.loading import load_readings
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.households import HouseholdsSettings
 

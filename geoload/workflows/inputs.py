@@ -1,7 +1,4 @@
-"""Read a workflow's inputs, and match the meters of the readings with those of the map."""
-
-from functools import partial
-from pathlib import Path
+"""Read a workflow's map, and match its meters with those of the readings."""
 
 import geopandas as gpd
 import pandas as pd
@@ -9,67 +6,12 @@ import pandas as pd
 from geoload import io, progress
 from geoload.errors import InputError, count, some
 from geoload.excluded import exclude, first_reasons
-from geoload.io import cache, kept
-from geoload.prepare import Repaired, repair
-from geoload.readings import Readings
 from geoload.spatial.arguments import meter_column
 from geoload.workflows.facts import connected_load
-from geoload.workflows.settings import Reading, WithReadings
 from geoload.workflows.settings.zones import ZonesSettings
 
 COMMERCIAL = {"true", "1", "1.0", "yes", "y", "x", "commercial", "business", "non-residential"}
 RESIDENTIAL = {"false", "0", "0.0", "no", "n", "", "residential", "domestic", "household"}
-
-
-def load_readings(settings: WithReadings) -> Readings:
-    """Read the readings, unless they are `Readings` already or an earlier run has kept them."""
-    return _read(settings)[0]
-
-
-def load_repaired(settings: WithReadings, mapped: pd.Index | None = None) -> Repaired:
-    """Read and repair the readings, unless an earlier run has. `.readings.raw` is what was read.
-
-    Readings with none of the `mapped` meters are refused before the cleaning.
-    """
-    with progress.stage("Reading", 0, 0.75):
-        raw, inputs = _read(settings)
-    if mapped is not None:
-        unmatched(raw.meter_ids, mapped)
-    with progress.stage("Cleaning readings", 0.75, 1):
-        if inputs and (entry := cache.find("cleaned", inputs)):
-            progress.report("Using the cleaned readings kept from an earlier run", 1)
-        else:
-            made = repair(raw)
-            parts: kept.Parts = {
-                "filled": made.readings,
-                "measured": made.measured,
-                "repairs": made.repairs,
-            }
-            if not inputs or not (entry := _keep("cleaned", inputs, parts)):
-                return made
-    filled, measured = kept.readings(entry, "filled", raw), kept.readings(entry, "measured")
-    return Repaired(filled, measured, kept.table(entry, "repairs"))
-
-
-def _read(settings: WithReadings) -> tuple[Readings, cache.Inputs | None]:
-    """Return the readings, and what names them in the cache if work on them may be kept."""
-    first, *others = settings.readings
-    if isinstance(first, Readings) and not others:
-        return first.raw or first, None
-    options = settings.part(Reading)
-    inputs = cache.identify(settings.readings, options)
-    if inputs and (entry := cache.find("read", inputs)):
-        progress.report("Using the readings kept from an earlier run", 1)
-        return kept.readings(entry, "raw"), inputs
-    raw = io.read_readings(settings.readings, **options)
-    if not inputs or not inputs.unchanged():
-        return raw, None
-    entry = _keep("read", inputs, {"raw": raw})
-    return kept.readings(entry, "raw") if entry else raw, inputs
-
-
-def _keep(stage: str, inputs: cache.Inputs, parts: kept.Parts) -> Path | None:
-    return cache.keep(stage, inputs, kept.size_bytes(parts), partial(kept.write, parts))
 
 
 def load_map(settings: ZonesSettings) -> tuple[gpd.GeoDataFrame, list[gpd.GeoDataFrame]]:

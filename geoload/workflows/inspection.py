@@ -10,7 +10,7 @@ from geoload import io
 from geoload.io.inspection import Inspection
 from geoload.io.pictures import check_png, write_png
 from geoload.workflows.result import Contents, Result
-from geoload.workflows.settings import Reading, WithReadings
+from geoload.workflows.settings import Reading, ReadingFiles
 
 if TYPE_CHECKING:
     from geoload.report import Picture
@@ -70,7 +70,7 @@ def run_inspection(readings: Any, plot: str | Path | None = None, **options: Any
     """Inspect the readings, and draw their coverage in the PNG file `plot`, if one is named."""
     if plot is not None:
         check_png(plot)
-    settings = WithReadings.of(readings=readings, **options)
+    settings = ReadingFiles.of(readings=readings, **options)
     result = Inspected(settings, io.inspect_readings(settings.readings, **settings.part(Reading)))
     if plot is not None:
         write_png(result.coverage().figure, plot)

@@ -8,7 +8,7 @@ from typing import Any
 
 from geoload import progress
 from geoload.workflows.options import Option, Settings
-from geoload.workflows.settings import Computing, Saving, WithReadings
+from geoload.workflows.settings import Computing, ReadingFiles, Saving
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Job:
 
     def options(self) -> list[Option]:
         every = self.settings.options() + Saving.options()
-        if issubclass(self.settings, WithReadings):
+        if issubclass(self.settings, ReadingFiles):
             every += Computing.options()
         return sorted(every, key=lambda option: option.place)
 

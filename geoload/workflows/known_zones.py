@@ -1,6 +1,6 @@
 """Zones as a forecast needs them: today's, and those that could have been drawn earlier."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -8,10 +8,16 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoload.crs import sites_of
 from geoload.errors import InputError
+from geoload.ids import is_among
 from geoload.io.folder import read_summary
 from geoload.io.results import read_layer
 from geoload.prepare import Repaired
+from geoload.readings import Readings
+from geoload.workflows.loading import Loaded, load
+from geoload.workflows.read_as import ReadAs
+from geoload.workflows.settings import WithReadings
 from geoload.workflows.settings.zones import ZoneRecipe
 from geoload.workflows.zone_layers import Zones
 
@@ -30,6 +36,7 @@ class KnownZones:
     areas: gpd.GeoDataFrame
     barriers: gpd.GeoDataFrame
     recipe: ZoneRecipe | None
+    read_as: ReadAs | None
     learnt_until: pd.Timestamp | None = None
     neighbours: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -43,6 +50,7 @@ class KnownZones:
                 zones.zones,
                 zones.barriers,
                 zones.recipe,
+                zones.read_as,
                 neighbours={"network": zones.network, "graph": zones.given_graph},
             )
         summary, areas = read_summary(zones), read_layer(zones, "zones")
@@ -52,10 +60,17 @@ class KnownZones:
             _with_around(meters, areas),
             areas,
             read_layer(zones, "barriers"),
-            ZoneRecipe(**recipe) if recipe else None,
+            ZoneRecipe(**recipe | {"sweep": summary["settings"]["sweep"]}) if recipe else None,
+            ReadAs.from_summary(summary) if recipe else None,
             pd.Timestamp(summary["end"]) if recipe else None,
             {"network": read_layer(zones, "network")} if summary.get("zone_network") else {},
         )
+
+    def load(self, settings: WithReadings) -> tuple[Self, Loaded]:
+        """Read readings as those of the zones were, and give the zones the ids that are read."""
+        loaded = load(settings, self.meters, self.read_as)
+        meters = _handed_over(self.meters, loaded.raw, loaded.read_as)
+        return replace(self, meters=meters, read_as=loaded.read_as), loaded
 
     def redraw(self, repaired: Repaired) -> "ZoneStudy":
         """Follow the recipe on other readings, with the same map, grid and limits."""
@@ -71,8 +86,11 @@ class KnownZones:
         """Return the meters with zones that owe nothing to readings after `repaired`."""
         origin = repaired.readings.end
         if self.recipe is None:
-            self.notes.append("The types were given, so held-out weeks use the zones as they are.")
-            return self.meters
+            self.notes.append(
+                "The types were given as labels, which may know the held-out weeks. So those "
+                "weeks are tested without zone neighbours."
+            )
+            return self.meters.assign(around=pd.NA)
         if self.learnt_until and self.learnt_until.tz_localize(None) <= origin.tz_localize(None):
             return self.meters
         try:
@@ -89,3 +107,26 @@ def _with_around(meters: gpd.GeoDataFrame, areas: gpd.GeoDataFrame) -> gpd.GeoDa
     point, area = areas.sindex.query(outside.geometry.array, predicate="intersects")
     found = pd.Series(areas["zone"].to_numpy()[area], outside.index[point]).groupby(level=0).min()
     return meters.assign(around=meters["zone"].fillna(found.astype("Int64")))
+
+
+def _handed_over(meters: gpd.GeoDataFrame, raw: Readings, read_as: ReadAs) -> gpd.GeoDataFrame:
+    """Pass a zoned meter that is not read on to one at its point that is read and has no zone.
+
+    Its zone then survives a swap, whether the zones were drawn before or after it.
+    """
+    meters, labels = meters.copy(), meters.columns.intersection(["zone", "type", "around"])
+    meters.loc[meters.index.intersection(read_as.excluded), labels] = pd.NA
+    read = is_among(meters.index, raw.meter_ids.difference([*raw.faults]))
+    zoned, homes = meters["zone"].notna(), np.logical_not(meters.get("commercial", False))
+    if not (zoned & ~read).any():
+        return meters
+    site = sites_of(meters.geometry).rename("site")
+    old, new = (
+        some.rename_axis("id").reset_index().assign(turn=some.groupby(some).cumcount().array)
+        for some in (site[zoned & ~read], site[~zoned & read & homes])
+    )
+    pairs = old.merge(new, on=["site", "turn"], suffixes=("_old", "_new"))
+    for label in labels:
+        meters.loc[pairs["id_new"], label] = meters.loc[pairs["id_old"], label].array
+    meters.loc[pairs["id_old"], labels] = pd.NA
+    return meters

@@ -10,9 +10,9 @@ from geoload import progress
 from geoload.errors import InputError
 from geoload.excluded import exclude, first_reasons
 from geoload.planning.windows import Slots, best_windows, zone_weeks
-from geoload.prepare import Repaired, common_end, repair
+from geoload.prepare import Repaired
 from geoload.readings import WEEK_HOURS
-from geoload.workflows.inputs import load_readings, unmatched
+from geoload.workflows.inputs import unmatched
 from geoload.workflows.known_zones import KnownZones
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.interruptions import MaintenanceSettings
@@ -42,27 +42,31 @@ def run_maintenance(readings: Any, zones: Any, **options: Any) -> MaintenanceStu
     slots = Slots.of(settings.duration, settings.days, settings.hours)
     known = KnownZones.of(zones)
     with progress.stage("Reading", 0, 0.6):
-        raw = load_readings(settings)
-    strangers = unmatched(raw.meter_ids, known.meters.index)
+        known, loaded = known.load(settings)
     with progress.stage("Cleaning readings", 0.6, 0.9):
-        end = common_end(raw)
-        repaired = repair(raw.between(end - pd.Timedelta(weeks=settings.weeks), end))
-    if len(repaired.readings.times) < WEEK_HOURS - 1:
-        raise InputError(
-            f"The readings cover {len(repaired.readings.times) / 24:.1f} days, so some days of "
-            "the week are unknown. Give a week or more."
-        )
-    zone = known.meters["zone"]
-    weeks_kw, used = zone_weeks(repaired.readings, zone.dropna())
-    excluded = first_reasons(
-        strangers,
-        exclude("zones", pd.Series("in no zone", zone.index[zone.isna()])),
-        exclude("maintenance", pd.Series("too few recent readings", zone.index.difference(used))),
+        repaired = loaded.repaired()
+    account, zone = (
+        repaired.account.as_now(pd.Timedelta(weeks=settings.weeks)),
+        known.meters["zone"],
     )
-    members = pd.DataFrame({"meters": zone.value_counts(), "counted": zone[used].value_counts()})
-    # Or a zone that lacks readings would look the cheapest to switch off.
-    weeks_kw = weeks_kw.mul(
-        (members["meters"] / members["counted"]).astype(float)[weeks_kw.index], axis=0
+    if (hours := len(account.readings.times)) < WEEK_HOURS - 1:
+        raise InputError(
+            f"The readings cover {hours / 24:.1f} days, so some days of the week are unknown. "
+            "Give a week or more."
+        )
+    weeks_kw = zone_weeks(account, zone.dropna())
+    excluded = first_reasons(
+        unmatched(loaded.raw.meter_ids, known.meters.index),
+        exclude("cleaning", pd.Series(loaded.raw.faults, dtype="str")),
+        exclude("zones", pd.Series("in no zone", zone.index[zone.isna()])),
+        exclude(
+            "maintenance", pd.Series("no readings", zone.index.difference(account.service.index))
+        ),
+        exclude(
+            "maintenance", pd.Series("no longer in service", zone.index.difference(account.current))
+        ),
     )
     windows = best_windows(weeks_kw, slots, settings.best)
+    measured = account.measured_share(repaired.measured, zone.dropna())
+    windows = windows.join(measured.rename("measured"), on="zone")
     return MaintenanceStudy(settings, windows, weeks_kw, slots, known.areas, repaired, excluded)

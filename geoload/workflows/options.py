@@ -35,6 +35,8 @@ class Option:
     """The option whose layer has the column that this one names."""
     also_argument: bool = False
     """Whether the command line also takes this required option's value without its flag."""
+    or_file: bool = False
+    """Whether this text may also be the name of a file."""
 
     @property
     def flag(self) -> str:
@@ -42,7 +44,7 @@ class Option:
 
     @property
     def is_input(self) -> bool:
-        return self.kind in ("file", "points", "layer", "folder")
+        return self.or_file or self.kind in ("file", "points", "layer", "folder")
 
     @property
     def place(self) -> tuple[bool, bool, bool]:

@@ -13,12 +13,17 @@ from geoload.errors import InputError, count
 from geoload.excluded import exclude, first_reasons
 from geoload.forecast.days_off import days_off
 from geoload.io.area import read_area
-from geoload.planning.outage import Outage, estimate
+from geoload.planning.like_days import DAY
+from geoload.planning.outage import Outage, check_window, estimate
+from geoload.planning.silences import up_to_date
 from geoload.planning.times import moment
-from geoload.prepare.outliers import find_outliers
+from geoload.prepare import Account
+from geoload.prepare.cleaning import mend
+from geoload.prepare.service import find_service
 from geoload.readings import Readings
 from geoload.spatial.locations import locate
-from geoload.workflows.inputs import load_readings, unmatched
+from geoload.workflows.inputs import unmatched
+from geoload.workflows.loading import load
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.interruptions import OutageSettings
 
@@ -29,6 +34,7 @@ MOST_CONTROLS = 1000
 class OutageStudy(Result):
     """An `outage`, and the `meters` in its area. `excluded` holds those that it may have missed."""
 
+    settings: OutageSettings
     outage: Outage
     meters: gpd.GeoDataFrame
     readings: Readings
@@ -53,10 +59,11 @@ def run_outage(
     placed = points.loc[misplaced.isna(), ["geometry"]]
     inside = _within(placed, read_area(area, crs=crs, encoding=encoding))
     with progress.stage("Reading", 0, 0.6):
-        raw = load_readings(settings)
+        raw = load(settings, points).raw
     on_clock = partial(moment, zone=raw.times.tz, date_order=settings.date_order)
     window = on_clock(start, "--start"), on_clock(end, "--end")
 
+    check_window(raw, *window)
     outside = placed.index.difference(inside.index)
     strangers = unmatched(raw.meter_ids, points.index)
     if inside.index.intersection(raw.meter_ids).empty:
@@ -65,20 +72,40 @@ def run_outage(
             "Give readings that cover the area."
         )
     controls = outside.intersection(raw.meter_ids).sort_values()
+    controls = controls[:: 1 + len(controls) // MOST_CONTROLS]
     with progress.stage("Estimating", 0.6, 1):
-        outage = estimate(
-            raw.select(inside.index),
-            raw.select(controls[:: 1 + len(controls) // MOST_CONTROLS]),
-            window,
-            partial(days_off, country=settings.country),
-            find_outliers,
-        )
+        known = raw.select(raw.meter_ids.difference(outside).union(controls))
+        served = _in_service(known, inside.index, placed.index, window[0])
+        holidays = partial(days_off, country=settings.country)
+        outage = estimate(served, raw.select(controls), window, holidays)
+    faults = pd.Series(raw.faults, dtype="str")
+    idle = inside.index.difference(served.meter_ids)
     excluded = first_reasons(
         strangers[~strangers["meter_id"].isin(outside)],
         exclude("location", misplaced),
+        exclude("cleaning", faults[faults.index.intersection(inside.index)]),
+        exclude("outage", pd.Series("no readings, or not in service at that time", idle)),
         outage.excluded,
     )
     return OutageStudy(settings, outage, inside, raw, excluded)
+
+
+def _in_service(raw: Readings, inside: pd.Index, placed: pd.Index, start: pd.Timestamp) -> Readings:
+    """Return the readings of the area's supply points at the `start` of the outage."""
+    if start >= raw.end:
+        served = up_to_date(Account.of(mend(raw), placed), inside)
+    else:
+        service = find_service(raw, placed)
+        # The period of service may itself end with the outage, or before it.
+        until = min(start - DAY, service["end"].max())
+        then = service.index[(service["start"] <= start) & (service["end"] >= until)]
+        served = raw.select(then.intersection(inside))
+    if not served.parts:
+        raise InputError(
+            f"None of the area's {count(len(inside), 'meter')} is in service at --start. "
+            "Give readings from the weeks before it."
+        )
+    return served
 
 
 def _within(meters: gpd.GeoDataFrame, area: gpd.GeoSeries) -> gpd.GeoDataFrame:

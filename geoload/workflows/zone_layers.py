@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any
 import geopandas as gpd
 import pandas as pd
 
+from geoload.cluster import Types
 from geoload.io.results import write_layer
-from geoload.prepare import group_loads
+from geoload.prepare import Account
 from geoload.readings import Readings
 from geoload.spatial import Partition, partition
 from geoload.spatial.arguments import by_meter, group_names, meter_column
+from geoload.workflows.read_as import ReadAs
 from geoload.workflows.settings.zones import ZoneRecipe
 
 if TYPE_CHECKING:
@@ -50,13 +52,16 @@ class Zones(Partition):
         Each type's name in legends.
     recipe
         How the zones follow from readings, so that a backtest can draw them as they would have
-        been drawn earlier. None where the types did not come from `cluster_profiles`.
+        been drawn earlier. None where the types were given as bare labels.
+    read_as
+        How their readings were read, where a job did so.
     given_graph
         The graph that was passed in, which such a backtest needs too.
     """
 
     names: Mapping[Hashable, str] = field(default_factory=dict)
     recipe: ZoneRecipe | None = None
+    read_as: ReadAs | None = None
     given_graph: libpysal.graph.Graph | None = None
 
     def layers(self) -> dict[str, gpd.GeoDataFrame]:
@@ -99,7 +104,7 @@ class Zones(Partition):
 
 def find_zones(
     meters: gpd.GeoDataFrame,
-    types: pd.Series,
+    types: Types | pd.Series,
     barriers: Iterable[gpd.GeoDataFrame] = (),
     *,
     rule: str = "smooth",
@@ -120,6 +125,9 @@ def find_zones(
 
     The parameters are those of `geoload.spatial.partition`. `within` may also name a column of
     the meters, and `max_peak_kw` is measured on the hourly means of `readings`.
+
+    `types` is the result of `cluster_profiles`, or a label per meter. Only with the first can a
+    backtest draw the zones again, blind to its held-out weeks.
     """
     choices: dict[str, Any] = {
         "n_zones": n_zones,
@@ -134,10 +142,10 @@ def find_zones(
         by_meter(readings.meter_ids.to_series(), meters.index, "readings")  # Refuses strangers.
     found = partition(
         meters,
-        types,
+        types.by_meter if isinstance(types, Types) else types,
         barriers,
         rule=rule,
-        peaks_kw=partial(_peaks_kw, readings) if readings else None,
+        peaks_kw=partial(_peaks_kw, Account.of(readings)) if max_peak_kw and readings else None,
         within=within,
         network=network,
         graph=graph,
@@ -146,8 +154,11 @@ def find_zones(
         test_zones=test_zones,
         **choices,
     )
-    made = types.attrs.get("clustering")
-    recipe = ZoneRecipe(**made, zone_rule=rule, **choices) if made else None
+    recipe = None
+    if isinstance(types, Types) and types.of_typical_weeks:
+        made = {name: getattr(types, name) for name in ("method", "k", "gamma", "band", "seed")}
+        # The caller has chosen the meters, so none is set aside as isolated again.
+        recipe = ZoneRecipe(**choices | made, zone_rule=rule, neighbours=0)
     names = {label: f"Type {label}" for label in sorted(found.meters["type"].dropna().unique())}
     marked = found.meters.drop(columns="within", errors="ignore")
     if within is not None:
@@ -157,7 +168,7 @@ def find_zones(
     return Zones(**vars(found) | {"meters": marked}, names=names, recipe=recipe, given_graph=graph)
 
 
-def _peaks_kw(readings: Readings, groups: pd.Series) -> pd.Series:
+def _peaks_kw(account: Account, groups: pd.Series) -> pd.Series:
     """Return the highest hourly load of each group of meters."""
-    loads = group_loads(readings, groups.set_axis(groups.index.astype("str")))
+    loads = account.loads(groups.set_axis(groups.index.astype("str")))
     return pd.concat(kw.resample("h").mean().max() for kw in loads)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 
 from geoload import progress
@@ -18,7 +19,8 @@ from geoload.spatial.arguments import checked_rule
 from geoload.spatial.peers import check_size
 from geoload.workers import either, on_cluster
 from geoload.workflows.facts import Facts, band_limits, with_facts
-from geoload.workflows.inputs import load_map, load_network, load_repaired, unmatched
+from geoload.workflows.inputs import load_map, load_network, unmatched
+from geoload.workflows.loading import load
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.zones import ZoneRecipe, ZonesSettings
 from geoload.workflows.zone_layers import Zones, find_zones
@@ -64,10 +66,12 @@ def run_zones(
 def study_zones(settings: ZonesSettings) -> ZoneStudy:
     checked_rule(settings.zone_rule, settings.min_meters, settings.n_zones, settings.max_meters)
     band_limits(settings.bands_kwh)
-    with progress.stage("Reading", 0, 0.35):
-        meters, barriers = load_map(settings)
-        network = load_network(settings)
-        repaired = load_repaired(settings, meters.index)
+    meters, barriers = load_map(settings)
+    network = load_network(settings)
+    with progress.stage("Reading", 0, 0.25):
+        loaded = load(settings, meters)
+    with progress.stage("Cleaning readings", 0.25, 0.35):
+        repaired = loaded.repaired()
     homes = meters[is_among(meters.index, repaired.readings.meter_ids) & ~meters["commercial"]]
     check_size(settings.zone_rule, len(homes.get_coordinates().drop_duplicates()))
     with progress.stage("Finding types", 0.35, 0.95):
@@ -83,7 +87,7 @@ def study_zones(settings: ZonesSettings) -> ZoneStudy:
     with progress.stage("Adding up load", 0.95, 1):
         connected_kw = meters.get("connected_kw")
         zones, facts = with_facts(study.zones, repaired, connected_kw, settings.bands_kwh)
-    return replace(study, zones=zones, facts=facts)
+    return replace(study, zones=replace(zones, read_as=loaded.read_as), facts=facts)
 
 
 def draw_zones(
@@ -94,8 +98,9 @@ def draw_zones(
     test_zones: bool | None = None,
     **options: Any,
 ) -> ZoneStudy:
-    """Follow the recipe. `meters` has a boolean column `commercial`, and may have `within`.
+    """Follow the recipe, and sweep anew if it says so.
 
+    `meters` has a boolean column `commercial`, and may have `within`.
     `options` go to `find_zones`: a `network`, a `graph` or `compare_rules`.
     """
     shops = meters.index[meters["commercial"]]
@@ -116,7 +121,9 @@ def draw_zones(
     )
     homes = meters[~is_among(meters.index, left_out["meter_id"])]
     _check_some_left(len(homes), left_out)
-    nearby = proximity_filter(homes, neighbours=recipe.neighbours, radius_m=recipe.radius_m)
+    nearby = Nearby(homes, first_reasons(), np.inf)
+    if recipe.neighbours:
+        nearby = proximity_filter(homes, neighbours=recipe.neighbours, radius_m=recipe.radius_m)
     _check_some_left(len(nearby.meters), nearby.excluded)
     with progress.stage("Drawing zones", 0.6, 1):
         zones = find_zones(
@@ -149,9 +156,7 @@ def _homes_weeks(cleaned: Cleaned, shops: pd.Index) -> Profiles:
 
 def _best_of(sweep: pd.DataFrame, recipe: ZoneRecipe) -> ZoneRecipe:
     best = sweep.fillna({"gamma": 1.0}).iloc[0]
-    return replace(
-        recipe, method=best["method"], k=int(best["k"]), gamma=float(best["gamma"]), sweep=False
-    )
+    return replace(recipe, method=best["method"], k=int(best["k"]), gamma=float(best["gamma"]))
 
 
 def _unwanted_types(types: Types, recipe: ZoneRecipe) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from geoload.io import cache, kept
 from geoload.io.folder import check_free, result_folder
 from geoload.io.results import write_layer
 from geoload.prepare import repair
-from geoload.workflows import inputs
+from geoload.workflows import loading
 from geoload.workflows.settings import WithReadings
 from tests.builders import town
 from tests.io.test_folder import save
@@ -34,7 +34,7 @@ def export(path, level=1.0, suffix=""):
 
 
 def load(path, **options):
-    return inputs.load_repaired(WithReadings.of(readings=path, **options))
+    return loading.load(WithReadings.of(readings=path, **options)).repaired()
 
 
 def first_kw(repaired):
@@ -66,7 +66,7 @@ def test_a_second_run_gets_the_same_without_the_work(root, tmp_path, monkeypatch
     fresh = repair(io.read_readings(file, timezone=timezone))
     load(file, timezone=timezone)
     monkeypatch.setattr(io, "read_readings", None)
-    monkeypatch.setattr(inputs, "repair", None)
+    monkeypatch.setattr(loading, "repair", None)
     again = load(file, timezone=timezone)
     pd.testing.assert_frame_equal(again.repairs, fresh.repairs)
     for got, wanted in [

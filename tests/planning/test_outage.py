@@ -142,3 +142,38 @@ def test_a_window_within_a_longer_blackout_is_not_judged_by_its_dark_days():
     kw = street()
     kw.loc["2024-01-15":"2024-01-19", IDS[:2]] = 0
     assert outage(kw).energy_not_supplied_kwh == pytest.approx(2 * EVENING_KWH)
+
+
+@pytest.mark.parametrize("blank", [0, np.nan])
+def test_a_silence_far_past_the_window_is_counted_apart(blank):
+    kw = street()
+    kw.loc[DARK, "a"] = blank
+    kw.loc["2024-01-12":"2024-01-24", "b"] = blank
+    found = outage(kw)
+    assert found.energy_not_supplied_kwh == pytest.approx(EVENING_KWH)
+    assert found.meters["unconf_kwh"].tolist() == pytest.approx([0, EVENING_KWH])
+
+
+def test_a_planned_outage_counts_lost_meters_but_no_customer_who_has_left():
+    kw, evening = street(), ("2024-01-31 18:00", "2024-01-31 22:00")
+    lost, left = kw.copy(), kw.copy()
+    lost.loc["2024-01-08":, ["a", "b"]] = left.loc["2024-01-08":, "a"] = np.nan
+    for table, homes in ((lost, 3), (left, 2)):
+        found = outage(table, *evening, inside=3)
+        assert found.energy_not_supplied_kwh == pytest.approx(homes * EVENING_KWH)
+
+
+@pytest.mark.parametrize("days", [70, 900])
+def test_the_interval_of_an_outage_months_ahead_holds_the_other_season(days):
+    rng, held, widths = np.random.default_rng(0), [], []
+    for first in pd.date_range("2020-01-01", periods=10, freq="37D"):
+        kw = home(days + 120, "1h", first)
+        kw *= 1 + 0.25 * np.cos(2 * np.pi * kw.index.day_of_year / 365)
+        kw *= rng.normal(1, 0.05, days + 120).repeat(24)
+        start, truth = kw.index[-6], 2 * kw.iloc[-6:-2].sum()
+        past = pd.DataFrame(dict.fromkeys(IDS, kw.iloc[: days * 24]))
+        found = outage(past, start, start + pd.Timedelta(hours=4))
+        held.append(found.p10_kwh <= truth <= found.p90_kwh)
+        widths.append((found.p90_kwh - found.p10_kwh) / truth)
+    assert sum(held) >= 7
+    assert np.mean(widths) < (0.9 if days < 365 else 0.4)

@@ -5,6 +5,7 @@ import pytest
 import geoload as gl
 from geoload.errors import InputError
 from geoload.planning.windows import Slots, best_windows, zone_weeks
+from geoload.prepare import Account
 from geoload.readings import Readings
 from geoload.workflows.maintenance import run_maintenance
 from tests.builders import home, town
@@ -32,7 +33,7 @@ def test_a_window_may_pass_the_end_of_the_week():
 def test_a_gap_is_no_quiet_hour():
     kw = pd.DataFrame({"a": home(7, "1h"), "b": home(7, "1h")})
     kw.loc["2024-01-03", "b"] = np.nan
-    weeks, _ = zone_weeks(Readings.from_frame(kw), pd.Series(1, kw.columns))
+    weeks = zone_weeks(Account.of(Readings.from_frame(kw)), pd.Series(1, kw.columns))
     assert weeks.loc[1].tolist() == pytest.approx((2 * kw["a"]).tolist())
 
 

@@ -7,7 +7,7 @@ from geoload.workflows import forecast
 from tests.builders import town
 
 
-def known_at_the_origin(monkeypatch, table, meters, river):
+def known_at_the_origin(monkeypatch, table, meters, river, given):
     """Follow the README's steps, and catch the history that the backtest is given."""
     caught, real = [], forecast.forecast_week
 
@@ -17,21 +17,23 @@ def known_at_the_origin(monkeypatch, table, meters, river):
 
     cleaned = gl.clean(gl.read_readings(table))
     types = gl.cluster_profiles(gl.typical_weeks(cleaned.readings), k=2)
-    zones = gl.find_zones(gl.read_meters(meters), types.by_meter, [river])
+    zones = gl.find_zones(gl.read_meters(meters), given(types), [river])
     with monkeypatch.context() as patch:
         patch.setattr(forecast, "forecast_week", spy)
         gl.forecast_load(cleaned.readings, zones, model="last-week")
     return caught[0], zones
 
 
-def test_nothing_after_an_origin_reaches_cleaning_or_zones(monkeypatch):
+@pytest.mark.parametrize(("given", "zoned"), [(lambda t: t, 80), (lambda t: t.by_meter + 0, 0)])
+def test_nothing_after_an_origin_reaches_cleaning_or_zones(monkeypatch, given, zoned):
     table, meters, river = town()
     table.loc[table["timestamp"] == "2024-01-21 23:00", "kW"] = np.nan
     changed = table.copy()
     future = (table["timestamp"] >= "2024-01-22") & (table["meter_id"] < "040")
     changed.loc[future, "kW"] = 20.0 * table["timestamp"].dt.hour.between(9, 15)
-    one, zones = known_at_the_origin(monkeypatch, table, meters, river)
-    other, other_zones = known_at_the_origin(monkeypatch, changed, meters, river)
+    one, zones = known_at_the_origin(monkeypatch, table, meters, river, given)
+    other, other_zones = known_at_the_origin(monkeypatch, changed, meters, river, given)
+    assert len(one.zones) == zoned
     assert not zones.meters["zone"].equals(other_zones.meters["zone"])
     pd.testing.assert_series_equal(one.zones, other.zones)
     pd.testing.assert_frame_equal(one.readings.to_frame(), other.readings.to_frame())
@@ -59,13 +61,39 @@ def test_a_late_row_does_not_move_the_week_of_the_others(value):
     assert len(result.meters) == 80 * 168
 
 
-def test_members_of_a_zone_that_the_readings_lack_are_listed():
+def test_members_of_a_zone_that_the_readings_lack_are_listed_and_still_count():
     table, meters, river = town()
     zones = gl.run_zones(table, meters, river, k=2).zones
     some = table[table["meter_id"] < "070"]
     result = gl.run_forecast(some, zones, model="last-week", test_weeks=0).forecast
     assert list(result.excluded["meter_id"]) == [f"07{n}" for n in range(10)]
-    assert "The zones' sums leave out 10 meters without a forecast." in result.notes
+    assert result.zones.groupby("zone")["kw"].mean().tolist() == pytest.approx([10.25] * 4, 0.02)
+
+
+def test_a_sweep_chooses_again_without_the_held_out_weeks(monkeypatch):
+    from geoload.workflows import zones
+
+    seen, real = [], zones.sweep_profiles
+    monkeypatch.setattr(
+        zones, "sweep_profiles", lambda weeks, **more: seen.append(weeks) or real(weeks, **more)
+    )
+    table, meters, river = town(days=21)
+    table.loc[table["timestamp"] >= "2024-01-15", "kW"] = 9 * table["timestamp"].dt.hour.eq(12)
+    gl.run(table, meters[:24], river, sweep=True, model="last-week", test_weeks=1)
+    noon = [weeks.take(np.arange(24))[:, 12].mean() for weeks in seen]
+    assert noon == pytest.approx([1, 0], abs=0.1)
+
+
+def test_the_area_gets_its_own_verdict():
+    """Every week is higher than the last, which only the sum of many noisy homes shows."""
+    times = pd.date_range("2024-01-01", periods=35 * 24, freq="h")
+    rise = 1.04 ** (np.arange(len(times)) / 168)
+    kw = pd.DataFrame(
+        rise[:, None] * np.random.default_rng(0).gamma(4, 0.25, (len(times), 400)), times
+    )
+    notes = gl.forecast_load(gl.Readings.from_frame(kw), model="median-days", test_weeks=1).notes
+    lost = [note for note in notes if "lost to the baseline last-week" in note]
+    assert [note[:18] for note in lost] == ["For the whole area"]
 
 
 def test_a_stuck_error_code_does_not_reach_the_forecast():

@@ -9,6 +9,7 @@ import pandas as pd
 from geoload.forecast import Forecast
 from geoload.ids import is_among
 from geoload.io.curves import Curves
+from geoload.prepare import Account
 from geoload.readings import WEEK_HOURS, Readings, clock, mean_week
 
 CURVES = "curves.sqlite"
@@ -29,13 +30,11 @@ def curves_of(readings: Readings, zones: pd.Series, forecast: Forecast | None = 
 
 
 def _typical(readings: Readings, zones: pd.Series) -> Blocks:
-    sums = pd.DataFrame(columns=range(WEEK_HOURS), dtype=float)
     for weeks in readings.map(mean_week, "Writing the result"):
         yield "meter", "typical", weeks
-        # An hour that a meter never reported must not show as a dip in its zone.
-        whole = weeks.interpolate(axis=1, limit_direction="both").astype(float)
-        sums = sums.add(whole.groupby(zones.reindex(weeks.index)).sum(min_count=1), fill_value=0)
-    yield "zone", "typical", sums.set_axis(sums.index.astype(int))
+    if len(zones):
+        for kw in Account.of(readings, zones.index).as_now().loads(zones):
+            yield "zone", "typical", mean_week(kw)
 
 
 def _ahead(forecast: Forecast) -> Blocks:

@@ -16,7 +16,12 @@ from geoload.report.customers import QUIET, kinds_map, week_pairs
 from geoload.report.style import INK, PALETTE, type_colours
 from geoload.report.words import quantity
 from geoload.workflows.customers import AddressStudy, Customers, HotspotStudy, UnusualStudy
-from geoload.workflows.pages.readings import readings_section, readings_summary, reasons_table
+from geoload.workflows.pages.readings import (
+    readings_section,
+    readings_summary,
+    reasons_table,
+    with_suspects,
+)
 from geoload.workflows.result import Contents
 
 BLUE, ORANGE, GREEN, PINK, RED, SKY = PALETTE[:6]
@@ -186,8 +191,9 @@ def _contents(
 ) -> Contents:
     """Add what was read, and which meters took no part."""
     excluded = customers.excluded
-    sections = [Section("Result", parts), readings_section(customers.cleaned)]
+    sections = [Section("Result", parts), readings_section(customers.repaired)]
     if len(excluded):
         sections.append(Section("Meters left out", [reasons_table(excluded)]))
-    summary = summary | {"excluded": len(excluded)} | readings_summary(customers.cleaned)
-    return Contents(title, findings, sections, summary, files | {"excluded.csv": excluded})
+    summary = summary | {"excluded": len(excluded)} | readings_summary(customers.repaired)
+    contents = Contents(title, findings, sections, summary, files | {"excluded.csv": excluded})
+    return with_suspects(contents, customers.repaired)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from geoload.errors import count
 from geoload.forecast import Forecast
+from geoload.forecast.verdict import SUMS
 from geoload.report import Section, Table
 from geoload.report.words import day
 
@@ -28,6 +29,11 @@ def evidence_findings(forecast: Forecast) -> Iterator[str]:
             if forecast.model == "median-days"
             else f", and the median of like days {error['median-days']:.2f} times."
         )
+    sums = forecast.scores_by_level.query("model == @forecast.model").set_index("level")
+    ratios = sums["relative_mae"].reindex(SUMS).dropna()
+    if len(ratios):
+        told = " and ".join(f"{ratio:.2f} for {SUMS[level]}" for level, ratio in ratios.items())
+        yield f"On summed load, its error against last week's was {told}."
     if len(forecast.company):
         _, zone, strangers = forecast.company.itertuples()
         outcome = "no clear gain" if round(zone.high, 3) >= 1 else "a gain"

@@ -12,6 +12,8 @@ from geoload.planning.strata import HOURS
 from geoload.report import Picture, Section, Table, plots
 from geoload.report.words import share
 from geoload.workflows.facts import Facts
+from geoload.workflows.pages.readings import MOSTLY_MEASURED, clock_findings, with_suspects
+from geoload.workflows.read_as import ReadAs
 from geoload.workflows.result import Contents
 
 if TYPE_CHECKING:
@@ -33,22 +35,41 @@ def with_fact_pages(contents: Contents, study: ZoneStudy) -> Contents:
     }
     zone_section, type_section, *others = contents.sections
     added = [_facts_section(zones, study.facts), _strata_section(study, study.facts)]
-    return replace(
+    read_as = study.zones.read_as or ReadAs()
+    contents = replace(
         contents,
-        findings=[*contents.findings, *_findings(zones)],
+        findings=[
+            *contents.findings,
+            *_ranking(zones),
+            *_estimates(zones),
+            *clock_findings(read_as),
+        ],
         sections=[zone_section, type_section, *added, *others],
+        summary={**contents.summary, **read_as.to_summary()},
         files={**contents.files, **files},
     )
+    return with_suspects(contents, study.repaired)
 
 
-def _findings(zones: pd.DataFrame) -> list[str]:
-    if len(zones) < 2 or zones["peak_share"].isna().any():
-        return []
+def _ranking(zones: pd.DataFrame) -> list[str]:
     first = zones.iloc[0]
+    if len(zones) < 2 or pd.isna(first["rank_share"]):
+        return []
     return [
         f"Zone {first['zone']} ranks first for a saving campaign: its meters draw "
-        f"{first['kw_meter']:,.2f} kW on average, and {share(first['peak_share'], 1)} of the "
+        f"{first['rank_kw']:,.2f} kW on average, and {share(first['rank_share'], 1)} of the "
         "area's peak."
+    ]
+
+
+def _estimates(zones: pd.DataFrame) -> list[str]:
+    gappy = zones[zones["measured"] < MOSTLY_MEASURED].sort_values("measured")
+    if gappy.empty:
+        return []
+    return [
+        f"In {count(len(gappy), 'zone')}, over {1 - MOSTLY_MEASURED:.0%} of the energy fell into "
+        f"gaps and is estimated. Zone {gappy['zone'].iloc[0]} has the least that was measured: "
+        f"{share(gappy['measured'].iloc[0], 1)}."
     ]
 
 
@@ -56,6 +77,7 @@ def _facts_section(zones: pd.DataFrame, facts: Facts) -> Section:
     sizes = {
         "zone": ("Zone", ""),
         "energy_kwh": ("Energy, kWh", ",.0f"),
+        "measured": ("Of that, measured", ".1%"),
         "peak_kw": ("Peak, kW", ",.0f"),
         "peak_time": ("Peak hour", ""),
         "load_fact": ("Load factor", ".2f"),
@@ -64,21 +86,22 @@ def _facts_section(zones: pd.DataFrame, facts: Facts) -> Section:
     ranks = {
         "save_rank": ("Rank", ""),
         "zone": ("Zone", "d"),
-        "kw_meter": ("Mean kW per meter", ",.2f"),
-        "peak_share": ("Share of the area's peak", ".1%"),
+        "rank_kw": ("Mean kW per meter", ",.2f"),
+        "rank_share": ("Share of the area's peak", ".1%"),
     }
     return Section(
         "Zone facts",
         [
             Table(zones.sort_values("zone"), sizes | (DEMAND if "conn_kw" in zones else {})),
             "The load factor is the mean load divided by the peak. The diversity factor is the sum "
-            "of the meters' own peaks divided by their peak together. Gaps add no energy.",
+            "of the meters' own peaks divided by their peak together. Gaps are estimated.",
             f"Without a connected load, and counted at their zone's mean: "
             f"{count(facts.unconnected, 'meter')}."
             if facts.unconnected
             else None,
             "For a saving campaign, zones are ranked by the sum of their places in use per meter "
-            "and in their share of the hour in which all meters together peaked.",
+            "and in their share of the hour in which all meters together peaked. Outsized meters "
+            "are left out of this, and each zone's largest meter counts as its second largest.",
             Table(zones, ranks),
         ],
     )

@@ -7,14 +7,18 @@ import pandas as pd
 from geoload.errors import count
 from geoload.forecast import Forecast
 from geoload.io.results import Content, Parts
-from geoload.prepare import group_load
 from geoload.readings import HOUR, WEEK_HOURS
 from geoload.report import Picture, Section, Table, plots
 from geoload.report.words import day, quantity
 from geoload.workflows.forecast import ForecastStudy
 from geoload.workflows.pages.curves import CURVES, curves_of, forecast_layer, zoning_of
 from geoload.workflows.pages.evidence import evidence_findings, evidence_section
-from geoload.workflows.pages.readings import readings_section, readings_summary, reasons_table
+from geoload.workflows.pages.readings import (
+    readings_section,
+    readings_summary,
+    reasons_table,
+    with_suspects,
+)
 from geoload.workflows.result import Contents
 
 ZONES_SHOWN = 6
@@ -27,6 +31,10 @@ DEMAND = {
 
 
 def forecast_contents(study: ForecastStudy) -> Contents:
+    return with_suspects(week_contents(study), study.repaired)
+
+
+def week_contents(study: ForecastStudy) -> Contents:
     forecast = study.forecast
     files: dict[str, Content] = {
         CURVES: curves_of(study.repaired.readings, study.zones, forecast),
@@ -110,8 +118,7 @@ def _forecast_section(study: ForecastStudy, layer: pd.DataFrame) -> Section:
 
 
 def _last_week(study: ForecastStudy) -> pd.DataFrame:
-    readings = study.repaired.readings
-    made = readings.meter_ids.difference(study.forecast.excluded["meter_id"])
-    recent = readings.select(made).between(readings.end - WEEK_HOURS * HOUR)
-    by_zone = group_load(recent, study.zones).add_prefix("Zone ")
-    return by_zone.join(group_load(recent, pd.Series(TOTAL, made)))
+    account, made = study.repaired.account.as_now(WEEK_HOURS * HOUR), study.forecast.meter_ids
+    shown = study.zones[study.zones.isin(study.forecast.zones["zone"].unique()[:ZONES_SHOWN])]
+    by_zone = account.load(shown).add_prefix("Zone ")
+    return by_zone.join(account.load(pd.Series(TOTAL, made))).iloc[-WEEK_HOURS:]

@@ -4,12 +4,13 @@ import pandas as pd
 
 from geoload.workflows.main import Study
 from geoload.workflows.pages.curves import CURVES
+from geoload.workflows.pages.forecast import week_contents
 from geoload.workflows.result import Contents
 
 
 def main_contents(study: Study) -> Contents:
     zoned = study.zone_study.contents()
-    ahead = study.forecast_study.contents()
+    ahead = week_contents(study.forecast_study)
     # excluded.csv lists each meter without a zone, and a meter with one may have no forecast.
     not_forecast = {"not_forecast.csv": ahead.files["excluded.csv"]}
     counts = {"counts": zoned.summary["counts"] | ahead.summary["counts"]}

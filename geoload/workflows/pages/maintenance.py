@@ -3,9 +3,15 @@
 from geoload.errors import count
 from geoload.report import Picture, Section, Table
 from geoload.report.interruptions import window_weeks
-from geoload.report.words import quantity
+from geoload.report.words import quantity, share
 from geoload.workflows.maintenance import MaintenanceStudy
-from geoload.workflows.pages.readings import readings_section, readings_summary, reasons_table
+from geoload.workflows.pages.readings import (
+    MOSTLY_MEASURED,
+    readings_section,
+    readings_summary,
+    reasons_table,
+    with_suspects,
+)
 from geoload.workflows.result import Contents
 
 ZONES_SHOWN = 6
@@ -17,6 +23,7 @@ COLUMNS = {
     "energy_kwh": ("Interrupts, kWh", ",.1f"),
     "mean_kwh": ("Average window, kWh", ",.1f"),
     "worst_kwh": ("Worst window, kWh", ",.1f"),
+    "measured": ("Of the week, measured", ".0%"),
 }
 
 
@@ -30,10 +37,13 @@ def maintenance_contents(study: MaintenanceStudy) -> Contents:
         f"best window, interrupts {best}. The average allowed window costs {mean}, and the "
         f"worst {worst}."
     ]
+    if (least := windows["measured"].min()) < MOSTLY_MEASURED:
+        findings.append(
+            f"Lost readings are estimated. In the zone with most, {share(least, 1)} was measured."
+        )
     if len(excluded):
         findings.append(
-            f"Without a zone or recent readings: {count(len(excluded), 'meter')} (excluded.csv). "
-            "Those in a zone count as its average meter."
+            f"Without a zone or readings: {count(len(excluded), 'meter')} (excluded.csv)."
         )
     picture = Picture(
         window_weeks(study.weeks_kw.head(ZONES_SHOWN), windows, slots.minutes / 60, slots.allowed),
@@ -41,7 +51,7 @@ def maintenance_contents(study: MaintenanceStudy) -> Contents:
         "allowed in grey hours.",
     )
     weeks = study.weeks_kw.rename_axis(columns="week_hour").stack().rename("kw")
-    return Contents(
+    contents = Contents(
         title="Maintenance windows",
         findings=findings,
         sections=[
@@ -57,3 +67,4 @@ def maintenance_contents(study: MaintenanceStudy) -> Contents:
             "excluded.csv": excluded,
         },
     )
+    return with_suspects(contents, study.repaired)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from geoload.errors import count
-from geoload.planning.like_days import DAY, MOST_LEAD_DAYS
-from geoload.planning.outage import LEAST_REHEARSALS, UNREHEARSED_ERROR
-from geoload.prepare import group_load
+from geoload.forecast.days_off import region_note
+from geoload.planning.like_days import DAY
+from geoload.planning.outage import LEAST_REHEARSALS
+from geoload.prepare.totals import summed
 from geoload.report import Picture, Section, Table
 from geoload.report.interruptions import outage_load
 from geoload.report.words import day, quantity
@@ -29,7 +30,7 @@ def outage_contents(study: OutageStudy) -> Contents:
     outage, readings, excluded = study.outage, study.readings, study.excluded
     meters = outage.meters.rename_axis("meter_id").reset_index()
     around = readings.between(outage.start - DAY, outage.end + DAY)
-    read_kw = group_load(around, pd.Series(0, outage.meters.index))[0]
+    read_kw = summed(around, pd.Series(0, outage.meters.index))[0]
     picture = Picture(
         outage_load(read_kw, outage.load, readings.step),
         "The summed load of the area's meters. Load that is caught up afterwards is not deducted.",
@@ -38,7 +39,7 @@ def outage_contents(study: OutageStudy) -> Contents:
         title="Energy not supplied",
         findings=list(_findings(study)),
         sections=[
-            Section("The outage", [picture, *readings.notes]),
+            Section("The outage", [picture, *readings.notes, region_note(study.settings.country)]),
             Section("Largest losses", [Table(meters.nlargest(METERS_SHOWN, "lost_kwh"), COLUMNS)]),
             *([Section("Meters left out", [reasons_table(excluded)])] if len(excluded) else []),
         ],
@@ -47,6 +48,7 @@ def outage_contents(study: OutageStudy) -> Contents:
             "energy_not_supplied_p10_kwh": outage.p10_kwh,
             "energy_not_supplied_p90_kwh": outage.p90_kwh,
             "energy_supplied_kwh": meters["got_kwh"].sum(),
+            "energy_unconfirmed_kwh": meters["unconf_kwh"].sum(),
             "usual_energy_kwh": meters["usual_kwh"].sum(),
             "outage_start": outage.start,
             "outage_end": outage.end,
@@ -71,13 +73,20 @@ def outage_contents(study: OutageStudy) -> Contents:
 def _findings(study: OutageStudy) -> Iterator[str]:
     outage, meters = study.outage, study.outage.meters
     start, end = outage.start, outage.end
+    doubted = meters["unconf_kwh"][meters["unconf_kwh"] != 0]
     yield (
         f"From {day(start)} {start:%H:%M} to {day(end)} {end:%H:%M}"
-        f"{f' ({start.tz})' if start.tz else ''}, {count(len(meters), 'meter')} "
+        f"{f' ({start.tz})' if start.tz else ''}, {count(len(meters) - len(doubted), 'meter')} "
         f"{'would go' if outage.planned else 'went'} without about "
         f"{quantity(outage.energy_not_supplied_kwh, 'Wh')} (p10 to p90: "
         f"{quantity(outage.p10_kwh, 'Wh')} to {quantity(outage.p90_kwh, 'Wh')})."
     )
+    if len(doubted):
+        yield (
+            f"Not counted: {quantity(doubted.sum(), 'Wh')} that {count(len(doubted), 'meter')} "
+            "would have drawn. They are silent for far longer than the outage, so their readings "
+            "cannot confirm it."
+        )
     if supplied := int((meters["got_kwh"] != 0).sum()):
         yield (
             f"{count(supplied, 'meter')} still read {quantity(meters['got_kwh'].sum(), 'Wh')} in "
@@ -91,16 +100,20 @@ def _findings(study: OutageStudy) -> Iterator[str]:
         )
     else:
         yield "The estimate rests on like days alone: no meter outside the area shows that day."
+    ahead = f", each {count(outage.lead_days, 'day')} ahead" if outage.planned else ""
     if outage.rehearsals >= LEAST_REHEARSALS:
-        yield f"The interval comes from trying the same hours on {outage.rehearsals} other days."
-    else:
-        yield f"Too few other days test the estimate: ±{UNREHEARSED_ERROR:.0%} is an assumption."
-    if (ahead := (start - study.readings.end).days) > MOST_LEAD_DAYS:
+        yield (f"The interval comes from the same hours of {outage.rehearsals} other days{ahead}.")
+    if outage.assumed_error:
         yield (
-            f"The outage is {ahead} days after the readings. The estimate holds for their season, "
-            "and its interval for a week ahead: run it again nearer the time."
+            "The history is too short to test the estimate in full, so the interval allows for an "
+            f"assumed error of ±{outage.assumed_error:.0%} at least."
         )
-    if lacking := len(study.meters) - len(meters):
-        yield f"The total leaves out {count(lacking, 'meter')} of the area, for want of readings."
-    if unplaced := len(study.excluded) - lacking:
+    inside = study.excluded["meter_id"].isin(study.meters.index)
+    if lacking := int((inside & (study.excluded["stage"] != "cleaning")).sum()):
+        yield (
+            f"The total leaves out {count(lacking, 'meter')} of the area without readings "
+            f"from that time. At the others' mean, "
+            f"{quantity(lacking * meters['usual_kwh'].mean(), 'Wh')} would have been drawn there."
+        )
+    if unplaced := int((~inside).sum()):
         yield f"Without a usable location, and so not counted: {count(unplaced, 'meter')}."

@@ -1,5 +1,6 @@
 """The parts of a report that say what was read, repaired and left out."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,10 +9,15 @@ from geoload.errors import count
 from geoload.prepare import Repaired
 from geoload.report import Section, Table
 from geoload.report.words import day
+from geoload.workflows.read_as import ReadAs
+from geoload.workflows.result import Contents
 
+MOSTLY_MEASURED = 0.95
+"""Below this share, the findings say that the rest is estimated."""
 REPAIRS = {
     "read": "Read",
     "outliers": "Removed as spikes",
+    "dark": "Zeros of a blackout or of padding, taken as gaps",
     "interpolated": "Interpolated, in gaps of up to an hour",
     "from_last_week": "Copied from the week before, in gaps of up to a day",
     "missing": "Still missing",
@@ -35,6 +41,36 @@ def readings_section(repaired: Repaired) -> Section:
             *readings.notes,
         ],
     )
+
+
+def with_suspects(contents: Contents, repaired: Repaired) -> Contents:
+    """Name the meters that are hard to believe, in the findings, the report and a file."""
+    suspects = repaired.suspects
+    contents = replace(contents, files={**contents.files, "suspects.csv": suspects})
+    if suspects.empty:
+        return contents
+    first = suspects.iloc[0]
+    kinds = ", ".join(f"{kind} ({n:,})" for kind, n in suspects["kind"].value_counts().items())
+    finding = (
+        f"Check {count(suspects['meter_id'].nunique(), 'suspect meter')}: {kinds}. "
+        f"The weightiest is {first['meter_id']}. {first['evidence']} "
+        "suspects.csv lists them, and --exclude leaves meters out."
+    )
+    columns = {"meter_id": ("Meter", ""), "kind": ("Kind", ""), "evidence": ("Evidence", "")}
+    section = Section(
+        "Suspect meters",
+        ["Their load counts in every sum until you exclude them.", Table(suspects, columns)],
+    )
+    *sections, last = contents.sections
+    return replace(
+        contents, findings=[*contents.findings, finding], sections=[*sections, section, last]
+    )
+
+
+def clock_findings(read_as: ReadAs) -> list[str]:
+    if not read_as.stamps_timezone or "timezone" in read_as.options:
+        return []
+    return [f"Times are local, in the time zone of the meters: {read_as.timezone}."]
 
 
 def readings_summary(repaired: Repaired) -> dict[str, Any]:

@@ -68,7 +68,7 @@ class Reading(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WithReadings(Reading):
+class ReadingFiles(Reading):
     """The readings, and how to read them."""
 
     readings: Any = option(
@@ -76,6 +76,20 @@ class WithReadings(Reading):
         "Files of readings: CSV, xlsx, Parquet, zip, NEM12 or Green Button.",
         required=True,
         many=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithReadings(ReadingFiles):
+    """The readings, less the meters that the user does not trust."""
+
+    exclude: tuple[str, ...] | None = option(
+        "text",
+        "A meter to leave out, or a file that lists some, such as rows of suspects.csv.",
+        many=True,
+        advanced=True,
+        label="Meters to leave out",
+        or_file=True,
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from geoload.workflows.job import REPORT, Job, Output
 from geoload.workflows.options import Settings
-from geoload.workflows.settings import WithReadings, WithWeather
+from geoload.workflows.settings import ReadingFiles, WithWeather
 from geoload.workflows.settings.forecast import FORECAST_OUTPUTS, ForecastRecipe
 from geoload.workflows.settings.zones import ZONE_OUTPUTS, ZoneRecipe, ZonesSettings
 
@@ -32,7 +32,7 @@ JOBS = [
         "inspect",
         "Inspect readings",
         "Show how the files were understood, before any cleaning.",
-        WithReadings,
+        ReadingFiles,
         "inspection:run_inspection",
         (REPORT,),
     ),

@@ -1,0 +1,86 @@
+"""Zeros that are no habit: those of a blackout, or of an export that pads what it lacks.
+
+A home that is switched off goes dark alone, and one that often reads zero does so at its usual
+hours. Both keep their zeros.
+"""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+from geoload.prepare.crowds import crowded
+from geoload.readings import HOUR, WEEK_HOURS, Readings
+
+HABIT = 0.02
+"""A meter with this share of zeros elsewhere may well read some more."""
+HABIT_HOURS = 20
+"""Such a meter is dark only after this long, since sunshine takes many to zero at once."""
+LONGEST_HOURS = 31 * 24
+"""No blackout or padding lasts longer. Heating that is switched off for the summer does."""
+LONE_HOURS = 48
+"""With a single meter there is no crowd to ask, and only this much of its end may be padding."""
+
+
+def dark_onsets(readings: Readings) -> np.ndarray:
+    """Mark the intervals in which many meters went dark together."""
+    per_hour, times = HOUR // readings.step, readings.times
+    found = list(readings.map(partial(_block_spells, per_hour=per_hour), "Finding blackouts"))
+    meters = sum(in_use for in_use, _ in found)
+    _, onsets, ends = np.concatenate([np.empty((0, 3), int), *(spells for _, spells in found)]).T
+    if meters == 1:
+        padded = (ends == len(times)) & (ends - onsets <= LONE_HOURS * per_hour)
+        return np.bincount(onsets[padded], minlength=len(times)) > 0
+    return crowded(pd.Series(np.bincount(onsets, minlength=len(times)), times), HOUR, meters)
+
+
+def find_dark(kw: np.ndarray, onsets: np.ndarray, per_hour: int) -> np.ndarray:
+    """Mark the zeros of a (meter, interval) array that began at one of the `dark_onsets`."""
+    dark = np.zeros(kw.shape, bool)
+    for meter, onset, end in _spells(kw, per_hour) if onsets.any() else ():
+        dark[meter, onset:end] = onsets[onset] & (kw[meter, onset:end] == 0)
+    return dark
+
+
+def _block_spells(block: pd.DataFrame, per_hour: int) -> tuple[int, np.ndarray]:
+    kw = np.require(block.to_numpy().T, np.float32, ["C", "W"])
+    return int((np.abs(kw) > 0).any(axis=1).sum()), _spells(kw, per_hour)
+
+
+@njit(cache=True, nogil=True)
+def _spells(kw: np.ndarray, per_hour: int) -> np.ndarray:
+    """Return the meter, onset and end of each run of zeros that is unlike its meter."""
+    found = [(0, 0, 0)][:0]
+    for meter in range(len(kw)):
+        own = kw[meter]
+        zeros, in_use = (own == 0).sum(), (np.abs(own) > 0).sum()
+        start = 0
+        while zeros and in_use and start < len(own):
+            end = start + 1
+            if own[start] == 0:
+                within = 1
+                while end < len(own) and not abs(own[end]) > 0:
+                    within += own[end] == 0
+                    end += 1
+                onset, least = start, per_hour
+                if zeros - within > HABIT * in_use:
+                    onset, least = _unusual_from(own, start, end, per_hour), HABIT_HOURS * per_hour
+                if within >= least and least <= end - onset <= LONGEST_HOURS * per_hour:
+                    found.append((meter, onset, end))
+            start = end
+    spells = np.empty((len(found), 3), np.int64)
+    for at, spell in enumerate(found):
+        spells[at] = spell
+    return spells
+
+
+@njit(cache=True, nogil=True)
+def _unusual_from(kw: np.ndarray, start: int, end: int, per_hour: int) -> int:
+    """Return the first interval of a run at which the meter drew power in the week beside it."""
+    week = WEEK_HOURS * per_hour
+    for at in range(start, end):
+        other = at - week if at >= week else at + week
+        if other < len(kw) and abs(kw[other]) > 0:
+            return at
+    return end
