@@ -17,7 +17,7 @@ FADING_DAYS = 7
 SAME_WEEKDAY, OTHER_KIND = 2.0, 1e-3
 """A day's weight beside a like day. Working days stand in for days off only for want of others."""
 
-LAST_YEAR_DAYS = 21
+YEAR_DAYS, LAST_YEAR_DAYS = 364, 21
 """The same season a year before counts as lying this far off, since customers change."""
 LEAST_DAYS, MOST_REHEARSALS = 7, 60
 """Rehearsals far ahead need so many days to go by, and so many of them are enough."""
@@ -68,6 +68,9 @@ class LikeDays:
         shifts = [shift for shift in every if abs(shift) > day[-1] - day[0]]
         if self.lead_days > LEAST_DAYS:
             shifts = [shift for shift in shifts if day[0] + shift - self.lead_days >= LEAST_DAYS]
+            # Where the window has a last year to go by, so should its rehearsals.
+            seasoned = [shift for shift in shifts if day[0] + shift - YEAR_DAYS >= LEAST_DAYS]
+            shifts = seasoned if len(seasoned) >= MOST_REHEARSALS else shifts
             return shifts[:: 1 + len(shifts) // MOST_REHEARSALS]
         return shifts
 
@@ -110,7 +113,7 @@ class LikeDays:
     def _weights(self, wanted: np.ndarray, shift: int) -> np.ndarray:
         day = np.arange(self._days)
         apart, off = np.abs(wanted[:, None] - day), self._off
-        away = np.minimum(apart, np.abs(apart - 364) + LAST_YEAR_DAYS).astype(float)
+        away = np.minimum(apart, np.abs(apart - YEAR_DAYS) + LAST_YEAR_DAYS).astype(float)
         if shift and self.planned:
             away[:, day > wanted[0] - self.lead_days] = np.inf
         elif shift:

@@ -90,7 +90,7 @@ def estimate(
     """
     start, end = window
     lead = start - inside.end
-    before = BEFORE + lead + FURTHEST if lead > LEAST_DAYS * DAY else BEFORE
+    before = BEFORE + 2 * FURTHEST if lead > LEAST_DAYS * DAY else BEFORE
     span = min(start, inside.end) - before - (end - start), end + AFTER
     inside, outside = inside.between(*span), outside.between(*span)
     inside = without_other_blackouts(inside, start, end)

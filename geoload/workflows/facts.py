@@ -16,6 +16,11 @@ from geoload.planning.strata import band_names, strata, stratum_sums
 from geoload.prepare import Repaired
 from geoload.workflows.zone_layers import Zones
 
+FIELDS = [
+    *("peak_kw", "peak_time", "energy_kwh", "measured", "load_fact", "diversity", "kw_meter"),
+    *("peak_share", "top_share", "top_kw", "rank_kw", "rank_share", "save_rank"),
+]
+
 
 @dataclass(frozen=True, eq=False)
 class Facts:
@@ -61,7 +66,7 @@ def with_facts(
     account, zone, limits = repaired.account, zones.meters["zone"], band_limits(bands_kwh)
     summed = partial(stratum_sums, meters=zones.meters[["zone", "type"]], limits_kwh=limits)
     layered = strata(pd.concat(account.map(summed, zones.meters["type"].dropna().index)), limits)
-    facts = _zone_figures(repaired, zone.dropna())
+    facts = _zone_figures(repaired, zone.dropna()) if zone.count() else pd.DataFrame(columns=FIELDS)
     lacking = 0
     if connected_kw is not None:
         facts["conn_kw"] = connected_by_zone(connected_kw, zone)
@@ -81,6 +86,5 @@ def _zone_figures(repaired: Repaired, zone: pd.Series) -> pd.DataFrame:
     facts = zone_facts(account.loads(zone), area_kw.sum(axis=1), meters, zone)
     ranks = saving_ranks(meters.drop(repaired.outsized, errors="ignore"), zone, sound_kw.max())
     facts = facts.assign(measured=account.measured_share(repaired.measured, zone)).join(ranks)
-    return facts.assign(
-        save_rank=facts["save_rank"].rank(method="first", na_option="bottom").astype(int)
-    )
+    last_without_rank = facts["save_rank"].rank(method="first", na_option="bottom").astype(int)
+    return facts.assign(save_rank=last_without_rank)[FIELDS]

@@ -13,7 +13,7 @@ import geoload as gl
 from geoload import blocks
 from geoload.cluster import Profiles, methods, validity, warping
 from geoload.forecast import lessons, lstm, trees, windows
-from geoload.prepare import totals, weeks_by_block
+from geoload.prepare import account, weeks_by_block
 from tests.builders import town
 
 
@@ -57,7 +57,7 @@ def test_block_size_threads_and_row_order_change_no_file(monkeypatch, tmp_path):
     first = save("first", 1, table, meters)
     monkeypatch.setattr(blocks, "BLOCK_METERS", 7)
     monkeypatch.setattr(blocks, "MEMORY_BYTES", 0)
-    monkeypatch.setattr(totals, "BATCH_VALUES", 1)
+    monkeypatch.setattr(account, "BATCH_VALUES", 1)
     monkeypatch.setattr(warping, "TASK_CELLS", 1)
     shuffled = (rows.sample(frac=1, random_state=0) for rows in (table, meters))
     second = save("second", 3, *shuffled)

@@ -27,7 +27,7 @@ def test_a_backtest_redraws_a_saved_result_on_its_grid_from_earlier_load(tmp_pat
     study = run_zones(readings, meters, [river], compare_rules=True, **grid, **OPTIONS)
     study.save(tmp_path / "out")
     assert study.zones.zones["peak_kw"].max() <= 30
-    assert len(pd.read_csv(tmp_path / "out" / "rules.csv")) == 5
+    assert len(pd.read_csv(tmp_path / "out" / "rules.csv")) == 6
 
     earlier = study.repaired.readings.between(end=pd.Timestamp("2024-01-22"))
     then = run_zones(earlier, meters, [river], **grid, **OPTIONS).zones

@@ -9,8 +9,8 @@ import pandas as pd
 from geoload.forecast import Forecast
 from geoload.ids import is_among
 from geoload.io.curves import Curves
-from geoload.prepare import Account
-from geoload.readings import WEEK_HOURS, Readings, clock, mean_week
+from geoload.prepare import Repaired
+from geoload.readings import WEEK_HOURS, clock, mean_week
 
 CURVES = "curves.sqlite"
 FORECAST_CURVES = ("kw", "kw_p10", "kw_p90")
@@ -18,22 +18,22 @@ FORECAST_CURVES = ("kw", "kw_p10", "kw_p90")
 Blocks = Iterator[tuple[str, str, pd.DataFrame]]
 
 
-def curves_of(readings: Readings, zones: pd.Series, forecast: Forecast | None = None) -> Curves:
+def curves_of(repaired: Repaired, zones: pd.Series, forecast: Forecast | None = None) -> Curves:
     """Return each meter's and zone's typical week and forecast, worked out as they are written."""
 
     def blocks() -> Blocks:
-        yield from _typical(readings, zones.dropna().astype(int))
+        yield from _typical(repaired, zones.dropna().astype(int))
         if forecast is not None:
             yield from _ahead(forecast)
 
     return Curves(blocks())
 
 
-def _typical(readings: Readings, zones: pd.Series) -> Blocks:
-    for weeks in readings.map(mean_week, "Writing the result"):
+def _typical(repaired: Repaired, zones: pd.Series) -> Blocks:
+    for weeks in repaired.readings.map(mean_week, "Writing the result"):
         yield "meter", "typical", weeks
     if len(zones):
-        for kw in Account.of(readings, zones.index).as_now().loads(zones):
+        for kw in repaired.account.as_now().loads(zones):
             yield "zone", "typical", mean_week(kw)
 
 

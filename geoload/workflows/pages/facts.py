@@ -52,9 +52,9 @@ def with_fact_pages(contents: Contents, study: ZoneStudy) -> Contents:
 
 
 def _ranking(zones: pd.DataFrame) -> list[str]:
-    first = zones.iloc[0]
-    if len(zones) < 2 or pd.isna(first["rank_share"]):
+    if len(zones) < 2 or zones["rank_share"].isna().all():
         return []
+    first = zones.iloc[0]
     return [
         f"Zone {first['zone']} ranks first for a saving campaign: its meters draw "
         f"{first['rank_kw']:,.2f} kW on average, and {share(first['rank_share'], 1)} of the "

@@ -37,7 +37,7 @@ def forecast_contents(study: ForecastStudy) -> Contents:
 def week_contents(study: ForecastStudy) -> Contents:
     forecast = study.forecast
     files: dict[str, Content] = {
-        CURVES: curves_of(study.repaired.readings, study.zones, forecast),
+        CURVES: curves_of(study.repaired, study.zones, forecast),
         "forecast.parquet": Parts(forecast.meter_parts),
         "area_forecast.csv": forecast.area,
         "forecaster.npz": study.trained.saved(),

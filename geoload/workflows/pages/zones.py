@@ -26,7 +26,7 @@ WEEKS_DRAWN = 5000
 def zone_contents(study: ZoneStudy) -> Contents:
     by_type = _by_type(study)
     files = {
-        CURVES: curves_of(study.repaired.readings, study.zones.meters["zone"]),
+        CURVES: curves_of(study.repaired, study.zones.meters["zone"]),
         "excluded.csv": study.zones.excluded,
         "types.csv": by_type,
         "types_by_month.csv": study.types.labels.reset_index(),
