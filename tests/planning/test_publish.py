@@ -84,3 +84,13 @@ def test_outlines_show_no_point_hole_or_lone_home():
 
 def test_squares_grow_where_meters_are_sparse():
     assert coarse_outlines(*estate(200, 0))[1] == 800
+
+
+def test_one_homes_charger_withholds_its_zones_peak_and_no_other():
+    readings, meters, river = town()
+    at_night = (readings["meter_id"] == "000") & (readings["timestamp"].dt.hour == 3)
+    readings.loc[at_night, "kW"] = 11
+    zones = run_zones(readings, meters[:40], [river], k=2, method="euclidean").zones
+    peaks_kw = run_publish(zones).zones.set_index("zone")["peak_kw"]
+    assert peaks_kw.dropna().tolist() == pytest.approx([20 * 2], rel=0.25)
+    assert np.isnan(peaks_kw[zones.meters.loc["000", "zone"]])
