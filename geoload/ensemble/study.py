@@ -30,8 +30,8 @@ class Task:
     splits: int
     seed: int
 
-    def loads(self, labels: np.ndarray) -> dict[str, Load]:
-        hourly = self.community.hourly
+    def loads(self, labels: np.ndarray, reviewed: bool = False) -> dict[str, Load]:
+        hourly = self.community.reviewed if reviewed else self.community.hourly
         groups = {f"C{k}": hourly.loc[:, labels == k] for k in np.unique(labels)} | {TOTAL: hourly}
         return {name: Load.of(kw, self.parts, self.conditions) for name, kw in groups.items()}
 
@@ -59,6 +59,7 @@ class Ensemble:
 
     def __init__(self, task: Task, labels: np.ndarray) -> None:
         self.task, self.loads, self.models = task, task.loads(labels), installed()
+        self.reviewed = task.loads(labels, reviewed=True)
         pairs = progress.track(list(product(self.loads, self.models)), "Tuning the models")
         self.tuned = {(c, m): task.tune(m, self.loads[c], task.trials) for c, m in pairs}
         self.tuning = pd.DataFrame(
@@ -89,13 +90,11 @@ class Ensemble:
 
     def next_day(self) -> pd.DataFrame:
         """Refit on all hours, and forecast the 24 after them."""
-        end = len(self.loads[TOTAL].kw)
-        kw = {
-            f"{name}_kw": self.loads[name].iterate(
-                self._fit(name, model, end).predict, np.array([end])
-            )[0]
-            for name, model in self.best.items()
-        }
+        end, kw = len(self.reviewed[TOTAL].kw), {}
+        for name, model in self.best.items():
+            load = self.reviewed[name]
+            fitted = self.tuned[name, model].fit(load.examples(self.task.hours()), self.task.seed)
+            kw[f"{name}_kw"] = load.iterate(fitted.predict, np.array([end]))[0]
         table = pd.DataFrame(kw, self.task.conditions.index[end:].rename("timestamp"))
         table.insert(0, "kw", table.sum(axis=1))
         return table.reset_index()
@@ -107,7 +106,7 @@ class Ensemble:
         """
         split, two = self.task.community.split, list(self._errors.sum().nsmallest(2).index)
         hours, rows, daily = self.task.hours(split), [], []
-        actual = self.loads[TOTAL].kw[hours]
+        actual = self.reviewed[TOTAL].kw[hours]
         for run in progress.track(range(runs), "Repeating the pairings"):
             made = {
                 (c, m): self.loads[c].iterate(self._fit(c, m, split, run).predict, hours, 1)[:, 0]
@@ -123,7 +122,7 @@ class Ensemble:
         return pd.DataFrame(rows), pd.concat(daily).groupby(level=0).mean()
 
     def describe_clusters(self, homes: pd.DataFrame) -> pd.DataFrame:
-        kw = pd.DataFrame({name: self.loads[name].kw for name in self.best})
+        kw = pd.DataFrame({name: self.reviewed[name].kw for name in self.best})
         table = homes.groupby("cluster")["mean_kw"].agg(homes="size", median_home_kw="median")
         table = table.assign(mean_kw=kw.mean(), sd_kw=kw.std(), peak_kw=kw.max())
         return table.assign(model=pd.Series(self.best)).reset_index()
@@ -141,7 +140,7 @@ def judge(
     Persistence repeats the last hour at horizon 1 and the last day at horizon 24.
     """
     total, split = community.hourly.sum(axis=1).to_numpy(), community.split
-    known = np.r_[np.where(community.measured, total, np.nan), np.full(DAY, np.nan)]
+    known = np.r_[community.reviewed.sum(axis=1).where(community.measured), np.full(DAY, np.nan)]
     scores, tests, shown = [], [], []
     for horizon in (1, DAY):
         hours = np.arange(split, len(total) - horizon + 1)[:, None] + np.arange(horizon)

@@ -10,19 +10,16 @@ from geoload import io, progress
 from geoload.cluster.validity import elbow, euclidean_indices
 from geoload.ensemble import features
 from geoload.ensemble.clusters import sweep
-from geoload.ensemble.community import Community, check_size, complete, whole_hours
+from geoload.ensemble.community import Community
 from geoload.ensemble.significance import group_tests
 from geoload.ensemble.study import Ensemble, Task, judge, validate_shortlist
 from geoload.errors import InputError, count, some
-from geoload.excluded import exclude
 from geoload.forecast.days_off import days_off, region_note
 from geoload.forecast.scores import point_scores
 from geoload.io import names
 from geoload.io.labels import read_labels
 from geoload.io.tables import open_tables
-from geoload.prepare import common_end
-from geoload.prepare.outliers import find_outliers
-from geoload.readings import HOUR, Readings
+from geoload.workflows.community import community_of
 from geoload.workflows.loading import load_readings
 from geoload.workflows.result import Contents, Result
 from geoload.workflows.settings.ensemble import EnsembleSettings
@@ -64,7 +61,7 @@ def run_ensemble(readings: Any, **options: Any) -> EnsembleStudy:
     with progress.stage("Reading", 0, 0.1):
         raw = load_readings(settings)
         notes = list(raw.notes)
-        community, excluded = _community(raw, paper, notes)
+        community, excluded = community_of(raw, paper, notes)
         parts = _parts(settings, community.hourly.columns, notes)
         conditions, weather = _conditions(settings, community, notes, cautions)
     task = Task(community, parts, conditions, settings.trials, settings.splits, seed)
@@ -101,28 +98,6 @@ def run_ensemble(readings: Any, **options: Any) -> EnsembleStudy:
         notes=tuple(notes),
         cautions=tuple(cautions),
     )
-
-
-def _community(raw: Readings, paper: bool, notes: list[str]) -> tuple[Community, pd.DataFrame]:
-    check_size(len(raw.meter_ids), len(raw.times))
-    if (end := common_end(raw)) < raw.end:
-        notes.append(f"Few homes or none have readings after {end:%Y-%m-%d %H:%M}.")
-    kw, per_hour = raw.between(end=end).to_frame(), HOUR // raw.step
-    blank = kw.columns[kw.isna().all()]
-    reasons = pd.Series([raw.faults.get(meter, "no readings") for meter in blank], blank, "str")
-    check_size(kw.shape[1] - len(blank), len(kw))
-    kw, split = whole_hours(kw.drop(columns=blank), raw.step)
-    if kw.index[-1] + raw.step < end:
-        notes.append("The readings end within an hour, so the forecast begins with that hour.")
-    training = _without_spikes(kw.iloc[: split * per_hour], per_hour)
-    test = _without_spikes(kw, per_hour).iloc[len(training) :]
-    if spikes := kw.count().sum() - training.count().sum() - test.count().sum():
-        notes.append(f"Removed {count(spikes, 'reading')} as spikes.")
-    return complete(training, test, per_hour, scaled=not paper), exclude("cleaning", reasons)
-
-
-def _without_spikes(kw: pd.DataFrame, per_hour: int) -> pd.DataFrame:
-    return kw.mask(find_outliers(kw.to_numpy().T, per_hour).T)
 
 
 def _parts(settings: EnsembleSettings, meters: pd.Index, notes: list[str]) -> pd.DataFrame:

@@ -7,9 +7,10 @@ import pandas as pd
 
 from geoload.consumer.features import PER_DAY, STEP
 from geoload.errors import InputError, count, some
+from geoload.prepare.as_read import outliers_as_read
+from geoload.prepare.dark import dark_onsets, find_dark
 from geoload.prepare.gaps import fill_gaps
-from geoload.prepare.outliers import HOUSEHOLD_KW, find_outliers
-from geoload.readings import Readings
+from geoload.readings import HOUR, Readings
 
 LEAST_DAYS, MOST_DAYS = 14, 731
 WEEK = 7 * PER_DAY
@@ -33,7 +34,9 @@ def half_hours(readings: Readings, meter: str | None) -> HalfHours:
             f"The readings come every {readings.step.total_seconds() / 60:g} minutes, which gives "
             "no half-hours. Export them every 30 or 15 minutes, or use geoload forecast."
         )
-    halves = readings.select([meter]).to_frame()[meter].astype(float).resample(STEP)
+    own = readings.select([meter]).to_frame()[meter]
+    padding = _padding(own, readings)
+    halves = own.mask(padding).astype(float).resample(STEP)
     read = _trimmed(halves.mean().where(halves.count() == STEP // readings.step))
     kw = read.iloc[-MOST_DAYS * PER_DAY :]
     if kw.count() < LEAST_DAYS * PER_DAY:
@@ -47,7 +50,7 @@ def half_hours(readings: Readings, meter: str | None) -> HalfHours:
             f'The load of meter "{meter}" changes only on the hour, so it seems to be read hourly. '
             "Export it every 30 or 15 minutes, or use geoload forecast."
         )
-    spikes = _spikes(kw.to_numpy())
+    spikes = outliers_as_read(kw.to_numpy()[np.newaxis], 2, known=WEEK)[0]
     measured = _trimmed(kw.mask(spikes))
     filled = measured.to_numpy(copy=True)
     fill_gaps(filled[np.newaxis], measured.index, per_hour=2)
@@ -57,6 +60,11 @@ def half_hours(readings: Readings, meter: str | None) -> HalfHours:
         f"Cleaning took out {count(int(spikes.sum()), 'spike')} and filled {gaps - left:,} of "
         f"{count(gaps, 'missing half-hour')}. Only measured values are scored.",
     ]
+    if padding.any():
+        notes.append(
+            f"The zeros from {own.index[padding][0]:%Y-%m-%d %H:%M} on look like padding or a "
+            "blackout, so the forecast starts there."
+        )
     if len(read) > len(kw):
         notes.append("Only the last two years of the readings are used.")
     return HalfHours(meter, measured, filled, tuple(notes))
@@ -78,14 +86,14 @@ def _meter_id(readings: Readings, meter: str | None) -> str:
     return meter
 
 
+def _padding(kw: pd.Series, readings: Readings) -> np.ndarray:
+    """Mark the zeros at the very end that are no habit. Earlier ones were real when they came."""
+    last = np.logical_and.accumulate(~(kw.abs() > 0).to_numpy()[::-1])[::-1]
+    if not last.any():
+        return last
+    values = kw.to_numpy(np.float32, copy=True)[np.newaxis]
+    return last & find_dark(values, dark_onsets(readings), HOUR // readings.step)[0]
+
+
 def _trimmed(kw: pd.Series) -> pd.Series:
     return kw.loc[kw.first_valid_index() : kw.last_valid_index()]
-
-
-def _spikes(kw: np.ndarray) -> np.ndarray:
-    """Judge each reading by the four weeks up to it. The first week is judged as a whole."""
-    spikes = np.zeros(len(kw), dtype=bool)
-    for at in np.flatnonzero(np.abs(kw) > HOUSEHOLD_KW).tolist():
-        first = max(0, at - 4 * WEEK)
-        spikes[at] = find_outliers(kw[np.newaxis, first : max(at + 1, WEEK)], 2)[0, at - first]
-    return spikes

@@ -107,6 +107,12 @@ def test_the_preset_keeps_to_the_papers_features_and_repeats_training(monkeypatc
     assert study.scores.query("model != 'persistence'")["runs"].min() >= 2
 
 
+def test_a_last_day_padded_with_zeros_is_not_forecast_from():
+    kw = noisy()
+    kw.iloc[-48:] = 0
+    assert half_hours(readings(kw), "a").measured.index[-1] == kw.index[-49]
+
+
 def test_quarter_hours_are_averaged():
     kw = noisy(step="15min")
     expected = kw.to_numpy().reshape(-1, 2).mean(axis=1)

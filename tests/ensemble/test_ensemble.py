@@ -6,10 +6,10 @@ from scipy import signal, stats
 from geoload.cluster.validity import dunn, elbow, euclidean_indices
 from geoload.ensemble import models
 from geoload.ensemble.clusters import size_spread, sweep
-from geoload.ensemble.community import complete
 from geoload.ensemble.significance import diebold_mariano, group_tests
 from geoload.errors import InputError
 from geoload.readings import Readings
+from geoload.workflows.community import community_of
 from geoload.workflows.ensemble import run_ensemble
 from tests.builders import home
 
@@ -28,6 +28,10 @@ def run(kw, **options):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(models, "find_spec", lambda _: None)
         return run_ensemble(Readings.from_frame(kw), trials=1, splits=2, max_k=2, **options)
+
+
+def cleaned(kw, paper=False):
+    return community_of(Readings.from_frame(kw), paper, [])
 
 
 def inputs():
@@ -57,6 +61,15 @@ def test_the_day_after_the_readings_is_forecast(study):
     assert study.weather["kept"].tolist() == [True, False]
     assert study.pairings["model"].nunique() == 4 + 2
     assert "tukey" in set(study.pairing_tests["test"])
+
+
+def test_kw_adds_up_to_the_energy_of_a_load_with_rare_peaks():
+    kw = street()
+    # Three random hours of each day hold a fifth of the energy, which a median would miss.
+    peaks = np.random.default_rng(0).permuted(np.tile(np.arange(24) < 3, (22, 1)), axis=1)
+    kw = kw.add(peaks.ravel(), axis=0)
+    day = run(kw).backtest.query("horizon == 24")
+    assert day["ensemble_kw"].sum() == pytest.approx(day["actual_kw"].sum(), rel=0.08)
 
 
 def test_filled_hours_are_not_scored(study):
@@ -100,9 +113,44 @@ def test_boosters_learn_stop_early_and_write_nothing(model, tmp_path, monkeypatc
 def test_short_gaps_are_interpolated_and_long_ones_follow_the_others():
     kw = pd.DataFrame({"a": 1.0, "b": 3.0, "c": 8.0}, street().index)
     kw.iloc[10, 2] = kw.iloc[20:25, 2] = np.nan
-    for scaled, long_gap in ((False, 2), (True, 8)):
-        filled = complete(kw[:400], kw[400:], 1, scaled).hourly["c"]
-        assert filled.iloc[[10, 22]].tolist() == [8, long_gap]
+    kw["d"] = 2.0
+    for paper, long_gap in ((True, 2), (False, 8)):
+        filled = cleaned(kw, paper)[0].hourly["c"]
+        assert filled.iloc[[10, 22]].tolist() == pytest.approx([8, long_gap])
+
+
+def test_later_readings_do_not_decide_what_was_a_spike():
+    kw = street()
+    kw.iloc[400, 0] = 50
+    again = kw.copy()
+    again.iloc[[430, 460, 490], 0] = [49, 51, 52]
+    once, charger = cleaned(kw)[0], cleaned(again)[0]
+    pd.testing.assert_frame_equal(once.hourly[:430], charger.hourly[:430])
+    assert once.reviewed.iloc[400, 0] < 3
+    assert (charger.reviewed.iloc[400, 0], charger.hourly.iloc[490, 0]) == (50, 52)
+
+
+@pytest.mark.parametrize("paper", [False, True])
+@pytest.mark.parametrize("swap", [200, 600])
+def test_a_swapped_meter_counts_once_and_a_home_that_left_not_at_all(swap, paper):
+    kw = street(40)
+    truth = kw.drop(columns="7").sum(axis=1)
+    kw["new"] = kw["0"].iloc[swap + 30 :]
+    kw.iloc[swap:, 0] = kw.iloc[400:, 7] = np.nan
+    community, excluded = cleaned(kw, paper)
+    assert community.reviewed.sum(axis=1).mean() == pytest.approx(truth.mean(), rel=0.01)
+    assert sorted(excluded["meter_id"]) == ["7", "new"]
+
+
+def test_a_blackout_and_a_padded_last_day_are_no_load():
+    kw = street(24)
+    truth = kw.sum(axis=1)
+    kw.iloc[480:504] = kw.iloc[-24:] = 0
+    community = cleaned(kw)[0]
+    assert community.reviewed.index[-1] == kw.index[-25]
+    assert not community.measured[480:504].any()
+    for load in (community.hourly, community.reviewed):
+        assert load[480:504].sum(axis=None) == pytest.approx(truth[480:504].sum(), rel=0.05)
 
 
 def test_row_one_of_table_two():

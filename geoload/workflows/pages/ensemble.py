@@ -103,9 +103,11 @@ def _findings(study: EnsembleStudy, chosen: pd.Series) -> list[str]:
     if mae["ensemble", 24] >= mae["persistence", 24]:
         findings.append("A day ahead, the ensemble did no better than repeating the last day.")
     if (filled := study.homes["filled_share"].mean()) >= 0.01:
-        findings.append(f"{filled:.0%} of the readings were filled in. A silent home still counts.")
+        findings.append(f"{filled:.0%} of the readings were missing, and are estimated.")
     if len(study.excluded):
-        findings.append(f"Left out {count(len(study.excluded), 'meter')}; see excluded.csv.")
+        findings.append(
+            f"Not counted as homes: {count(len(study.excluded), 'meter')}; see excluded.csv."
+        )
     if absent := [name for name in EXTRA if name not in {*study.tuning["model"]}]:
         findings.append(f"Ran without {' and '.join(absent)}. Install geoload[boosting] for all.")
     return [*findings, *study.cautions]
