@@ -1,6 +1,7 @@
 """Chronos-2, a pretrained model that forecasts each meter from its last four weeks."""
 
 import hashlib
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 BATCH_SERIES = 32
 
-REVISION = "915ec4364a8c2ad819c5cbfaf17fb092943969b0"
+REVISION = "29ec3766d36d6f73f0696f85560a422f50e8498c"
 SHA256 = {
     "config.json": "ef1143bfdc9c0376d9a056eefca46cb4b1ec3d0ffacd541ff56feb40fb708031",
     "model.safetensors": "ddcda3c7508bf2528087723e98a20707cc04b7f370ae275a9fd88078ddba4f42",
@@ -129,25 +130,21 @@ def _download(name: str) -> str:
     """Return the folder of the model. Without a connection, an earlier download serves."""
     from huggingface_hub import snapshot_download
 
-    try:
-        return snapshot_download(name, revision=REVISION, allow_patterns=list(SHA256))
-    except Exception as error:  # The hub lets the errors of its HTTP client through.
-        if folder := _same_download(name):
-            return str(folder)
-        raise InputError(
-            f"{name} could not be downloaded. Check the connection, give --pretrained the folder "
-            "of a copy, or pass another --model."
-        ) from error
+    # A mirror, or an earlier download, may have only the main branch. The same files will do.
+    for revision in (REVISION, "main"):
+        with suppress(Exception):  # The hub lets the errors of its HTTP client through.
+            folder = snapshot_download(name, revision=revision, allow_patterns=list(SHA256))
+            if revision == REVISION or _is_pinned(Path(folder)):
+                return folder
+    raise InputError(
+        f"{name} could not be downloaded at commit {REVISION[:7]}. Check the connection, give "
+        "--pretrained the folder of a copy, or pass another --model."
+    )
 
 
-def _same_download(name: str) -> Path | None:
-    """Find the same files in the hub's cache, under a commit that differs only in its card."""
-    from huggingface_hub import try_to_load_from_cache
-
+def _is_pinned(folder: Path) -> bool:
     for file, expected in SHA256.items():
-        if not isinstance(found := try_to_load_from_cache(name, file), str):
-            return None
-        with (path := Path(found)).open("rb") as content:
+        with (folder / file).open("rb") as content:
             if hashlib.file_digest(content, "sha256").hexdigest() != expected:
-                return None
-    return path.parent
+                return False
+    return True

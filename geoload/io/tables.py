@@ -201,7 +201,7 @@ def local_path(name: str) -> Path:
     path = Path(name).expanduser()
     if not name or not path.exists():
         raise InputError(f'"{name}" does not exist. Check the path.')
-    return path
+    return path.absolute()  # Arrow would take a relative "a:b/x.parquet" for a URI.
 
 
 def parquet_schema(path: Path, name: str = "") -> pa.Schema:

@@ -12,7 +12,9 @@ def meter_facts(hourly: pd.DataFrame, area_peak: pd.Timestamp) -> pd.DataFrame:
     """Sum up each meter of a completed block of hourly kW."""
     kw = hourly.astype(float)
     facts = {"energy_kwh": kw.sum(), "size_kwh": kw.abs().sum(), "hours": kw.count()}
-    return pd.DataFrame(facts | {"peak_kw": kw.max(), "at_peak_kw": kw.loc[area_peak]})
+    return pd.DataFrame(
+        facts | {"peak_kw": kw.max(), "top_kw": kw.abs().max(), "at_peak_kw": kw.loc[area_peak]}
+    )
 
 
 def saving_ranks(meters: pd.DataFrame, zone: pd.Series, area_peak_kw: float) -> pd.DataFrame:
@@ -67,7 +69,8 @@ def zone_facts(
             "kw_meter": sums["energy_kwh"] / sums["hours"],
             "peak_share": loads["at_city_peak_kw"] / _drawn(city_kw.max()),
             "top_share": by_zone["size_kwh"].max() / sums["size_kwh"],
-            "top_kw": by_zone["peak_kw"].max(),
+            "top_kwh": by_zone["size_kwh"].max(),
+            "top_kw": by_zone["top_kw"].max(),
         }
     )
 

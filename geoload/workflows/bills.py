@@ -17,6 +17,7 @@ from geoload.cluster.points import PointClusters, cluster_points
 from geoload.errors import InputError
 from geoload.excluded import exclude, first_reasons
 from geoload.io.bills import Bills, read_bills, sum_readings
+from geoload.io.exclusions import EXCLUDED, read_exclusions
 from geoload.io.models import read_model
 from geoload.readings import Readings
 from geoload.spatial import proximity_filter
@@ -71,7 +72,12 @@ def run_bills(readings: Any, **options: Any) -> BillStudy:
         area = _load_area(settings)
         bills = _load_bills(settings)
     months = saved.months_ if saved else None
-    screened = screen(bills.kwh, minimum_kwh, settings.min_months, months, bills.billed)
+    unwanted = read_exclusions(settings.exclude or (), bills.kwh.index, settings.encoding)
+    screened = screen(
+        bills.kwh.drop(unwanted), minimum_kwh, settings.min_months, months, bills.billed
+    )
+    by_user = exclude("cleaning", pd.Series(EXCLUDED, unwanted))
+    screened = replace(screened, excluded=first_reasons(by_user, screened.excluded))
     check_enough(screened, settings.k, learning=saved is None)
     with progress.stage("Finding classes", 0.3, 0.8):
         if saved:

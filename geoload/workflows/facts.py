@@ -18,7 +18,7 @@ from geoload.workflows.zone_layers import Zones
 
 FIELDS = [
     *("peak_kw", "peak_time", "energy_kwh", "measured", "load_fact", "diversity", "kw_meter"),
-    *("peak_share", "top_share", "top_kw", "rank_kw", "rank_share", "save_rank"),
+    *("peak_share", "top_share", "top_kwh", "top_kw", "rank_kw", "rank_share", "save_rank"),
 ]
 
 

@@ -143,3 +143,10 @@ def test_an_empty_month_and_conflicting_rows_are_named_for_what_they_are():
     screened = screen(read_bills(table, unit="kWh").kwh)
     assert screened.notes == ("Found no bills for Jun. The classes rest on other months.",)
     assert "in conflict" in reasons(screened)["twice"]
+
+
+def test_an_excluded_customer_gets_a_reason_and_no_class():
+    table = pd.DataFrame(np.random.default_rng(0).uniform(150, 900, (40, 12)), columns=MONTHS)
+    study = run_bills(table.assign(meter_id=range(40)), unit="kWh", k=2, exclude="7")
+    assert reasons(study.screened) == {"7": "left out with --exclude"}
+    assert len(study.classes) == 39
