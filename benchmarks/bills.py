@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import DATA, Figure, cost
-from geoload.bills.boosting import BASELINE
-from geoload.sample.bills import sample_bills
-from geoload.workflows.bills import run_bills
+from geoload.jobs.bills.boosting import BASELINE
+from geoload.jobs.bills.workflow import run_bills
+from geoload.sample.monthly_bills import sample_bills
 
 
 def figures() -> Iterator[Figure]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 import geoload as gl
 from benchmarks.measure import DATA, Figure
-from geoload.workflows.consumer import run_consumer
+from geoload.jobs.consumer.workflow import run_consumer
 
 TARGETS = {0.5: ("next", 0.95), 6.0: ("twelfth", 0.65)}
 

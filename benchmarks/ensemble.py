@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 
 from benchmarks.measure import DATA, Figure
-from geoload.workflows.ensemble import run_ensemble
-from geoload.workflows.pages.ensemble import clustering_verdict
+from geoload.jobs.ensemble.result import clustering_verdict
+from geoload.jobs.ensemble.workflow import run_ensemble
 
 CASES = {
     "swiss-homes": ("readings.parquet", "start"),

@@ -16,7 +16,7 @@ from geoload.forecast.interface import Weights
 from geoload.prepare import repair
 
 FIT = Blend.fit
-without_extras = mock.patch("geoload.forecast.models.has_chronos", return_value=False)
+without_extras = mock.patch("geoload.forecast.models.catalogue.has_chronos", return_value=False)
 
 
 class Contest:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import Figure, seconds
-from geoload.households.features import household_features
-from geoload.households.grade import grade_analysis
+from geoload.core.readings import Readings
+from geoload.jobs.households.grade import grade_analysis
+from geoload.jobs.households.home_features import household_features
 from geoload.prepare.cleaning import mend
-from geoload.readings import Readings
 
 
 def figures() -> Iterator[Figure]:

@@ -8,10 +8,10 @@ import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
 from benchmarks.measure import DATA, Figure
-from geoload.households.classes import learnable
-from geoload.households.learning import Recipe, learn
-from geoload.io.labels import read_labels
-from geoload.workflows.households import run_households
+from geoload.io.formats.survey_tables import read_labels
+from geoload.jobs.households.learning import Recipe, learn
+from geoload.jobs.households.survey_classes import learnable
+from geoload.jobs.households.workflow import run_households
 
 TARGET = "heating_type"
 SHUFFLES = 3

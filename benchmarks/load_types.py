@@ -13,7 +13,7 @@ from tslearn.metrics import soft_dtw as peer_soft_dtw
 import geoload as gl
 from benchmarks.measure import DATA, Figure, seconds
 from geoload.cluster import cluster_profiles, soft_dtw, sweep_profiles
-from geoload.cluster.lanes import LANES, load, multiply_add, store
+from geoload.cluster.simd import LANES, load, multiply_add, store
 
 GAMMAS = (0.01, 0.1, 1.0, 10.0)
 

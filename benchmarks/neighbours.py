@@ -13,7 +13,7 @@ from benchmarks.measure import DATA, Figure
 from benchmarks.real_sets import CASES, Case, known_at, scored_values
 from geoload.forecast.history import History, reasons_against
 from geoload.forecast.interface import predict_week
-from geoload.forecast.models import BY_NAME
+from geoload.forecast.models.catalogue import BY_NAME
 
 MODELS = ("lstm", "lightgbm")
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 import geoload as gl
 from benchmarks.measure import DATA, Figure
-from geoload.workflows.outage import run_outage
+from geoload.jobs.outage.workflow import run_outage
 
 TRIALS = 50
 RADIUS_M = 700

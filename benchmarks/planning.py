@@ -9,13 +9,13 @@ import pandas as pd
 import geoload as gl
 from benchmarks.measure import DATA, Figure
 from benchmarks.real_sets import CASES
-from geoload.planning.addresses import WEEKS_PER_MONTH
+from geoload.jobs.addresses.expected_weeks import WEEKS_PER_MONTH
+from geoload.jobs.customers import run_addresses, run_unusual
+from geoload.jobs.zones.settings import ZoneRecipe
+from geoload.jobs.zones.workflow import draw_zones
+from geoload.jobs.zones.zone_layers import Zones
 from geoload.prepare import repair
 from geoload.sample import sample_city
-from geoload.workflows.customers import run_addresses, run_unusual
-from geoload.workflows.settings.zones import ZoneRecipe
-from geoload.workflows.zone_layers import Zones
-from geoload.workflows.zones import draw_zones
 
 SHOPS = 15
 HIDDEN_SHARE = 0.2

@@ -10,7 +10,8 @@ import geoload as gl
 from benchmarks.forecast import Contest, error
 from benchmarks.measure import Figure
 from benchmarks.real_sets import CASES
-from geoload.forecast import Plan, chronos
+from geoload.forecast import Plan
+from geoload.forecast.models import chronos
 
 METERS = 60
 PREDICTOR = chronos.predictor

@@ -14,8 +14,8 @@ from spopt.region.skater import SpanningForest
 from benchmarks.measure import Figure, seconds
 from geoload.sample.planted import PlantedCity, planted_city
 from geoload.spatial import partition, skater
-from geoload.spatial.chance import SIGNIFICANCE
 from geoload.spatial.graph import Graph, distinct_pairs
+from geoload.spatial.permutation import SIGNIFICANCE
 
 
 def figures() -> Iterator[Figure]:

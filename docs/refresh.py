@@ -11,8 +11,8 @@ import tempfile
 from pathlib import Path
 
 from geoload.cli.engine import toolbox
-from geoload.workflows.jobs import JOBS
-from geoload.workflows.settings import Computing, ReadingFiles
+from geoload.jobs.job_list import JOBS
+from geoload.jobs.shared_options import Computing, ReadingFiles
 
 DOCS = Path(__file__).parent
 

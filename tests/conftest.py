@@ -24,7 +24,7 @@ def skip_or_fail(reason):
 def _without_extras():
     """Let `auto` work as it does in a plain install, and so within seconds."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("geoload.forecast.models.has_chronos", lambda: False)
+        patch.setattr("geoload.forecast.models.catalogue.has_chronos", lambda: False)
         yield
 
 

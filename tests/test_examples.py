@@ -16,7 +16,7 @@ from distributed import LocalCluster
 from typer.testing import CliRunner
 
 from geoload.cli.app import app
-from geoload.consumer import models as consumer_models
+from geoload.jobs.consumer import regressors as consumer_models
 from geoload.sample import city
 from tests.conftest import ROOT
 
@@ -123,7 +123,7 @@ def _small():
             space = model.space | {"steps": [5]} if "steps" in model.space else model.space
             patch.setitem(consumer_models.QUICK, name, replace(model, space=space, trials=1))
         trees = {name: [{"n_estimators": 5}] * 2 for name in ("lightgbm", "random-forest")}
-        patch.setattr("geoload.ensemble.models.QUICK", trees)
+        patch.setattr("geoload.jobs.ensemble.tree_models.QUICK", trees)
         yield
 
 

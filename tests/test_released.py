@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import geoload as gl
-from geoload.io.folder import read_summary, result_folder
+from geoload.io.results.folder import read_summary, result_folder
 from tests.conftest import ROOT
 
 RELEASED = ROOT / "tests/released"

@@ -10,11 +10,11 @@ import typer
 import geoload
 from geoload.cli.parameters import with_options
 from geoload.cli.running import plain_failures, shown_progress
-from geoload.errors import InputError
-from geoload.workflows.job import Job
-from geoload.workflows.jobs import JOBS
-from geoload.workflows.options import Option
-from geoload.workflows.settings import Computing, ReadingFiles
+from geoload.core.errors import InputError
+from geoload.jobs.job import Job
+from geoload.jobs.job_list import JOBS
+from geoload.jobs.options import Option
+from geoload.jobs.shared_options import Computing, ReadingFiles
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -51,8 +51,8 @@ def _add(job: Job) -> None:
 
 
 def _inspect(as_json: bool | None, **given: Any) -> None:
-    from geoload.workers import on_cluster
-    from geoload.workflows.inspection import run_inspection
+    from geoload.core.workers import on_cluster
+    from geoload.jobs.inspect.workflow import run_inspection
 
     with plain_failures(), on_cluster(given.pop("scheduler", None)):
         found = run_inspection(**given).found
@@ -78,8 +78,8 @@ def _cache(
     ] = False,
 ) -> None:
     """List or remove the readings that are kept to make second runs quick."""
-    from geoload.io import cache
-    from geoload.scratch import TEMPORARY, sweep
+    from geoload.core.scratch import TEMPORARY, sweep
+    from geoload.io.results import cache
 
     sweep(Path(tempfile.gettempdir()), TEMPORARY)
     if (root := cache.location()) is None:

@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import geoload
-from geoload import progress
 from geoload.cli.running import BAD_INPUT, INTERRUPTED, interrupted, temporary_room
-from geoload.errors import InputError
-from geoload.workflows.jobs import JOBS
+from geoload.core import progress
+from geoload.core.errors import InputError
+from geoload.jobs.job_list import JOBS
 
 
 def toolbox() -> str:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from geoload.workflows.options import Option
+from geoload.jobs.options import Option
 
 TYPES = {"integer": int, "number": float, "flag": bool}
 PLACEHOLDERS = {"points": "LAYER", "layer": "LAYER", "folder": "DIR", "file": "FILE", "crs": "CRS"}

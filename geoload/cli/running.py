@@ -12,8 +12,8 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from geoload import progress
-from geoload.errors import InputError
+from geoload.core import progress
+from geoload.core.errors import InputError
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -44,8 +44,8 @@ def temporary_room() -> Iterator[None]:
 
     If the job is killed, the next one clears the folder.
     """
-    from geoload.io.folder import NotWrittenError
-    from geoload.scratch import TEMPORARY, scratch_folder
+    from geoload.core.scratch import TEMPORARY, scratch_folder
+    from geoload.io.results.folder import NotWrittenError
 
     before, place = tempfile.tempdir, "the temporary folder"
     try:

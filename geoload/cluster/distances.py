@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geoload.cluster.checks import checked_band, checked_gamma, checked_series
-from geoload.cluster.warping import Bundles, Warping
-from geoload.errors import InputError
+from geoload.cluster.alignment import Bundles, Warping
+from geoload.cluster.value_checks import checked_band, checked_gamma, checked_series
+from geoload.core.errors import InputError
 
 BARYCENTRE_STEPS = 500
 BARYCENTRE_TOLERANCE = 1e-7

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from geoload.errors import InputError
+from geoload.core.errors import InputError
 
 MAX_LENGTH = 1_000
 """Each step solves an eigenproblem of this size."""

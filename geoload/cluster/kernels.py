@@ -13,7 +13,7 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from geoload.cluster.lanes import (
+from geoload.cluster.simd import (
     LANES,
     Lanes,
     full,

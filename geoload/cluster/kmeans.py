@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geoload import progress
+from geoload.cluster.alignment import Bundles, Warping
 from geoload.cluster.profiles import Sample
-from geoload.cluster.warping import Bundles, Warping
+from geoload.core import progress
 
 STARTS = 10
 TRIAL_ROWS = 512

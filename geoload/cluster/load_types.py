@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from geoload import progress
-from geoload.cluster.checks import checked_band, checked_gamma, checked_whole
-from geoload.cluster.describe import describe
 from geoload.cluster.methods import METHODS, Model, fit_model
-from geoload.cluster.months import commonest_types, monthly_changes
 from geoload.cluster.profiles import Profiles
+from geoload.cluster.stability import commonest_types, monthly_changes
+from geoload.cluster.type_names import describe
 from geoload.cluster.validity import sampled_divergences, silhouette
-from geoload.errors import InputError, count
-from geoload.readings import WEEK_HOURS
-from geoload.workers import map_blocks
+from geoload.cluster.value_checks import checked_band, checked_gamma, checked_whole
+from geoload.core import progress
+from geoload.core.errors import InputError, count
+from geoload.core.readings import WEEK_HOURS
+from geoload.core.workers import map_blocks
 
 MAX_TYPES = 50
 

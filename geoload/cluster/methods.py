@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from geoload.cluster.alignment import Warping
 from geoload.cluster.k_shape import fit_k_shape, nearest_shape
 from geoload.cluster.kmeans import fit_kmeans, nearest
 from geoload.cluster.profiles import Profiles
-from geoload.cluster.warping import Warping
 
 METHODS = ("soft-dtw", "dtw", "k-shape", "euclidean")
 

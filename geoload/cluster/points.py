@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from geoload import progress
 from geoload.cluster.validity import elbow, silhouette, silhouettes
+from geoload.core import progress
 
 METHODS = ("k-means", "ward", "som")
 KMEANS_ROWS, WARD_ROWS, SOM_ROWS, SILHOUETTE_ROWS = 20_000, 4_000, 10_000, 2_000

@@ -7,11 +7,11 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from geoload import progress
-from geoload.blocks import Block, BlockStore, select
-from geoload.cluster.checks import LARGEST, unusable_rows
-from geoload.errors import InputError, count, some
-from geoload.ids import joined
+from geoload.cluster.value_checks import LARGEST, unusable_rows
+from geoload.core import progress
+from geoload.core.blocks import Block, BlockStore, select
+from geoload.core.errors import InputError, count, some
+from geoload.core.ids import joined
 
 CHUNK_VALUES = 2**21
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from geoload import progress
-from geoload.cluster.checks import checked_band, checked_whole
 from geoload.cluster.methods import fit_model
 from geoload.cluster.profiles import Profiles
 from geoload.cluster.validity import sampled_divergences, silhouette
-from geoload.errors import InputError
+from geoload.cluster.value_checks import checked_band, checked_whole
+from geoload.core import progress
+from geoload.core.errors import InputError
 
 SETTINGS = [
     (method, k, gamma)

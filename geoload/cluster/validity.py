@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from geoload.cluster.alignment import Warping
 from geoload.cluster.distances import soft_dtw_divergence
 from geoload.cluster.profiles import Profiles
-from geoload.cluster.warping import Warping
 
 MOST_ROWS = 1_000
 FEWEST_ROWS = 100

@@ -3,7 +3,7 @@
 from geoload.forecast.backtest import Plan
 from geoload.forecast.blend import Blend
 from geoload.forecast.history import History
-from geoload.forecast.models import MODELS
-from geoload.forecast.week import Forecast, forecast_week
+from geoload.forecast.models.catalogue import MODELS
+from geoload.forecast.week_ahead import Forecast, forecast_week
 
 __all__ = ["MODELS", "Blend", "Forecast", "History", "Plan", "forecast_week"]

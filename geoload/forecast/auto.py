@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from geoload.errors import InputError, count
-from geoload.forecast import models
+from geoload.core.errors import InputError, count
 from geoload.forecast.blend import OWN, Shares, model_of
 from geoload.forecast.history import History
+from geoload.forecast.models import catalogue
 
 TEST_METERS, TEST_METERS_WITH_CHRONOS = 1000, 200
 
@@ -26,7 +26,7 @@ LEAST_SHARE = 0.1
 class Entrants:
     """The `models` that take part, the number of `meters` to test on, and why others do not."""
 
-    models: tuple[str, ...]
+    catalogue: tuple[str, ...]
     meters: int
     notes: tuple[str, ...]
 
@@ -40,7 +40,7 @@ def entrants_for(history: History, weeks: int, test_meters: int | None, minutes:
     """Admit the models whose forecasts, tests included, should take at most so many minutes."""
     meters = len(history.readings.meter_ids)
     names, notes, sample = ["median-days"], [], test_meters or TEST_METERS
-    for name in ["chronos"] * models.has_chronos() + ["lstm", "lightgbm"]:
+    for name in ["chronos"] * catalogue.has_chronos() + ["lstm", "lightgbm"]:
         tested = (test_meters or TEST_METERS_WITH_CHRONOS) if name == "chronos" else sample
         needed = model_of(name).seconds_per_meter * (meters + weeks * min(meters, tested)) / 60
         if needed > minutes:

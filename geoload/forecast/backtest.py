@@ -7,17 +7,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from geoload import progress
-from geoload.errors import InputError
+from geoload.core import progress
+from geoload.core.errors import InputError
+from geoload.core.readings import HOUR, WEEK_HOURS, Readings
 from geoload.forecast.arrays import filled
 from geoload.forecast.auto import Entrants, shares_by
 from geoload.forecast.blend import OWN, STRANGERS, Blend, Shares, mix, model_of
+from geoload.forecast.group_forecasts import Totals
 from geoload.forecast.history import History, reasons_against
 from geoload.forecast.interface import Prediction, predict_week
-from geoload.forecast.models import AUTO, BASELINES
+from geoload.forecast.models.catalogue import AUTO, BASELINES
 from geoload.forecast.scores import SUMS, error_sums, ratios_to_first
-from geoload.forecast.totals import Totals
-from geoload.readings import HOUR, WEEK_HOURS, Readings
 
 WEEK = WEEK_HOURS * HOUR
 

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from geoload import progress
+from geoload.core import progress
 from geoload.forecast.history import History
 from geoload.forecast.interface import Prediction, Predictor, Weights
-from geoload.forecast.models import BY_NAME, Model
+from geoload.forecast.models.catalogue import BY_NAME, Model
 
 OWN, STRANGERS = "-own", "-strangers"
 """Endings of a model's name: without neighbours, and with random meters in their place."""

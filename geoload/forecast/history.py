@@ -7,10 +7,10 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geoload.forecast.days_off import days_off
+from geoload.core.calendar import days_off
+from geoload.core.readings import HOUR, WEEK_HOURS, Readings, clock
 from geoload.prepare import Account
 from geoload.prepare.service import GONE_AFTER
-from geoload.readings import HOUR, WEEK_HOURS, Readings, clock
 
 RECENT_DAYS = 28
 """Days before the origin that a forecast reads."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from geoload.crs import coordinates_m
+from geoload.core.crs import coordinates_m
 from geoload.forecast.arrays import add_rows, filled, size_kw
 from geoload.forecast.history import History
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from geoload.forecast.coming import ComingWeeks
+from geoload.core.ids import is_among, joined
+from geoload.core.readings import HOUR, hour_of_week
 from geoload.forecast.history import RECENT_DAYS, History
 from geoload.forecast.interface import QUANTILES, Prediction
-from geoload.ids import is_among, joined
-from geoload.readings import HOUR, hour_of_week
+from geoload.forecast.predictions import ComingWeeks
 
 MOST_MODELS = 200
 """Meters of the zone that a newcomer is modelled on."""

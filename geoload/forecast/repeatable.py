@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
-from geoload.errors import InputError
+from geoload.core.errors import InputError
 
 
 def torch_device(name: str) -> torch.device:

@@ -3,7 +3,7 @@
 from geoload.prepare.account import Account
 from geoload.prepare.cleaning import Cleaned, Repaired, clean, repair, screen
 from geoload.prepare.totals import common_end
-from geoload.prepare.weeks import typical_weeks, weeks_by_block
+from geoload.prepare.typical import typical_weeks, weeks_by_block
 
 __all__ = [
     "Account",

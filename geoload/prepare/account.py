@@ -8,12 +8,12 @@ from typing import Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from geoload.ids import is_among
+from geoload.core.ids import is_among
+from geoload.core.readings import Readings, mean_week
 from geoload.prepare.crowds import is_crowd
 from geoload.prepare.estimates import common_swing, estimated
 from geoload.prepare.service import find_service
 from geoload.prepare.totals import summed
-from geoload.readings import Readings, mean_week
 
 T = TypeVar("T")
 BATCH_VALUES = 2**24

@@ -6,17 +6,17 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from geoload.blocks import BlockStore
-from geoload.errors import InputError
-from geoload.excluded import exclude
-from geoload.ids import is_among
+from geoload.core.blocks import BlockStore
+from geoload.core.errors import InputError
+from geoload.core.excluded import exclude
+from geoload.core.ids import is_among
+from geoload.core.readings import HOUR, Readings
 from geoload.prepare.account import Account
 from geoload.prepare.dark import dark_onsets, find_dark
 from geoload.prepare.gaps import fill_gaps, hourly_means, hours_of
 from geoload.prepare.outliers import find_outliers
 from geoload.prepare.suspects import find_suspects
-from geoload.prepare.weeks import is_flat, mean_weeks, months_of
-from geoload.readings import HOUR, Readings
+from geoload.prepare.typical import is_flat, mean_weeks, months_of
 
 COMPLETE_MONTH = 0.9
 """The share of its hours that must be known, after repair, for a month to count as complete."""

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from geoload.core.readings import HOUR, WEEK_HOURS, Readings
 from geoload.prepare.crowds import crowded
-from geoload.readings import HOUR, WEEK_HOURS, Readings
 
 HABIT = 0.02
 """A meter with this share of zeros elsewhere may well read some more."""

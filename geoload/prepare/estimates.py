@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from geoload.readings import HOUR, WEEK_HOURS, Readings, hour_of_week
+from geoload.core.readings import HOUR, WEEK_HOURS, Readings, hour_of_week
 
 FADING = 0.7
 """How much a week counts in a meter's habit, beside the week that is nearer to the gap."""

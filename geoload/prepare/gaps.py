@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from geoload.readings import HOUR, clock
+from geoload.core.readings import HOUR, clock
 
 
 def runs(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

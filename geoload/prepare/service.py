@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from geoload.ids import is_among
+from geoload.core.ids import is_among
+from geoload.core.readings import Readings
 from geoload.prepare.crowds import crowded
-from geoload.readings import Readings
 
 DAY = pd.Timedelta(days=1)
 GONE_AFTER = 14 * DAY

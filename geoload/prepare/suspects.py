@@ -5,8 +5,8 @@ import pandas as pd
 from numba import njit
 from scipy.spatial import KDTree
 
+from geoload.core.readings import Readings
 from geoload.prepare.jumps import find_jumps
-from geoload.readings import Readings
 
 KINDS = ("outsized", "stuck", "duplicated", "jump")
 

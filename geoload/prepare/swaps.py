@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from geoload.blocks import BlockStore
-from geoload.crs import sites_of
-from geoload.errors import count
-from geoload.ids import is_among
+from geoload.core.blocks import BlockStore
+from geoload.core.crs import sites_of
+from geoload.core.errors import count
+from geoload.core.ids import is_among
+from geoload.core.readings import Readings
 from geoload.prepare.service import DAY, SWAP_WITHIN, spans
-from geoload.readings import Readings
 
 
 def find_swaps(readings: Readings, points: gpd.GeoSeries) -> pd.Series:

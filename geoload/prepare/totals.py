@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from geoload.readings import Readings
+from geoload.core.readings import Readings
 
 Prepare = Callable[[pd.DataFrame], pd.DataFrame]
 

@@ -14,7 +14,7 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 from pyproj import CRS
 
-from geoload.crs import coordinates_m, metric_crs
+from geoload.core.crs import coordinates_m, metric_crs
 from geoload.report.style import BARRIER, GREY, INK, PALE, PALETTE, styled, type_colours
 
 MOST_POINTS = 30_000

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geoload.sample.households import STEPS_PER_HOUR, daily_swing, household_kw
+from geoload.sample.appliances import STEPS_PER_HOUR, daily_swing, household_kw
 
 CRS = "EPSG:32631"
 ORIGIN_M = (480_000, 6_060_000)

@@ -8,7 +8,7 @@ import pandas as pd
 import shapely
 from scipy.spatial import KDTree
 
-from geoload.errors import InputError
+from geoload.core.errors import InputError
 
 CRS = "EPSG:32632"
 CORNER = np.array([480_000, 5_200_000])

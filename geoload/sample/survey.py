@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from geoload.sample.households import daily_swing, household_kw
+from geoload.sample.appliances import daily_swing, household_kw
 
 HOMES, SURVEYED, DAYS = 120, 90, 28
 

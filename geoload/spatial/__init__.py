@@ -1,10 +1,10 @@
 """From meter locations and types to zones that no barrier crosses."""
 
-from geoload.spatial.chance import Structure
-from geoload.spatial.partitioning import Partition, partition
+from geoload.spatial.permutation import Structure
 from geoload.spatial.proximity import Nearby, proximity_filter
-from geoload.spatial.trees import skater
+from geoload.spatial.skater import skater
 from geoload.spatial.weights import neighbour_graph
+from geoload.spatial.zoning import Partition, partition
 
 __all__ = [
     "Nearby",

@@ -7,7 +7,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geoload.errors import InputError, some
+from geoload.core.errors import InputError, some
 from geoload.spatial.limits import Limits
 from geoload.spatial.rules import RULES, Rule
 

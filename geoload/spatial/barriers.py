@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 from pyproj import CRS
 
-from geoload.errors import InputError, count
+from geoload.core.errors import InputError, count
 from geoload.spatial.plane import STRAIGHT_M, Plane
 from geoload.spatial.sites import site_size_m
 

@@ -9,7 +9,7 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from geoload.errors import InputError
+from geoload.core.errors import InputError
 from geoload.spatial.barriers import Barriers, Layer
 from geoload.spatial.graph import Graph
 from geoload.spatial.plane import Plane

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csgraph
 
-from geoload.errors import count
+from geoload.core.errors import count
 from geoload.spatial.graph import Graph
 
 REPAIRS = 24

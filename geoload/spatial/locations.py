@@ -6,7 +6,7 @@ import pandas as pd
 import shapely
 from pyproj import CRS, Transformer
 
-from geoload.errors import InputError, some
+from geoload.core.errors import InputError, some
 
 FAR_M = 1_000_000
 """Meters beyond this distance from the centre, and beyond a wide gap, belong to no one study."""

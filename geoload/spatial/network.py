@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geoload.errors import InputError
+from geoload.core.errors import InputError
 from geoload.spatial.barriers import Barriers, Layer, shapes_around
 from geoload.spatial.graph import distinct_pairs
 from geoload.spatial.layout import Ground

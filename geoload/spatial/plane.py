@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from pyproj import CRS
 
-from geoload.crs import coordinates_m, metric_crs
+from geoload.core.crs import coordinates_m, metric_crs
 
 STRAIGHT_M = 200
 """A segment of this length bends by about a millimetre when it is reprojected."""

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from geoload.errors import InputError, count
-from geoload.excluded import exclude, first_reasons
+from geoload.core.errors import InputError, count
+from geoload.core.excluded import exclude, first_reasons
 from geoload.spatial.locations import locate
 from geoload.spatial.sites import SITE_M, spacing_m
 from geoload.spatial.towns import fence_m

@@ -6,8 +6,8 @@ import numpy as np
 
 from geoload.spatial.graph import Graph, distinct_pairs, sums_by
 from geoload.spatial.limits import Limits, bounded
-from geoload.spatial.peers import max_p_zones, ward_zones
-from geoload.spatial.trees import cut_forest
+from geoload.spatial.skater import cut_forest
+from geoload.spatial.spopt_rules import max_p_zones, ward_zones
 
 RULES = ("smooth", "strict", "ward", "max-p")
 

@@ -9,7 +9,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geoload.errors import InputError, some
+from geoload.core.errors import InputError, some
 from geoload.spatial.barriers import Layer
 from geoload.spatial.graph import Graph, distinct_pairs
 from geoload.spatial.layout import Ground, Layout

@@ -14,7 +14,7 @@ from geoload.cluster import (
     soft_dtw_divergence,
     soft_dtw_gradient,
 )
-from geoload.errors import InputError
+from geoload.core.errors import InputError
 
 
 def series(count, length=168, seed=0):

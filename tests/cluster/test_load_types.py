@@ -19,7 +19,7 @@ from geoload.cluster import (
     sweep_profiles,
     validity,
 )
-from geoload.errors import InputError
+from geoload.core.errors import InputError
 
 HOUR, DAY = np.arange(168) % 24, np.arange(168) // 24
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from geoload.forecast.arrays import add_rows, mean_known, median_of_days
-from geoload.forecast.forest import Forest
+from geoload.forecast.models.lightgbm.forest import Forest
 
 pytestmark = pytest.mark.filterwarnings("ignore:(Mean of empty|All-NaN) slice")
 

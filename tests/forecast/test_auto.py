@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from geoload import InputError
-from geoload.forecast import History, auto, models
-from geoload.readings import Readings
+from geoload.core.readings import Readings
+from geoload.forecast import History, auto
+from geoload.forecast.models import catalogue
 from tests.forecast.towns import forecast, homes, slow_swings, wide
 
 
@@ -28,7 +29,7 @@ def test_with_too_little_history_auto_takes_a_model_that_needs_none_and_says_so(
 @pytest.fixture
 def chronos_faults(monkeypatch):
     faults = []
-    monkeypatch.setattr(models, "has_chronos", lambda: True)
+    monkeypatch.setattr(catalogue, "has_chronos", lambda: True)
     monkeypatch.setattr(auto, "_chronos_fault", lambda _: next(iter(faults), None))
     return faults
 

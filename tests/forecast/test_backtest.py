@@ -4,9 +4,9 @@ import pytest
 from sklearn.metrics import mean_absolute_error, mean_pinball_loss, root_mean_squared_error
 
 from geoload import InputError
+from geoload.core.readings import Readings
 from geoload.forecast import History, Plan, forecast_week
 from geoload.forecast.backtest import Trial
-from geoload.readings import Readings
 from tests.forecast.towns import forecast, homes, hours, in_zones, wide
 
 

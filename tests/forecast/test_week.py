@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 import torch
 
-from geoload import InputError, blocks, progress
+from geoload import InputError
+from geoload.core import blocks, progress
 from geoload.forecast import MODELS
 from tests.forecast.towns import forecast, habit, homes, hours, in_zones, wide
 

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from geoload.core.readings import Readings
 from geoload.forecast import History, Plan, forecast_week
-from geoload.readings import Readings
 
 
 def hours(days, start="2024-01-01", tz=None):

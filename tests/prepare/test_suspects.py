@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import geoload as gl
-from geoload import blocks
+from geoload.core import blocks
 from geoload.prepare import repair
 from geoload.prepare.suspects import find_suspects
 from tests.builders import home

@@ -5,7 +5,7 @@ import pytest
 import shapely
 from shapely import LineString, Polygon, box
 
-from geoload.errors import InputError
+from geoload.core.errors import InputError
 from geoload.spatial import partition, proximity_filter
 
 GRID = 50.0 * np.argwhere(np.ones((10, 10)))

@@ -7,11 +7,11 @@ import pytest
 import shapely
 from shapely import LineString
 
-from geoload.errors import InputError
-from geoload.readings import Readings
+from geoload.core.errors import InputError
+from geoload.core.readings import Readings
+from geoload.jobs.zones.zone_layers import find_zones
 from geoload.sample.planted import planted_city
 from geoload.spatial import neighbour_graph
-from geoload.workflows.zone_layers import find_zones
 
 
 def zones_of(meters, *args, types=None, **options):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import shapely
 
-from geoload.errors import InputError
+from geoload.core.errors import InputError
 from geoload.spatial import proximity_filter
 
 GRID = 100.0 * np.argwhere(np.ones((10, 10)))

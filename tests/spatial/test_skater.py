@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.zones import random_graph, spopt_skater
-from geoload.errors import InputError
+from geoload.core.errors import InputError
 from geoload.spatial import skater
 
 

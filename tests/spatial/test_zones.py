@@ -6,14 +6,14 @@ import pytest
 from geopandas.testing import assert_geodataframe_equal
 from sklearn.metrics import adjusted_rand_score, precision_recall_fscore_support
 
-from geoload.errors import InputError
+from geoload.core.errors import InputError
+from geoload.jobs.zones.result import holdout_finding
 from geoload.sample.planted import planted_city
 from geoload.spatial import partition
-from geoload.spatial.chance import structure_test, zone_p_values
-from geoload.spatial.fitting import _dealt_out, _scores
 from geoload.spatial.graph import Graph
+from geoload.spatial.holdout import _dealt_out, _scores
+from geoload.spatial.permutation import structure_test, zone_p_values
 from geoload.spatial.rules import Rule
-from geoload.workflows.pages.zones import holdout_finding
 
 GRID = 50.0 * np.argwhere(np.ones((20, 20)))
 
@@ -71,7 +71,7 @@ def test_held_out_types_do_not_leak_into_their_zones(town):
 
 
 def test_guesses_at_random_beat_shuffled_zones_half_the_time_and_rarely_clearly(monkeypatch):
-    monkeypatch.setattr("geoload.spatial.fitting.SHUFFLES", 39)
+    monkeypatch.setattr("geoload.spatial.holdout.SHUFFLES", 39)
     rng, wins, claims = np.random.default_rng(0), 0, 0
     for truth, guess in rng.choice(3, (200, 2, 60), p=[0.6, 0.3, 0.1]):
         by_chance, p_value = _dealt_out(guess, np.eye(3)[truth], rng)

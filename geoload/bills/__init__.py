@@ -1,1 +1,0 @@
-"""Classes of customers from monthly consumption."""

@@ -1,1 +1,0 @@
-"""One consumer's next hours."""

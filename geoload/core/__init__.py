@@ -1,0 +1,1 @@
+"""What all steps share: readings in blocks, workers, progress, errors and calendars."""

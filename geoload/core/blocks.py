@@ -1,0 +1,129 @@
+"""Where blocks of meters wait: in memory while they are few, in private files beyond."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from geoload.core.errors import InputError
+from geoload.core.ids import is_among, joined
+from geoload.core.scratch import folder_of
+
+BLOCK_VALUES = 2**23
+"""Values in a block. A step needs several arrays of this size at once."""
+
+BLOCK_METERS = 8192
+"""Meters in a block at most, since a forecast is as large however short the history."""
+
+MEMORY_BYTES = 2**27
+"""Bytes that one set of blocks keeps in memory before the rest goes to disk."""
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some meters, and a way to see their table: a row per interval and a column per meter.
+
+    A `view` may map a file. It serves to cut a part out cheaply, and must not be held on to.
+    """
+
+    meter_ids: pd.Index
+    view: Callable[[], pd.DataFrame]
+
+    def load(self) -> pd.DataFrame:
+        return self.view().copy()
+
+    def __reduce__(self) -> tuple:
+        """Take the values into a copy or a pickle, which may outlive the file."""
+        return Block, (self.meter_ids, partial(self.load().copy, deep=False))
+
+    def only(self, kept: np.ndarray) -> "Block":
+        """Keep the meters that are marked."""
+        if kept.all():
+            return self
+        return Block(self.meter_ids[kept], partial(_cut, self.view, slice(None), kept))
+
+    def within(self, rows: slice) -> "Block":
+        """Keep a run of rows."""
+        return Block(self.meter_ids, partial(_cut, self.view, rows, slice(None)))
+
+    def blanked(self, meters: np.ndarray) -> "Block":
+        """Give the meters that are marked no values."""
+        return Block(self.meter_ids, partial(_blanked, self.view, meters)) if meters.any() else self
+
+    def at(self, times: pd.Index) -> "Block":
+        """Label the rows with `times`, repeating each where those are finer."""
+        return Block(self.meter_ids, partial(_at, self.view, times))
+
+
+def meters_per_block(intervals: int) -> int:
+    """Return how many meters with this many intervals make one block."""
+    return min(max(1, BLOCK_VALUES // max(intervals, 1)), BLOCK_METERS)
+
+
+def select(blocks: Sequence[Block], wanted: pd.Index) -> tuple[Block, ...]:
+    """Keep the `wanted` meters, and the blocks that have any."""
+    ids = [block.meter_ids for block in blocks]
+    marks = np.split(is_among(joined(ids), wanted), np.cumsum([*map(len, ids)], dtype=int))
+    return tuple(block.only(kept) for block, kept in zip(blocks, marks, strict=False) if kept.any())
+
+
+class BlockStore:
+    """Keeps tables as blocks. Its files go when the last of its blocks is dropped."""
+
+    def __init__(self) -> None:
+        self._bytes = 0
+        self._folder: Path | None = None
+
+    def keep(self, table: pd.DataFrame) -> Block:
+        self._bytes += table.size * 4
+        if self._bytes <= MEMORY_BYTES:
+            return Block(table.columns, partial(table.copy, deep=False))
+        if self._folder is None:
+            self._folder = folder_of(self)
+        path = self._folder / f"{self._bytes}.f32"
+        write_block(table, path)
+        return Block(table.columns, partial(self._view, path, table.index, table.columns))
+
+    def keep_all(self, tables: Iterable[pd.DataFrame]) -> tuple[Block, ...]:
+        return tuple(self.keep(table) for table in tables if table.shape[1])
+
+    def _view(self, path: Path, times: pd.Index, meter_ids: pd.Index) -> pd.DataFrame:
+        """Being a method, it keeps the store and so the folder alive."""
+        return view_block(path, times, meter_ids)
+
+
+def write_block(table: pd.DataFrame, path: Path) -> None:
+    """Write bare float32 values meter after meter, so that a few can be read without the rest."""
+    path.write_bytes(table.to_numpy("<f4").ravel(order="F").data)
+
+
+def view_block(path: Path, times: pd.Index, meter_ids: pd.Index) -> pd.DataFrame:
+    """Map what `write_block` wrote."""
+    try:
+        kw = np.memmap(path, "<f4", "r", shape=(len(meter_ids), len(times)))
+    except (FileNotFoundError, PermissionError, ValueError) as error:
+        raise InputError(
+            f"The readings in {path.parent} were removed during the run, or a Dask worker cannot "
+            "reach them. Run again. For a cluster, point TMPDIR and GEOLOAD_CACHE at folders that "
+            "all workers see under the same path, and run them as your user."
+        ) from error
+    return pd.DataFrame(np.asarray(kw).T, index=times, columns=meter_ids, copy=False)
+
+
+def _cut(view: Callable[[], pd.DataFrame], rows: slice, meters: slice | np.ndarray) -> pd.DataFrame:
+    return view().iloc[rows, meters]
+
+
+def _blanked(view: Callable[[], pd.DataFrame], meters: np.ndarray) -> pd.DataFrame:
+    table = view()
+    return pd.DataFrame(np.where(meters, np.nan, table), table.index, table.columns, copy=False)
+
+
+def _at(view: Callable[[], pd.DataFrame], times: pd.Index) -> pd.DataFrame:
+    table = view()
+    if len(times) > len(table):
+        table = table.take(np.arange(len(table)).repeat(len(times) // len(table)))
+    return table.set_axis(times)

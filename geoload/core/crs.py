@@ -1,0 +1,49 @@
+"""Distances in metres, whatever the CRS of a layer."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from geoload.core.errors import InputError
+
+
+def metric_crs(points: gpd.GeoDataFrame | gpd.GeoSeries) -> CRS:
+    """Return a projection centred on `points`, in which a unit is a metre on the ground.
+
+    A projected layer gets one too: it may be in feet, or stretched as Web Mercator is.
+    """
+    if points.crs is None:
+        raise InputError(
+            'The meters have no CRS. Give them one, for example meters.set_crs("EPSG:4326").'
+        )
+    lon, lat = shapely.get_coordinates(points.geometry.to_crs(4326).array).T
+    # Measured from one of the points, the median also holds across the 180th meridian.
+    centre_lon = lon[0] + np.median((lon - lon[0] + 180) % 360 - 180)
+    centre = {"lon_0": round(centre_lon, 2), "lat_0": round(np.median(lat), 2)}
+    return CRS.from_dict({"proj": "aeqd", "datum": "WGS84", "units": "m", **centre})
+
+
+def coordinates_m(points: gpd.GeoDataFrame | gpd.GeoSeries, crs: CRS | None = None) -> np.ndarray:
+    """Return the (n, 2) coordinates of `points` in `crs`, by default in their `metric_crs`."""
+    return shapely.get_coordinates(points.geometry.to_crs(crs or metric_crs(points)).array)
+
+
+def sites_of(points: gpd.GeoSeries) -> pd.Series:
+    """Number the distinct places, to about a metre. Points without a place are left out."""
+    points = points[~(points.isna() | points.is_empty)]
+    x, y = shapely.get_coordinates(points.array).T * (1e5 if points.crs.is_geographic else 1)
+    return pd.Series(
+        pd.factorize(x.round() + 1j * y.round(), use_na_sentinel=False)[0], points.index
+    )
+
+
+def timezone_at(points: gpd.GeoSeries) -> str | None:
+    """Name the time zone in which most of the points lie."""
+    from tzfpy import get_tz
+
+    points = points[~(points.isna() | points.is_empty)]
+    places = shapely.get_coordinates(points.iloc[:: 1 + len(points) // 200].to_crs(4326).array)
+    zones = [get_tz((x + 180) % 360 - 180, y) for x, y in places if np.isfinite(x) and abs(y) <= 90]
+    return pd.Series(zones).mode()[0] if zones else None

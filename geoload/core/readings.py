@@ -1,0 +1,157 @@
+"""Meter readings on one regular clock, handed out in blocks of meters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from geoload.core.blocks import Block, BlockStore, meters_per_block, select
+from geoload.core.errors import InputError, count, some
+from geoload.core.ids import is_among, joined
+from geoload.core.workers import map_blocks
+
+T = TypeVar("T")
+
+SECOND = pd.Timedelta(seconds=1)
+HOUR = pd.Timedelta(hours=1)
+WEEK_HOURS = 168
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Readings:
+    """Mean power in kW per meter and interval; NaN where nothing was read.
+
+    Get them from `read_readings` or `Readings.from_frame`.
+
+    Attributes
+    ----------
+    times
+        The start of each interval, without gaps: in the local time zone, or naive for a plain
+        clock. Every local hour starts an interval.
+    step
+        The length of an interval. It divides an hour.
+    notes
+        What reading or cleaning had to decide or skip, in sentences.
+    faults
+        For meters that were left blank, why their values could not be used.
+    raw
+        For cleaned readings, those that they were made from. A backtest cleans them again, so
+        that nothing after its origin reaches the forecast.
+    """
+
+    times: pd.DatetimeIndex
+    step: pd.Timedelta
+    parts: tuple[Block, ...]
+    notes: tuple[str, ...] = ()
+    faults: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    raw: Readings | None = field(default=None, kw_only=True)
+
+    @classmethod
+    def from_frame(cls, kw: pd.DataFrame) -> Readings:
+        """Take a table of kW with a row per interval start and a column per meter."""
+        times = kw.index
+        if not isinstance(times, pd.DatetimeIndex) or len(times) < 2:
+            raise InputError("The table needs a DatetimeIndex with two or more intervals.")
+        step = times[1] - times[0]
+        if (
+            step <= pd.Timedelta(0)
+            or HOUR % step
+            or ((times[1:] - times[:-1]) != step).any()
+            or (clock(times)[0] - clock(times)[0].floor("h")) % step
+        ):
+            raise InputError(
+                "The table's stamps must rise by one step that divides the clock's hours. "
+                "For other stamps, pass a long table to read_readings."
+            )
+        ids = pd.Index(kw.columns.astype("str"), name="meter_id")
+        if ids.has_duplicates:
+            raise InputError(f"The table has two columns for {some(ids[ids.duplicated()])}.")
+        kw = kw.set_axis(ids, axis=1).rename_axis("timestamp").sort_index(axis=1)
+        size = meters_per_block(len(kw))
+        tables = (kw.iloc[:, at : at + size].astype(np.float32) for at in range(0, len(ids), size))
+        return cls(kw.index, step, BlockStore().keep_all(tables))
+
+    @cached_property
+    def meter_ids(self) -> pd.Index:
+        """The meters' ids as text, in sorted order."""
+        return joined(part.meter_ids for part in self.parts)
+
+    @property
+    def end(self) -> pd.Timestamp:
+        """The end of the last interval."""
+        return self.times[-1] + self.step
+
+    def blocks(self) -> Iterator[pd.DataFrame]:
+        """Yield float32 tables with a row for each of `times` and a column per meter."""
+        return (part.load() for part in self.parts)
+
+    def map(self, function: Callable[[pd.DataFrame], T], label: str) -> Iterator[T]:
+        """Apply a pure function to each block, in order, and show `label` as progress.
+
+        Under `on_cluster` it runs on the workers, where it can read no other block.
+        """
+        return map_blocks(function, self.parts, label)
+
+    def select(self, meter_ids: Iterable[str]) -> Readings:
+        """Keep those of `meter_ids` that are here. Nothing is copied until it is read."""
+        wanted = pd.Index(meter_ids, dtype="str")
+        raw = self.raw and self.raw.select(wanted)
+        return replace(self, parts=select(self.parts, wanted), raw=raw)
+
+    def between(
+        self, start: pd.Timestamp | None = None, end: pd.Timestamp | None = None
+    ) -> Readings:
+        """Keep the intervals that start from `start` up to, but not at, `end`."""
+        rows = slice(*(at and int(self.times.searchsorted(at)) for at in (start, end)))
+        parts = tuple(part.within(rows) for part in self.parts)
+        raw = self.raw and self.raw.between(start, end)
+        return replace(self, times=self.times[rows], parts=parts, raw=raw)
+
+    def without(self, reasons: pd.Series) -> Readings:
+        """Leave some meters blank, each with its reason among the `faults`."""
+        parts = tuple(part.blanked(is_among(part.meter_ids, reasons.index)) for part in self.parts)
+        return replace(self, parts=parts, faults={**self.faults, **reasons.to_dict()})
+
+    def in_zone(self, zone: tzinfo) -> Readings:
+        """Show the same instants on another clock. Where its hours begin within an interval, the
+        intervals are split."""
+        wall = clock(self.times.tz_convert(zone))
+        off = np.asarray((wall - wall.floor("h")) // SECOND)
+        step = SECOND * int(np.gcd.reduce(off, initial=self.step // SECOND))
+        times = pd.date_range(
+            self.times[0], self.end, freq=step, inclusive="left", name="timestamp", unit=wall.unit
+        ).tz_convert(zone)
+        parts = tuple(part.at(times) for part in self.parts)
+        return replace(self, times=times, step=step, parts=parts)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return all blocks as one table. For a city, `select` some meters first."""
+        if not self.parts:
+            return pd.DataFrame(index=self.times, columns=self.meter_ids, dtype=np.float32)
+        return pd.concat(self.blocks(), axis=1)
+
+    def __repr__(self) -> str:
+        span = f"{self.times[0]} to {self.end}" if len(self.times) else "no intervals"
+        minutes = self.step.total_seconds() / 60
+        return f"<Readings: {count(len(self.meter_ids), 'meter')}, {minutes:g} min, {span}>"
+
+
+def clock(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Return what the local wall clock shows at `times`. Habits follow it, not elapsed time."""
+    return times.tz_localize(None)
+
+
+def hour_of_week(times: pd.DatetimeIndex) -> np.ndarray:
+    """Return the hour of the local week, from 0 on Monday at 00:00 to 167."""
+    return np.asarray(times.day_of_week * 24 + times.hour)
+
+
+def mean_week(block: pd.DataFrame) -> pd.DataFrame:
+    """Average a block by hour of the local week: a row per meter, NaN in hours never read."""
+    return block.groupby(hour_of_week(block.index)).mean().reindex(range(WEEK_HOURS)).T

@@ -1,1 +1,0 @@
-"""A community's total load, forecast cluster by cluster."""

@@ -1,0 +1,1 @@
+"""A file or folder per model. `catalogue` lists them by name."""

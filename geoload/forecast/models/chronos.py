@@ -1,0 +1,150 @@
+"""Chronos-2, a pretrained model that forecasts each meter from its last four weeks."""
+
+import hashlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from geoload.core.errors import InputError
+from geoload.core.readings import WEEK_HOURS
+from geoload.forecast.history import RECENT_DAYS, History
+from geoload.forecast.interface import QUANTILES, Prediction, Predictor, Weights
+from geoload.forecast.repeatable import torch_device
+
+if TYPE_CHECKING:
+    from chronos import Chronos2Pipeline
+
+BATCH_SERIES = 32
+
+REVISION = "29ec3766d36d6f73f0696f85560a422f50e8498c"
+SHA256 = {
+    "config.json": "ef1143bfdc9c0376d9a056eefca46cb4b1ec3d0ffacd541ff56feb40fb708031",
+    "model.safetensors": "ddcda3c7508bf2528087723e98a20707cc04b7f370ae275a9fd88078ddba4f42",
+}
+"""The commit of the model that is downloaded, and the files that it has."""
+
+
+def fit(history: History, seed: int) -> Weights:
+    """Load the model, so that a fault shows before any work. There is nothing to learn."""
+    load_pipeline(history.pretrained, history.device)
+    return {}
+
+
+def predictor(weights: Weights, history: History) -> Predictor:
+    """Forecast each meter on its own, beside the temperature and the days off where given."""
+    pipeline = load_pipeline(history.pretrained, history.device)
+    levels = pipeline.quantiles
+    covariates = _covariates(history)
+    shared = {
+        "past_covariates": {name: hours[:-WEEK_HOURS] for name, hours in covariates.items()},
+        "future_covariates": {name: hours[-WEEK_HOURS:] for name, hours in covariates.items()},
+    }
+
+    def predict(block: pd.DataFrame) -> Prediction:
+        kw = history.by_day(block, RECENT_DAYS).reshape(block.shape[1], RECENT_DAYS * 24)
+        least, most = np.fmin.reduce(kw, axis=1), np.fmax.reduce(kw, axis=1)
+        # A meter that never changes keeps its value.
+        quantiles = np.tile(most[:, None, None], (1, len(levels), WEEK_HOURS))
+        if (varies := most > least).any():
+            tasks = [{"target": hours, **shared} for hours in kw[varies]]
+            found = pipeline.predict(tasks, WEEK_HOURS, batch_size=BATCH_SERIES)
+            # Nothing in the network keeps its quantiles from crossing.
+            quantiles[varies] = np.sort(np.concatenate(found), axis=1)
+        quantiles = np.maximum(quantiles, np.where(least < 0, -np.inf, 0)[:, None, None])
+        weeks = [_mean(quantiles, levels), *(quantiles[:, levels.index(q)] for q in QUANTILES)]
+        return Prediction(*(week.reshape(-1, 7, 24) for week in weeks))
+
+    return predict
+
+
+def _covariates(history: History) -> dict[str, np.ndarray]:
+    """Return what else is known of the last four weeks and the coming one, hour by hour."""
+    known = {}
+    weather = history.weather_by_day(RECENT_DAYS)
+    if len(weather) and not any(np.isnan(part).all() for part in np.split(weather[0], [-7])):
+        known["temperature"] = weather[0].ravel()
+    if history.country:
+        known["day off"] = history.weekends(RECENT_DAYS).ravel().astype(np.float32)
+    return known
+
+
+def _mean(quantiles: np.ndarray, levels: list[float]) -> np.ndarray:
+    """Integrate quantiles along axis 1. Outside the two outer pairs, the tails are exponential.
+
+    Load is skewed: the medians of a home's hours add up to far less than its week's energy.
+
+    >>> levels = [0.01, *np.linspace(0.05, 0.95, 19), 0.99]
+    >>> _mean(-np.log1p(-np.array([levels])), levels).round(2).tolist()
+    [1.0]
+    """
+    body = np.trapezoid(quantiles[:, 1:-1], levels[1:-1], axis=1)
+    for inner, outer, share, beyond in (
+        (quantiles[:, 1], quantiles[:, 0], levels[1], levels[0]),
+        (quantiles[:, -2], quantiles[:, -1], 1 - levels[-2], 1 - levels[-1]),
+    ):
+        body += share * (inner + (outer - inner) / np.log(share / beyond))
+    return body
+
+
+@cache
+def load_pipeline(name: str, device_name: str) -> "Chronos2Pipeline":
+    device = torch_device(device_name)
+    folder = Path(name).expanduser()
+    if name != History.pretrained and not (folder / "config.json").is_file():
+        raise InputError(
+            f'"{name}" is no folder with a config.json. Give --pretrained the folder of a copy '
+            f"of {History.pretrained}, or drop the option."
+        )
+    try:
+        from chronos import Chronos2Pipeline
+        from transformers.utils import logging
+    except ImportError as error:
+        raise InputError(
+            "chronos is not installed. Install geoload with its extra: in a clone, pip install "
+            '".[pretrained]"; in QGIS, tick it in "Install engine". Or pass another --model.'
+        ) from error
+
+    had_bars = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        path = str(folder) if folder.is_dir() else _download(name)
+        pipeline = Chronos2Pipeline.from_pretrained(path, use_safetensors=True)
+    except InputError:
+        raise
+    except Exception as error:  # Each library on the way has errors of its own.
+        raise InputError(
+            f'"{name}" is damaged, or is not a Chronos-2 model. Download or copy it again.'
+        ) from error
+    finally:
+        if had_bars:
+            logging.enable_progress_bar()
+    pipeline.model.to(device)
+    return pipeline
+
+
+def _download(name: str) -> str:
+    """Return the folder of the model. Without a connection, an earlier download serves."""
+    from huggingface_hub import snapshot_download
+
+    # A mirror, or an earlier download, may have only the main branch. The same files will do.
+    for revision in (REVISION, "main"):
+        with suppress(Exception):  # The hub lets the errors of its HTTP client through.
+            folder = snapshot_download(name, revision=revision, allow_patterns=list(SHA256))
+            if revision == REVISION or _is_pinned(Path(folder)):
+                return folder
+    raise InputError(
+        f"{name} could not be downloaded at commit {REVISION[:7]}. Check the connection, give "
+        "--pretrained the folder of a copy, or pass another --model."
+    )
+
+
+def _is_pinned(folder: Path) -> bool:
+    for file, expected in SHA256.items():
+        with (folder / file).open("rb") as content:
+            if hashlib.file_digest(content, "sha256").hexdigest() != expected:
+                return False
+    return True

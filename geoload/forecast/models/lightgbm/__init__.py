@@ -1,0 +1,1 @@
+"""Boosted trees, and a quick way to evaluate them."""

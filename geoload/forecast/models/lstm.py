@@ -1,0 +1,136 @@
+"""One LSTM for all meters, which corrects the median of like days."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from geoload.core import progress
+from geoload.forecast.history import History
+from geoload.forecast.interface import QUANTILES, Predictor, Weights
+from geoload.forecast.models import baselines
+from geoload.forecast.repeatable import repeatable, torch_device
+from geoload.forecast.signals import OWN_CUES, ZONE_CUES, Features
+from geoload.forecast.training_set import BATCH, Lessons, corrected, lessons_from
+
+STEPS = 250
+BATCH_HOURS = 42
+MAX_PASSES = 20
+UNITS = 16
+WIDTH = 32
+LEARNING_RATE = 0.01
+
+MEAN_LOSS = 0.25
+"""The weight of squared error beside the pinball loss."""
+
+PENALTY = 0.1
+"""The pull of every gate towards zero, however long the history."""
+
+SHORT_PENALTY = 0.5
+"""More pull, divided by the weeks learnt from: many meters in one week are still one week."""
+
+BORROWING_PENALTY = 0.1
+"""The share of that pull on what a thin history borrows, since few examples borrow much."""
+
+
+class Corrector(nn.Module):
+    """Reads the past a day per step, and decides for each coming hour how far to follow each cue.
+
+    It can only weigh cues, not add load of its own. All meters share the same weather, so a
+    free output would learn the few past weeks by heart. For the same reason the gates do not see
+    the neighbours' cues, which would give the date away.
+    """
+
+    def __init__(self, features: Features) -> None:
+        super().__init__()
+        day_size, cues, context = (part.shape[2] for part in features[:3])
+        self.lstm = nn.LSTM(day_size, UNITS, batch_first=True)
+        self.from_past = nn.Linear(UNITS, WIDTH)
+        self.from_hour = nn.Linear(OWN_CUES + context, WIDTH)
+        self.gates = nn.Linear(WIDTH, 2 * cues)
+        self.widths = nn.Linear(WIDTH, 2)
+        # Untrained, the network gives the median and the mean of like days.
+        for parameter in (*self.gates.parameters(), *self.widths.parameters()):
+            nn.init.zeros_(parameter)
+
+    def forward(self, days: Tensor, cues: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the corrections like a `Prediction`, but short of `to_mean`, and the gates."""
+        past = self.from_past(self.lstm(days)[0][:, -1:])
+        hour = torch.cat([2 * nn.functional.softsign(cues[..., :OWN_CUES]), context], dim=2)
+        hidden = torch.relu(past + self.from_hour(hour))
+        gates = self.gates(hidden).unflatten(2, (2, -1))
+        mean, median = (gates * cues[:, :, None]).sum(dim=3).unbind(2)
+        spread = context[..., :1]
+        widths = nn.functional.softplus(self.widths(hidden) + baselines.NORMAL_ERROR) * spread
+        below, above = widths.unbind(2)
+        return torch.stack([mean, median - below, median, median + above]), gates
+
+
+def fit(history: History, seed: int) -> Weights:
+    """Train on a bounded sample of past origins, for a bounded number of steps."""
+    if (lessons := lessons_from(history, seed)) is None:
+        return baselines.MEDIAN_DAYS.fit(history, seed)
+    device = torch_device(history.device)
+    with repeatable(seed, device):
+        network = _train(lessons, device)
+    return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+
+
+def predictor(weights: Weights, history: History) -> Predictor:
+    if "range" in weights:
+        return baselines.MEDIAN_DAYS.predictor(weights, history)
+    device = torch_device(history.device)
+
+    def correct(features: Features) -> np.ndarray:
+        meters = len(features.days)
+        # Rounding depends on the size of a batch, so each is made full by repeating its meters.
+        full = np.arange(BATCH) % meters
+        with repeatable(0, device), torch.no_grad():
+            network = Corrector(features)
+            network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+            inputs = (torch.from_numpy(part[full]).to(device) for part in features[:3])
+            corrections = network.to(device)(*inputs)[0][:, :meters].cpu().numpy()
+        corrections[0] += features.to_mean
+        return corrections
+
+    return corrected(history, correct)
+
+
+def _train(lessons: Lessons, device: torch.device) -> Corrector:
+    network = Corrector(lessons.features).to(device)
+    days, cues, context, to_mean, wanted, weights = (
+        torch.from_numpy(part).to(device)
+        for part in (*lessons.features[:4], lessons.wanted, lessons.weights)
+    )
+    pull = torch.full(cues.shape[2:], PENALTY + SHORT_PENALTY / lessons.weeks, device=device)
+    pull[OWN_CUES:-ZONE_CUES] *= BORROWING_PENALTY
+    steps = min(STEPS, -(-MAX_PASSES * len(days) // BATCH))
+    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, steps)
+    for _ in progress.track(range(steps), "Training the network"):
+        # Drawn on the processor, the batches are the same on every device.
+        rows = torch.randint(len(days), (BATCH,)).to(device)
+        hours = 168 * rows[:, None] + torch.randint(168, (BATCH, BATCH_HOURS)).to(device)
+        corrections, gates = network(days[rows], _pick(cues, hours), _pick(context, hours))
+        losses = _loss(corrections, to_mean.take(hours), wanted.take(hours))
+        loss = (weights.take(hours) * losses).mean()
+        optimizer.zero_grad()
+        (loss + (pull * gates.square()).sum(dim=(2, 3)).mean()).backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimizer.step()
+        schedule.step()
+    return network
+
+
+def _pick(features: Tensor, hours: Tensor) -> Tensor:
+    """Take the features of some hours, which are numbered through all the windows."""
+    return nn.functional.embedding(hours, features.flatten(0, 1))
+
+
+def _loss(corrections: Tensor, to_mean: Tensor, wanted: Tensor) -> Tensor:
+    """Pinball loss for the quantiles, and squared error, short of wild misses, for the mean."""
+    errors = wanted - corrections[1:]
+    pinball = errors * (errors.new_tensor(QUANTILES)[:, None, None] - (errors < 0).float())
+    squared = nn.functional.huber_loss(
+        corrections[0] + to_mean, wanted, reduction="none", delta=20.0
+    )
+    return pinball.sum(dim=0) + MEAN_LOSS * squared

@@ -1,0 +1,202 @@
+"""What the pooled models read: deviations from the usual, in units of the meter's noise."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from geoload.forecast.arrays import filled, mean_known, median_of_days, size_kw
+from geoload.forecast.history import RECENT_DAYS
+from geoload.forecast.recent_weeks import Windows
+from geoload.forecast.weather_response import weather_effect
+
+NEIGHBOUR_LIMIT = 5
+"""Units of its own noise by which neighbours can seem off to a meter, however steady it is."""
+
+SMALLEST_SPREAD = 0.01
+"""In units of noise. It keeps a spread safe to divide by."""
+
+OWN_CUES = 15
+"""How many cues come from the meter itself."""
+
+ZONE_CUES = 3
+"""How many cues, the last ones, tell how the neighbours have lately been."""
+
+
+class Features(NamedTuple):
+    """A model's input for n windows.
+
+    Attributes
+    ----------
+    days
+        (n, 28, features): the past, a day per step.
+    cues
+        (n, 168, cues): ways in which a coming hour might differ from the median of like days.
+    context
+        (n, 168, features): what helps to judge the cues, starting with the hour's spread.
+    to_mean
+        (n, 168): the correction that gives a first guess of the expected value.
+    usual_kw, noise_kw
+        (n, 168) and (n, 1): what a correction is added to, and its unit.
+    """
+
+    days: np.ndarray
+    cues: np.ndarray
+    context: np.ndarray
+    to_mean: np.ndarray
+    usual_kw: np.ndarray
+    noise_kw: np.ndarray
+
+
+def describe(meters: Windows, zone: Windows, weather: np.ndarray) -> Features:
+    """Describe meters, the mean load of their neighbours (NaN without any) and `weather_terms`.
+
+    The weather's effect is taken out of the past and put back into the coming week, so that a
+    hot spell that is over does not pass for a new habit.
+    """
+    own, coming, unforeseen = _without_weather(meters, weather)
+    if not np.isnan(zone.kw).all():
+        zone = _without_weather(zone, weather)[0]
+    unit = np.where(own.noise_kw > 0, own.noise_kw, 1)
+    deviation = own.deviation / unit
+    around = (zone.deviation / unit).clip(-NEIGHBOUR_LIMIT, NEIGHBOUR_LIMIT)
+    missing = np.isnan(deviation).mean(axis=2, keepdims=True)
+    days = [_quarters(deviation), _quarters(np.abs(deviation)), missing]
+    agreement = _agreement(deviation, around)
+    # Where the meter was silent, its neighbours alone saw what happened.
+    mended = filled(deviation, around * agreement.clip(0))
+    scarcity = 1 / np.maximum((1 - missing).sum(axis=1, keepdims=True), 1)
+    spread = np.hypot(own.spread_kw, unforeseen) / unit
+    to_mean = own.like_day_mean(deviation)
+    rise = _rise(own, deviation) * spread
+    cues = [
+        to_mean,
+        rise,
+        coming / unit,
+        *_habit_cues(own, unit),
+        *_recent_cues(mended),
+        *_borrowed_cues(own, zone, unit, scarcity),
+        *_zone_cues(deviation, around),
+    ]
+    context = [
+        np.maximum(spread, SMALLEST_SPREAD),
+        own.median_days / size_kw(own.kw),
+        own.noise_kw / size_kw(own.kw),
+        scarcity,
+        missing[:, -3:].mean(axis=1, keepdims=True),
+        own.weekend[:, RECENT_DAYS:],
+        1 / np.arange(1, 8)[:, None],
+        np.exp(-np.arange(168) / 6).reshape(7, 24),
+    ]
+    return Features(
+        np.arcsinh(np.concatenate(days, axis=2, dtype=np.float32)),
+        _by_hour(cues, len(unit)),
+        _by_hour(context, len(unit)),
+        (to_mean + rise).reshape(-1, 168),
+        (own.median_days + coming).reshape(-1, 168),
+        own.noise_kw[:, 0],
+    )
+
+
+def _without_weather(
+    windows: Windows, weather: np.ndarray
+) -> tuple[Windows, np.ndarray, np.ndarray]:
+    """Return the load in usual weather, what the coming weather adds, and what unknown may add."""
+    if not weather.shape[1]:
+        nothing = np.zeros((1, 7, 24), np.float32)
+        return windows, nothing, nothing
+    past, coming = np.split(weather_effect(windows, weather), [RECENT_DAYS], axis=1)
+    unforeseen = np.isnan(coming) * windows.like_day_mean(np.abs(past))
+    return replace(windows, kw=windows.kw - filled(past, 0)), filled(coming, 0), unforeseen
+
+
+def _rise(own: Windows, deviation: np.ndarray) -> np.ndarray:
+    """How far the last week lay above the mean of like days. Totals follow the season by it."""
+    above = (deviation - own.like_days(deviation)[:, :RECENT_DAYS])[:, -7:]
+    return filled(above, 0).mean(axis=(1, 2), keepdims=True)
+
+
+def _borrowed_cues(
+    own: Windows, zone: Windows, unit: np.ndarray, scarcity: np.ndarray
+) -> list[np.ndarray]:
+    """What neighbours know of the days that the meter missed, and of a habit that noise hides."""
+    if np.isnan(zone.kw).all():
+        return [np.zeros_like(unit)] * 2
+    same_hours = replace(zone, kw=np.where(np.isnan(own.kw), np.nan, zone.kw))
+    scale = size_kw(own.kw) / size_kw(same_hours.kw)
+    unseen = scale * (zone.median_days - same_hours.median_days)
+    shape = scale * zone.median_days - own.median_days
+    # The zone's shape counts as far as chance alone could explain how the meter's differs from it.
+    jumps = np.diff(own.kw - scale * same_hours.kw, axis=2)
+    chance = scarcity * (size_kw(jumps) / size_kw(shape)) ** 2
+    cues = [unseen, shape * chance.clip(max=1)]
+    return [filled(cue / unit, 0).clip(-NEIGHBOUR_LIMIT, NEIGHBOUR_LIMIT) for cue in cues]
+
+
+def _zone_cues(deviation: np.ndarray, around: np.ndarray) -> list[np.ndarray]:
+    """How the neighbours' last hours and days went, as far as the meter cannot see it itself.
+
+    A meter whose hours follow one another closely shows its own swings. A jumpy one hides them.
+    """
+    hours = deviation.reshape(len(deviation), 1, -1)
+    steady = _agreement(hours[..., 1:], hours[..., :-1]).clip(0)
+    unseen = np.where(np.isnan(deviation), 1, 1 - steady)
+    return _recent_cues(around * unseen)[:ZONE_CUES]
+
+
+def _recent_cues(deviation: np.ndarray) -> list[np.ndarray]:
+    """How the last hours, days and weeks went. Gaps count as usual."""
+    known = filled(deviation, 0)
+    lately = _lately(known)
+    weeks = deviation.reshape(-1, RECENT_DAYS // 7, 7, 24)
+    same_weekday = np.nansum(weeks, axis=1) / ((~np.isnan(weeks)).sum(axis=1) + 1)
+    return [
+        known[:, -1:, -2:].mean(axis=2, keepdims=True),
+        known[:, -1:].mean(axis=2, keepdims=True),
+        lately.mean(axis=2, keepdims=True),
+        _smooth(known[:, -1:]),
+        _smooth(lately),
+        _smooth(same_weekday),
+    ]
+
+
+def _habit_cues(own: Windows, unit: np.ndarray) -> list[np.ndarray]:
+    """Other readings of the meter's habits than the median of like days."""
+    deviation, usual = own.deviation / unit, own.median_days
+    other_kind = filled(own.lay_out(*own.medians[::-1])[:, RECENT_DAYS:], usual)
+    return [
+        # A holiday says little of the working day a week later, and the other way round.
+        filled(deviation[:, -7:], 0) * (own.weekend[:, -14:-7] == own.weekend[:, -7:]),
+        filled(deviation[:, -1:], 0),
+        filled(median_of_days(deviation[:, -7:]), 0)[:, None],
+        filled(median_of_days(deviation[:, -3:]), 0)[:, None],
+        (other_kind - usual) / unit,
+        (_smooth(usual) - usual) / unit,
+    ]
+
+
+def _agreement(deviation: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """How closely a meter has followed its neighbours, from -1 to 1; 0 without any."""
+    same_side = filled(mean_known(np.sign(deviation) * np.sign(around), (1, 2)), 0)
+    # For normal deviations this is their correlation, and no spike can sway it.
+    return np.sin(np.pi / 2 * same_side)[:, None, None]
+
+
+def _lately(days: np.ndarray) -> np.ndarray:
+    """Average the days, each counting three quarters as much as the next."""
+    fading = 0.25 * 0.75 ** np.arange(RECENT_DAYS, dtype=np.float32)[::-1, None]
+    return (days * fading).sum(axis=1, keepdims=True)
+
+
+def _smooth(days: np.ndarray) -> np.ndarray:
+    return (np.roll(days, 1, axis=2) + days + np.roll(days, -1, axis=2)) / 3
+
+
+def _quarters(days: np.ndarray) -> np.ndarray:
+    known = filled(days, 0)
+    return np.add.reduce([known[..., hour::6] for hour in range(6)]) / 6
+
+
+def _by_hour(columns: list[np.ndarray], windows: int) -> np.ndarray:
+    weeks = [np.broadcast_to(column, (windows, 7, 24)) for column in columns]
+    return np.stack(weeks, axis=-1, dtype=np.float32).reshape(windows, 168, -1)

@@ -1,1 +1,0 @@
-"""Household characteristics from load features."""

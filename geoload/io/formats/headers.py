@@ -1,0 +1,149 @@
+"""Which of a text's first rows names the columns, and what stands above and below it."""
+
+import csv
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import median_low
+
+from geoload.io.parse import names
+from geoload.io.parse.cells import looks_like_data
+
+SEPARATORS = ",;\t| "
+DATE = (
+    r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?[-/. ]*[A-Za-z]{3,9}[-/., ]*\d{2,4}|"
+    r"[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
+)
+CELLS_JUDGED = 50
+_HEADER_WORDS = names.TIME | names.COORDINATE | names.VALUE
+_OTHER_UNIT = r"(?i)[\[(]?([°º] ?[cf]|deg(rees)? ?[cf]|celsius|fahrenheit|m³)[\])]?"
+
+Row = list[str]
+IsHeader = Callable[[Row], bool]
+
+
+@dataclass(frozen=True)
+class Header:
+    """The column names with any units row joined in, the lines before the data, and the title."""
+
+    separator: str
+    columns: tuple[str, ...]
+    skip: int
+    title: str
+
+
+def find_header(lines: list[str], is_header: IsHeader | None = None) -> Header | None:
+    """Find the separator and the header. A row that `is_header` accepts goes before all others."""
+    separators = SEPARATORS
+    if stated := re.fullmatch(r'(?i)"?sep=(.)"?[,;\s]*', lines[0]):
+        separators, lines = stated[1].replace('"', ","), ["\n", *lines[1:]]
+    split = {separator: _rows(lines, separator) for separator in separators}
+    for separator, rows in split.items() if is_header else ():
+        for at, (_, row) in enumerate(rows[:30]):
+            if is_header and is_header(row):
+                return _header(separator, rows, at)
+    found = {separator: _likeliest([row for _, row in rows]) for separator, rows in split.items()}
+    separator = max(separators, key=lambda s: (s != " " and found[s][0] > 0, found[s][0]))
+    fit, at = found[separator]
+    return _header(separator, split[separator], at) if fit else None
+
+
+def is_dated(row: Row) -> bool:
+    return any(re.search(DATE, cell[:100]) for cell in row[:CELLS_JUDGED])
+
+
+def _rows(lines: list[str], separator: str) -> list[tuple[int, Row]]:
+    """Return the rows that hold something, each with the number of its last line."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error:
+        return []
+    return [(line, row) for line, row in rows if any(row)]
+
+
+def _likeliest(rows: list[Row]) -> tuple[int, int]:
+    """Return how many rows from the likeliest header on fit it, and that header's position."""
+    if not rows:
+        return 0, 0
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = median_low(filled[len(rows) // 2 :])
+    scores = {}
+    for at, row in enumerate(rows[:60]):
+        if filled[at] < max(usual - 1, 1 if row[0].lower() == "wkt" else 2):
+            continue
+        row, on_top = row[:CELLS_JUDGED], _tops_the_dates(rows, at)
+        only_names = not any(map(looks_like_data, row))
+        # Times of day, ids and dates look like data, but can head columns.
+        if only_names or on_top or (filled[at] >= usual and _is_key(row[0])):
+            known = sum(names.has(c, _HEADER_WORDS) or bool(names.usual_id([c])) for c in row)
+            full = filled[at] >= usual or known > 1 or on_top
+            # A wider table of particulars may stand above the readings.
+            exact = on_top and only_names and known > 1 and filled[at] == usual
+            scores[at] = (exact, full, only_names or on_top, known, on_top, -at)
+    if not scores:
+        return 0, 0
+    at = max(scores, key=scores.__getitem__)
+    return sum(abs(len(row) - len(rows[at])) <= 1 for row in rows[at:]), at
+
+
+def _is_key(cell: str) -> bool:
+    return names.key(cell) in names.TIME or bool(names.usual_id([cell]))
+
+
+def _tops_the_dates(rows: list[Row], at: int) -> bool:
+    """Say whether a column of dates starts right under this row, or under its units."""
+    if is_dated(rows[at]) and any(map(_is_units_row, rows[at + 1 : at + 2])):
+        return False
+    below = [row for row in rows[at + 1 : at + 4] if not _is_units_row(row)][:2]
+    for column, cell in enumerate(rows[at][:10]):
+        if below and all(is_dated(row[column : column + 1]) for row in below):
+            # A word for "missing" among the dates is no name, and neither is a blank.
+            first = not any(len(row) > 2 and all(row[:3]) and is_dated(row) for row in rows[:at])
+            named = not (looks_like_data(cell) or is_dated([cell])) and bool(cell or not column)
+            return named and (first or names.has(cell, names.TIME))
+    return False
+
+
+def _header(separator: str, rows: list[tuple[int, Row]], at: int) -> Header:
+    if at and _names_stand_above(rows[at - 1][1], rows[at][1]):
+        at -= 1
+    skip, header = rows[at]
+    if at + 1 < len(rows) and _is_units_row(rows[at + 1][1]):
+        skip, units = rows[at + 1]
+        pairs = zip(header, units + [""] * len(header), strict=False)
+        header = [
+            f"{name} [{unit.strip('[]()')}]" if _is_unit(unit) else name or unit
+            for name, unit in pairs
+        ]
+    title = "\n".join(" ".join(filter(None, row)) for _, row in rows[:at])
+    return Header(separator, _unique(header), skip, title)
+
+
+def _names_stand_above(above: Row, row: Row) -> bool:
+    """Say whether `row` only repeats a unit, under a row that tells the columns apart."""
+    units = [at for at, cell in enumerate(row[:CELLS_JUDGED]) if names.unit_in(cell)]
+    repeats = len({row[at] for at in units}) < len(units)
+    return repeats and _is_units_row(row) and all(at < len(above) and above[at] for at in units)
+
+
+def _is_unit(cell: str) -> bool:
+    other = names.has(cell, names.OTHER_UNITS) or re.fullmatch(_OTHER_UNIT, cell)
+    return bool(other or names.unit_in(cell))
+
+
+def _is_units_row(row: Row) -> bool:
+    row = row[:CELLS_JUDGED]
+    if any(map(looks_like_data, row)):
+        return False
+    return any(_is_unit(cell) or names.key(cell) in ("deg", "degrees", "m") for cell in row)
+
+
+def _unique(header: Row) -> tuple[str, ...]:
+    columns: dict[str, None] = {}
+    for at, cell in enumerate(header, start=1):
+        name = " ".join(cell.split()).lstrip("# ") or f"column {at}"
+        while name in columns:
+            name = f"{name} ({at})"
+        columns[name] = None
+    return tuple(columns)

@@ -1,0 +1,282 @@
+"""Files and DataFrames behind one face: column names, and cells in batches."""
+
+import codecs
+import glob
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from geoload.core.errors import InputError, some
+from geoload.io.formats import delimited, nem12
+from geoload.io.formats.archives import File, Scratch, is_litter, unpack
+from geoload.io.formats.headers import IsHeader, is_dated
+from geoload.io.parse import names
+
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+BATCH_ROWS = 2**18
+SAMPLE_ROWS = 2000
+PARQUET = (".parquet", ".pq", ".geoparquet")
+WORKBOOK = (".xlsx", ".xlsm", ".xls", ".ods")
+TEXT = (".csv", ".tsv", ".txt", ".gz")
+READABLE = (*PARQUET, *WORKBOOK, *TEXT, ".zip", ".xml", ".nem12", ".nem", ".dat")
+PART = "|layername="
+"""Follows a path to choose one sheet or member, as it does in QGIS."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A table of any size. `batches(columns, rows)` yields an array per column."""
+
+    name: str
+    columns: tuple[str, ...]
+    batches: Callable[[Sequence[str], int], Iterator[list[pa.Array]]]
+    separator: str = ","
+    is_file: bool = True
+    notes: list[str] = field(default_factory=list)
+    shape: str = "a row per reading"
+    title: str = ""
+
+    def sample(self) -> dict[str, pa.Array]:
+        """Return the first rows by column; nothing if there are no rows."""
+        first = next(self.batches(self.columns, SAMPLE_ROWS), [])
+        return dict(zip(self.columns, first, strict=False))
+
+
+def open_tables(
+    source: Source | Sequence[Source], encoding: str, is_header: IsHeader | None = None
+) -> list[Table]:
+    """Open every table in `source`. A folder, a pattern, a zip or a workbook stands for its own.
+
+    `is_header` finds a header that would pass for data, such as a row of months.
+    """
+    source = source.to_frame() if isinstance(source, pd.Series) else source
+    sources = [source] if isinstance(source, str | os.PathLike | pd.DataFrame) else list(source)
+    if not sources:
+        raise InputError("No readings were given. Name a file, a folder or a pattern.")
+    tables = []
+    for one in sources:
+        if isinstance(one, pd.DataFrame):
+            tables.append(_from_frame(one))
+            continue
+        name, _, part = os.fspath(one).partition(PART)
+        for path in find_files(name):
+            tables += _without_extras(*_open_path(path, encoding, part, is_header), _has_dates)
+    return tables
+
+
+def open_table(path: Path, encoding: str, part: str | None = None) -> Table:
+    """Open a file that holds one table, or its sheet or member `part`."""
+    table, *others = _without_extras(*_open_path(path, encoding, part, None), _has_coordinates)
+    if others:
+        parts = [_part(one.name) for one in (table, *others)]
+        raise InputError(
+            f"{path.name} holds several tables ({some(parts, 12)}). "
+            f'Choose one, as in "{path.name}{PART}{parts[0]}".'
+        )
+    return table
+
+
+def _open_path(
+    path: Path, encoding: str, part: str | None, is_header: IsHeader | None
+) -> tuple[list[Table], list[str]]:
+    """Return the tables in a file, and the names of its sheets and members that hold none."""
+    whole, encoding = File(path.name, path, Scratch(path)), known_encoding(encoding)
+    files, skipped = [], []
+    for file in unpack(whole):
+        if file.name != whole.name and file.suffix not in READABLE:
+            skipped.append(file.name)
+        elif file.suffix in WORKBOOK:
+            from geoload.io.formats.workbooks import sheets
+
+            shown, hidden = sheets(file)
+            files += [(sheet, "utf-8") for sheet in shown]
+            skipped += hidden
+        else:
+            files.append((file, encoding))
+    if part:
+        present = [_part(file.name) for file, _ in files]
+        files = [
+            one for one, name in zip(files, present, strict=True) if part in (name, Path(name).stem)
+        ]
+        if not files:
+            raise InputError(f'{path.name} has no "{part}". Use one of {some(present, 12)}.')
+    tables, failure = [], None
+    for file, own_encoding in files:
+        try:
+            tables.append(_open_file(file, own_encoding, is_header))
+        except delimited.NoTableError as error:
+            failure = failure or error
+            skipped.append(file.name)
+    if not tables:
+        raise failure or InputError(f"{path.name} holds no table. Export it again.")
+    return tables, [] if part else skipped
+
+
+def _open_file(file: File, encoding: str, is_header: IsHeader | None) -> Table:
+    if file.suffix in PARQUET:
+        columns = tuple(parquet_schema(file.path, file.name).names)
+        return Table(file.name, columns, partial(_parquet_batches, file))
+    lines = [] if file.suffix == ".xml" else delimited.first_lines(file, encoding)
+    start = "".join(line[:2000] for line in lines[:5]).lstrip()
+    if not lines or re.match(r"<\?xml|<(\w+:)?feed\b", start):
+        from geoload.io.formats.green_button import read_green_button
+
+        frame, notes = read_green_button(file)
+        table = _from_frame(frame)
+        return replace(table, name=file.name, is_file=True, notes=notes, shape="Green Button")
+    if separator := nem12.separator_of(start):
+        records = nem12.Nem12(file, encoding, separator)
+        return Table(file.name, nem12.COLUMNS, records.batches, notes=records.notes, shape="NEM12")
+    rows = delimited.open_text(file, encoding, lines, is_header)
+    head = rows.header
+    return Table(
+        file.name, head.columns, rows.batches, head.separator, notes=rows.notes, title=head.title
+    )
+
+
+def _without_extras(
+    tables: list[Table], skipped: list[str], is_wanted: Callable[[Table], bool]
+) -> list[Table]:
+    """Leave out the cover sheets and notes that come with the tables of one file, and say so."""
+    kept = tables
+    if len(tables) > 1:
+        kept = [*filter(is_wanted, tables)] or [*filter(_has_ids, tables)] or tables
+    chosen = set(kept)
+    if left := skipped + [table.name for table in tables if table not in chosen]:
+        kept[0].notes.append(f"Left out {some(left, 12)}: hidden, or not the kind of table needed.")
+    books = Counter(table.name.rpartition("/")[0] for table in kept)
+    # A workbook's only table goes by the workbook's name, which may be that of its meter.
+    return [
+        replace(table, name=book)
+        if books[book := table.name.rpartition("/")[0]] == 1 and book.lower().endswith(WORKBOOK)
+        else table
+        for table in kept
+    ]
+
+
+def _part(name: str) -> str:
+    return name.partition("/")[2] or name
+
+
+def _has_dates(table: Table) -> bool:
+    if any(names.has(name, names.TIME) for name in table.columns[:10]):
+        return True
+    first = next(table.batches(table.columns[:10], 20), [])
+    columns = ([str(cell) for cell in cells.to_pylist()[:20]] for cells in first)
+    return is_dated([*table.columns[2:]]) or any(
+        sum(is_dated([cell]) for cell in cells) > len(cells) / 2 for cells in columns
+    )
+
+
+def _has_coordinates(table: Table) -> bool:
+    return any(names.has(name, names.COORDINATE) for name in table.columns)
+
+
+def _has_ids(table: Table) -> bool:
+    return bool(names.usual_id(table.columns))
+
+
+def known_encoding(encoding: str) -> str:
+    """Return the standard name of a text encoding."""
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise InputError(f'--encoding "{encoding}" is unknown. Try cp1252 or utf-16.') from None
+    return codecs.lookup(encoding).name
+
+
+def local_path(name: str) -> Path:
+    """Return the path of a file or folder that exists on this computer."""
+    if "://" in name or name.startswith("/vsi"):
+        raise InputError(f"{name}: only local files are read. Download it first.")
+    path = Path(name).expanduser()
+    if not name or not path.exists():
+        raise InputError(f'"{name}" does not exist. Check the path.')
+    return path.absolute()  # Arrow would take a relative "a:b/x.parquet" for a URI.
+
+
+def parquet_schema(path: Path, name: str = "") -> pa.Schema:
+    try:
+        return pq.read_schema(path)
+    except (pa.ArrowException, OSError) as error:
+        raise _damaged(name or path.name) from error
+
+
+def arrow(column: pd.Series) -> pa.Array:
+    """Return a pandas column as an Arrow array; mixed objects become text."""
+    try:
+        # Arrow would move stamps with different offsets onto the clock of the first.
+        cells = pa.array(column.astype("str") if column.dtype == object else column)
+    except pa.ArrowException:
+        cells = pa.array(column.astype("str"))
+    return _plain(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
+
+
+def _plain(cells: pa.Array) -> pa.Array:
+    if pa.types.is_nested(cells.type) or cells.type in (pa.binary(), pa.large_binary(), pa.null()):
+        return pa.nulls(len(cells), pa.string())
+    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+
+
+def find_files(name: str) -> list[Path]:
+    """Return the file that `name` is, the files that it matches, or a folder's files.
+
+    Subfolders are searched only if the folder has no table itself, as they may hold results.
+    """
+    pattern = os.path.expanduser(name)  # noqa: PTH111
+    matches = [] if Path(pattern).exists() else glob.glob(pattern, recursive=True)  # noqa: PTH207
+    if matches:
+        files = [
+            path for path in map(Path, matches) if path.is_file() and not is_litter(path.as_posix())
+        ]
+    elif (path := local_path(name)).is_dir():
+        files = _tables_in(path.iterdir()) or _tables_in(path.glob("[!.]*/**/*"))
+    else:
+        return [path]
+    if not files:
+        raise InputError(f"{name} holds no table file, such as CSV. Name the files or a pattern.")
+    return sorted(files)
+
+
+def _tables_in(paths: Iterator[Path]) -> list[Path]:
+    readable = (path for path in paths if path.suffix.lower() in READABLE)
+    return [path for path in readable if path.is_file() and not is_litter(path.as_posix())]
+
+
+def _from_frame(frame: pd.DataFrame) -> Table:
+    levels = [name for name in frame.index.names if name and name not in frame.columns]
+    if isinstance(frame.index, pd.DatetimeIndex) and not frame.index.name:
+        frame, levels = frame.rename_axis("index time"), ["index time"]
+    frame = (frame.reset_index(levels) if levels else frame).rename(columns=str)
+    if frame.columns.has_duplicates or frame.columns.nlevels > 1:
+        raise InputError("The DataFrame needs one row of distinct column names. Rename them.")
+
+    def batches(columns: Sequence[str], rows: int) -> Iterator[list[pa.Array]]:
+        for at in range(0, len(frame), rows):
+            yield [arrow(frame[column].iloc[at : at + rows]) for column in columns]
+
+    return Table("DataFrame", tuple(frame.columns), batches, is_file=False)
+
+
+def _parquet_batches(file: File, columns: Sequence[str], rows: int) -> Iterator[list[pa.Array]]:
+    try:
+        # Buffered ahead, all of the file that has been read would stay in memory.
+        with pq.ParquetFile(file.path, pre_buffer=False) as parquet:
+            for batch in parquet.iter_batches(rows, columns=list(dict.fromkeys(columns))):
+                yield [_plain(batch[column]) for column in columns]
+    except (pa.ArrowException, OSError) as error:
+        raise _damaged(file.name) from error
+
+
+def _damaged(name: str) -> InputError:
+    return InputError(f"{name} is not a complete Parquet file. Export or copy it again.")

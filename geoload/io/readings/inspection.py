@@ -1,0 +1,165 @@
+"""How readings were understood, before any cleaning."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geoload.core.errors import InputError, count
+from geoload.core.readings import HOUR, Readings, clock
+from geoload.io.formats.tables import Source
+from geoload.io.readings.long_tables import FileReport, LongReader
+from geoload.io.readings.reader import choose_readers, read_tables
+from geoload.io.readings.reading_options import ReadingOptions
+
+MOST_FILES = 50
+"""So many files are also read alone, for their own figures."""
+
+COVERAGE_ROWS = 400
+
+
+@dataclass(frozen=True)
+class Figures:
+    """What one file holds, or all together.
+
+    Attributes
+    ----------
+    first, last
+        The starts of the first and the last interval.
+    clock
+        The time zone, or "plain" for stamps without one.
+    gaps
+        How often a meter's readings stop and begin again.
+    import_kwh, export_kwh
+        The energy from and to the grid, each alone and as a positive number.
+    coverage
+        The share of intervals with a value, by meter and day. Beyond 400 meters, a row stands for
+        several in the order of their ids, and bears the first.
+    """
+
+    meters: int
+    empty_meters: int
+    first: pd.Timestamp
+    last: pd.Timestamp
+    step_minutes: float
+    clock: str
+    missing_share: float
+    gaps: int
+    import_kwh: float
+    export_kwh: float
+    coverage: pd.DataFrame = field(repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return all but the coverage in a form that `json.dumps` takes."""
+        plain = {one.name: getattr(self, one.name) for one in fields(Figures) if one.repr}
+        return plain | {"first": self.first.isoformat(), "last": self.last.isoformat()}
+
+    def facts(self) -> list[tuple[str, str]]:
+        """Return a heading and a line of text for each figure."""
+        energy = f"{self.import_kwh:,.1f} kWh imported, {self.export_kwh:,.1f} kWh exported"
+        return [
+            ("Meters", f"{self.meters:,} ({self.empty_meters:,} without any value)"),
+            ("Span", f"{self.first} to {self.last}"),
+            ("Step", f"{self.step_minutes:g} min"),
+            ("Clock", self.clock),
+            ("Missing", f"{self.missing_share:.1%} ({count(self.gaps, 'gap')} between readings)"),
+            ("Energy", energy),
+        ]
+
+
+@dataclass(frozen=True)
+class Inspection(Figures):
+    """The figures of all readings, and how each of the `files` was understood.
+
+    `alone` has the figures of the first 50 files; None for one that is too short to have any.
+    """
+
+    notes: tuple[str, ...]
+    files: tuple[FileReport, ...]
+    alone: tuple[Figures | None, ...] = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        files = [asdict(file) for file in self.files]
+        for file, figures in zip(files, self.alone, strict=False):
+            file |= figures.to_dict() if figures else {}
+        return super().to_dict() | {"notes": list(self.notes), "files": files}
+
+    def facts(self) -> list[tuple[str, str]]:
+        return [*super().facts(), *(("Note", note) for note in self.notes)]
+
+    def __str__(self) -> str:
+        lines = []
+        for file, figures in zip(self.files, self.alone, strict=False):
+            lines += _file_facts(file)
+            if figures and len(self.files) > 1:
+                lines += [("", f"{heading.lower()}: {text}") for heading, text in figures.facts()]
+        if more := len(self.files) - len(self.alone):
+            lines.append(("File", f"and {more:,} more, which --json lists"))
+        return "\n".join(f"{heading:9}{text}" for heading, text in lines + self.facts())
+
+
+def _file_facts(file: FileReport) -> list[tuple[str, str]]:
+    return [
+        ("File", f"{file.name}, {count(file.rows, 'row')}; shape: {file.shape}"),
+        ("", file.roles()),
+        ("", f"unit: {file.unit} ({file.unit_from}); stamp: {file.stamp} ({file.stamp_from})"),
+    ]
+
+
+def inspect_readings(source: Source | Sequence[Source], **options: Any) -> Inspection:
+    """Read as `read_readings` does, with the same options, and say what was found."""
+    given = ReadingOptions(**options)
+    readers, notes = choose_readers(source, given)
+    readings, netted_kwh = read_tables(readers, given, notes)
+    figures, files = _figures(readings, netted_kwh), tuple(reader.report() for reader in readers)
+    alone = [_alone(one, given) for one in readers[:MOST_FILES]] if readers[1:] else [figures]
+    return Inspection(**vars(figures), notes=readings.notes, files=files, alone=tuple(alone))
+
+
+def _alone(reader: LongReader, options: ReadingOptions) -> Figures | None:
+    again = LongReader(reader.table, reader.columns, reader.date_order)
+    try:
+        return _figures(*read_tables([again], options, []))
+    except InputError:
+        return None
+
+
+def _figures(readings: Readings, netted_kwh: float) -> Figures:
+    meters, hours = len(readings.meter_ids), readings.step / HOUR
+    day, days = pd.factorize(clock(readings.times).normalize())
+    day_starts = np.unique(day, return_index=True)[1]
+    per_row = -(-meters // COVERAGE_ROWS)
+    row = np.arange(meters) // per_row
+    known = np.zeros((row[-1] + 1, len(days)))
+    sums, done = np.zeros(5), 0
+    for block_sums, by_day in readings.map(lambda block: _sums(block, day_starts), "Adding up"):
+        np.add.at(known, row[done : done + len(by_day)], by_day)
+        sums, done = sums + block_sums, done + len(by_day)
+    drawn, fed, missing, empty, gaps = sums.tolist()
+    shares = known / np.outer(np.bincount(row), np.diff(day_starts, append=len(day)))
+    return Figures(
+        meters=meters,
+        empty_meters=int(empty),
+        first=readings.times[0],
+        last=readings.times[-1],
+        step_minutes=60 * hours,
+        clock=str(readings.times.tz or "plain"),
+        missing_share=missing / (meters * len(readings.times)),
+        gaps=int(gaps),
+        import_kwh=drawn * hours + netted_kwh,
+        export_kwh=fed * hours + netted_kwh,
+        coverage=pd.DataFrame(shares, readings.meter_ids[::per_row], days),
+    )
+
+
+def _sums(block: pd.DataFrame, day_starts: np.ndarray) -> tuple[list[float], np.ndarray]:
+    """Return a block's totals, and how many values each of its meters has on each day."""
+    kw = block.to_numpy().T
+    known = ~np.isnan(kw)
+    drawn, fed = (abs(kw.sum(where=side, dtype=float)) for side in (kw > 0, kw < 0))
+    filled = known.any(axis=1).sum()
+    stretches = known[:, 0].sum() + (known[:, 1:] & ~known[:, :-1]).sum()
+    totals = [drawn, fed, known.size - known.sum(), len(kw) - filled, stretches - filled]
+    return totals, np.add.reduceat(known, day_starts, axis=1, dtype=np.int32)

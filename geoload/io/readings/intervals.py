@@ -1,0 +1,212 @@
+"""One meter's rows as intervals: each stamp once, with the length that its value covers."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from geoload.io.parse.stamps import HOUR, MINUTE, SECOND
+from geoload.io.readings.spool import ENDS, ENERGY, SPARE, WHOLE, by_channel
+
+STEADY_ROWS = 12
+"""This many equal distances in a row are a step. Fewer may be missing rows."""
+
+_USUAL_STEPS = np.array(
+    [1, 2, 5, 10, 15, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 2700, 3600]
+)
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Readings of one meter, in order. `length` is 0 where too few stamps show it."""
+
+    time: np.ndarray
+    length: np.ndarray
+    value: np.ndarray
+    flags: int
+    channel: int = WHOLE
+
+
+@dataclass
+class Tally:
+    """How often each irregular thing was met, and its first meter and time."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, tuple[str, int]] = field(default_factory=dict)
+    faults: dict[str, str] = field(default_factory=dict)
+    """Why each meter that was left blank could not be read."""
+    netted_kwh: float = 0.0
+    """The import that export in the same interval cancelled."""
+    meter: str = ""
+
+    def add(self, what: str, times: np.ndarray) -> None:
+        if len(times):
+            self.counts[what] += len(times)
+            self.examples.setdefault(what, (self.meter, int(times[0])))
+
+
+def to_intervals(rows: np.ndarray, tally: Tally) -> Iterator[Intervals]:
+    """Yield a meter's intervals, apart for each direction and channel."""
+    channels = by_channel(rows)
+    all_times = np.unique(rows["time"]) if len(channels) > 1 else None
+    parts = [part for channel in channels for part in _of_channel(channel, all_times, tally)]
+    if any(part.flags & ENERGY and _is_register(part.value) for part in parts):
+        tally.add("register", parts[0].time[:1])
+        tally.faults[tally.meter] = "its values keep rising like a register: see --cumulative"
+        parts = [replace(part, value=np.full_like(part.value, np.nan)) for part in parts]
+    yield from parts
+
+
+def _of_channel(
+    rows: np.ndarray, all_times: np.ndarray | None, tally: Tally
+) -> Iterator[Intervals]:
+    """Yield a channel's intervals, apart for files that differ in step, unit or stamp."""
+    for group in _alike(rows):
+        time, value = group["time"].copy(), group["value"].copy()
+        if group["fold_minutes"].any():
+            unfold(time, value, group["fold_minutes"], tally)
+        spare = np.flatnonzero(group["flags"] & SPARE)
+        if len(spare):
+            others = time[(group["flags"] & SPARE == 0) & ~np.isnan(value)]
+            value[spare[np.isin(time[spare], others)]] = np.nan
+        time, value = _once(_snapped(time, tally), value, group["file"], tally)
+        flags = int(group["flags"][0]) & ~SPARE
+        if minutes := int(group["minutes"][0]):
+            length = np.full(len(time), minutes * MINUTE)
+        elif all_times is not None and not _has_own_step(time):
+            # A tariff that runs for an hour a day does not show the step, but all together do.
+            at = np.searchsorted(all_times, time).clip(max=len(all_times) - 1)
+            length = _lengths(_snapped(all_times, Tally()), bool(flags & ENDS))[at]
+        else:
+            length = _lengths(time, bool(flags & ENDS))
+        if length.min() <= HOUR < length.max():
+            fine = length <= HOUR
+            tally.add("coarse", time[~fine])
+            time, length, value = time[fine], length[fine], value[fine]
+        yield Intervals(time, length, value, flags, int(group["channel"][0]))
+
+
+def _has_own_step(time: np.ndarray) -> bool:
+    gaps = np.diff(time)
+    return len(gaps) >= STEADY_ROWS and 0 < _commonest(gaps) <= HOUR
+
+
+def _alike(rows: np.ndarray) -> list[np.ndarray]:
+    """Group rows so that files with the same step are read as one."""
+    if not len(rows):
+        return []
+    kinds = (rows["flags"] & (ENERGY | ENDS)).astype(np.int64)
+    if rows["file"][0] != rows["file"][-1]:
+        starts = np.flatnonzero(np.diff(rows["file"], prepend=-1))
+        gaps = np.abs(np.diff(rows["time"], append=0))
+        gaps[np.append(starts[1:], len(rows)) - 1] = 0
+        steps = np.minimum.reduceat(np.where(gaps > 0, gaps, 2 * HOUR), starts)
+        kinds += 4 * np.repeat(steps.clip(max=2 * HOUR), np.diff(starts, append=len(rows)))
+    if rows["minutes"].any():
+        stated = (rows["flags"] & (ENERGY | ENDS)) - 4 * rows["minutes"].astype(np.int64)
+        kinds = np.where(rows["minutes"] > 0, stated, kinds)
+    if (kinds == kinds[0]).all():
+        return [rows]
+    return [rows[kinds == kind] for kind in np.unique(kinds)]
+
+
+def unfold(time: np.ndarray, value: np.ndarray, fold_minutes: np.ndarray, tally: Tally) -> None:
+    """Tell the two runs of the repeated hour apart by the order of the rows."""
+    newest_first = np.sign(np.diff(time)).sum() < 0
+    twice = np.flatnonzero(fold_minutes)[:: -1 if newest_first else 1]
+    stamps = time[twice]
+    for stamp in np.unique(stamps):
+        at = twice[stamps == stamp]
+        if len(at) > 1:
+            later = value[at] != value[at[0]]
+            later[0], later[-1] = False, True
+            other = stamp + int(fold_minutes[at[0]]) * MINUTE
+            time[at] = np.where(later, max(stamp, other), min(stamp, other))
+            tally.add("unfolded", time[at[:1]])
+
+
+def _snapped(time: np.ndarray, tally: Tally) -> np.ndarray:
+    """Move stamps that wander a little around a regular step onto it."""
+    if not (time % (5 * MINUTE)).any():
+        return time
+    gaps = np.diff(np.sort(time))
+    gaps = gaps[gaps > 0]
+    if not len(gaps):
+        return time
+    typical = np.median(gaps) / SECOND
+    step = int(_USUAL_STEPS[np.abs(_USUAL_STEPS - typical).argmin()])
+    lattice = min(step * SECOND, 5 * MINUTE)
+    odd_but_regular = typical != step and (gaps == typical * SECOND).mean() > 0.5
+    if abs(step - typical) > 0.1 * step or odd_but_regular or not (time % lattice).any():
+        return time
+    turn = np.angle(np.exp(2j * np.pi * (time % lattice) / lattice).sum()) / (2 * np.pi)
+    grain = MINUTE if lattice >= MINUTE else SECOND
+    phase = round(turn * lattice / grain) * grain if abs(turn) > 0.25 else 0
+    snapped = (time - phase + lattice // 2) // lattice * lattice + phase
+    if np.count_nonzero(np.diff(np.sort(snapped))) < 0.98 * len(gaps):
+        return time
+    tally.add("snapped", snapped[snapped != time])
+    return snapped
+
+
+def _once(
+    time: np.ndarray, value: np.ndarray, file: np.ndarray, tally: Tally
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sort by time. A stamp with several rows gets the mean of its distinct values."""
+    if (time[1:] > time[:-1]).all():
+        return time, value
+    order = np.lexsort((value, time))
+    time, value, file = time[order], value[order], file[order]
+    again = np.append(False, time[1:] == time[:-1])
+    repeat = again & (value == np.roll(value, 1))
+    counted = ~repeat & ~np.isnan(value)
+    tally.add("repeated", time[repeat])
+    tally.add("conflicting", time[again & counted])
+    tally.add("conflicting in one file", time[again & counted & (file == np.roll(file, 1))])
+    stamp = np.cumsum(~again) - 1
+    with np.errstate(invalid="ignore"):
+        mean = np.bincount(stamp, np.where(counted, value, 0)) / np.bincount(stamp, counted)
+    return time[~again], mean.astype(np.float32)
+
+
+def _is_register(value: np.ndarray) -> bool:
+    return bool(keeps_rising((value[1:] > value[:-1]).sum(), (value[1:] < value[:-1]).sum()))
+
+
+def keeps_rising(rises: np.ndarray, falls: np.ndarray) -> np.ndarray:
+    """Say whether values keep rising, as a running total does and no load does."""
+    return (rises >= 20) & (falls <= 0.02 * rises)
+
+
+def _lengths(time: np.ndarray, ends: bool) -> np.ndarray:
+    """Return each reading's step. A gap does not lengthen the reading beside it."""
+    gaps = np.diff(time)
+    if not len(gaps):
+        return np.zeros(1, np.int64)
+    if len(gaps) >= STEADY_ROWS and (gaps == gaps[0]).all():
+        return np.full(len(time), gaps[0])
+    starts = np.flatnonzero(np.diff(gaps, prepend=0))
+    sizes = np.diff(starts, append=len(gaps))
+    steady = sizes >= STEADY_ROWS
+    steps = gaps[starts[steady]]
+    if not len(steps):
+        return np.full(len(time), _commonest(gaps))
+    if (steps == steps[0]).all() and gaps.min() >= steps[0]:
+        return np.full(len(time), steps[0])
+    # Between two steady stretches, a reading has the step that its own distance shows.
+    before = np.repeat(np.cumsum(steady) - 1, sizes)
+    earlier, later = steps[before.clip(0)], steps[(before + 1).clip(max=len(steps) - 1)]
+    lengths = np.where((gaps == later) | ((gaps < earlier) & (later < earlier)), later, earlier)
+    finer = np.repeat(sizes >= 3, sizes) & (gaps < lengths)
+    lengths = np.where(finer, gaps, lengths)
+    return np.append(lengths[0], lengths) if ends else np.append(lengths, lengths[-1])
+
+
+def _commonest(gaps: np.ndarray) -> int:
+    """Return the step of a short or ragged series, or 0 if its stamps do not show one."""
+    steps, counts = np.unique(gaps, return_counts=True)
+    # Missing rows make multiples of the step, so take the least distance that is frequent.
+    at = np.argmax(counts >= counts.max() / 2)
+    sure = steps[at] <= HOUR or (counts[at] >= 3 and counts[at] > len(gaps) / 2)
+    return int(steps[at]) if sure else 0

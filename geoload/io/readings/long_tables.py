@@ -1,0 +1,272 @@
+"""The long shape, a row per reading, turned into the rows of the spool."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import reduce
+from itertools import repeat
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from geoload.core import progress
+from geoload.core.errors import InputError, count, some
+from geoload.io.formats.tables import BATCH_ROWS, Table
+from geoload.io.parse import cells, names, stamps
+from geoload.io.parse.clocks import Clock
+from geoload.io.parse.stamps import NONE
+from geoload.io.readings import interval_lengths
+from geoload.io.readings.channels import Channels
+from geoload.io.readings.columns import Columns, require_energy
+from geoload.io.readings.netting import added
+from geoload.io.readings.spool import ENDS, ENERGY, EXPORT, SPARE, Spool
+
+UNREADABLE_SHARE = 0.05
+UNREADABLE_ROWS = 5
+"""A file is refused when more rows than both of these are unreadable."""
+
+_REMEDIES = {
+    "stamp": "Check --time-column and --date-order, or write stamps like 2024-03-31 14:30.",
+    "meter id": "Check --id-column, and give every row its id.",
+    "value": "Check --value-column, and keep only numbers in that column.",
+}
+
+
+@dataclass(frozen=True)
+class FileReport:
+    """How one file was understood. `columns` maps each role to the columns that play it."""
+
+    name: str
+    shape: str
+    rows: int
+    columns: dict[str, list[str]]
+    unit: str
+    unit_from: str
+    stamp: str
+    stamp_from: str
+    date_order: str | None
+
+    def roles(self) -> str:
+        """Say which columns were taken for what."""
+        taken = {role: names for role, names in self.columns.items() if names}
+        return "; ".join(f"{role}: {', '.join(names)}" for role, names in taken.items())
+
+
+class LongReader:
+    """Reads one long table, and keeps count of what it could not use."""
+
+    def __init__(self, table: Table, columns: Columns, date_order: str | None) -> None:
+        self.table, self.columns, self.date_order = table, columns, date_order
+        self.hours: set[int] = set()
+        self._numbers = [
+            cells.NumberReader(table.name, table.separator, unit) for unit in columns.units
+        ]
+        self._units = {unit for unit in columns.units if unit}
+        self._rows = self._skipped = 0
+        self._unreadable: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+        self._codes: dict[str | None, int] = {}
+        self._channels = Channels(table, columns.labels)
+        self._ignored = self._channels.ignored()
+
+    def read(self, file: int, spool: Spool, clock: Clock) -> None:
+        columns = self.columns
+        roles = (*columns.time, *columns.values, *columns.labels, *columns.end)
+        wanted = [*filter(None, [*roles, columns.meter, columns.unit_column, columns.minutes])]
+        for batch in self.table.batches(wanted, BATCH_ROWS):
+            progress.report(f"Reading {self.table.name}")
+            for rows in self._convert(dict(zip(wanted, batch, strict=True)), spool, clock):
+                rows["file"] = file
+                spool.add(rows)
+        self._codes.clear()
+        self._refuse_many_unreadable()
+
+    def _convert(self, batch: dict[str, pa.Array], spool: Spool, clock: Clock) -> list[np.ndarray]:
+        """Return the rows of a batch: once for its import columns, once for those of export."""
+        export, channel, wanted = self._channels.of(batch, spool)
+        wanted = wanted & self._electric(batch)
+        self._rows += len(batch[self.columns.time[0]])
+        if not wanted.any():
+            return []
+        if not wanted.all():
+            batch = {column: one.filter(wanted) for column, one in batch.items()}
+            export, channel, _ = self._channels.of(batch, spool)
+        text = stamps.joined(*(batch[column] for column in self.columns.time))
+        at, unique = cells.distinct(text)
+        wall, offset = stamps.parse(unique, self.date_order or "dmy")
+        wall = np.where((wall > stamps.EARLIEST) & (wall < stamps.LATEST), wall, NONE)
+        if self.columns.in_utc:
+            offset = np.where(offset == NONE, 0, offset)
+        ends = self.columns.stamp == "end"
+        instants = clock.instants(wall, offset, getattr(text.type, "tz", None), ends)
+        self.hours.update(np.unique(instants.time[instants.time != NONE] // stamps.HOUR).tolist())
+        rows = np.empty(len(text), spool.row)
+        rows["time"], rows["fold_minutes"] = instants.time[at], instants.fold_minutes[at]
+        rows["meter"], has_id = self._meters(batch, len(rows), spool)
+        dated = (wall != NONE)[at]
+        values, energy = self._values(batch, dated & has_id)
+        rows["flags"] = (instants.spare * SPARE + ends * ENDS).astype(np.uint16)[at] + energy
+        rows["channel"], rows["minutes"] = channel, self._minutes(batch)
+        sides = self._sides(rows, values, export)
+        keep = has_id & (rows["time"] != NONE)
+        if keep.all():
+            return sides
+        valued = ~np.isnan(values).all(axis=0)
+        blank = (cells.as_text(unique) == "").to_numpy()[at] & ~valued
+        self._rows -= int(blank.sum())
+        self._count("stamp", ~dated & ~blank, text)
+        self._count("meter id", dated & ~has_id, text)
+        self._skipped += int((dated & has_id & ~keep & valued).sum())
+        return [side[keep] for side in sides]
+
+    def _sides(
+        self, rows: np.ndarray, values: list[np.ndarray], export_rows: np.ndarray
+    ) -> list[np.ndarray]:
+        drawn = len(values) - len(self.columns.exports)
+        sides: list[np.ndarray] = []
+        for columns, export in ((values[:drawn], export_rows), (values[drawn:], np.ones(1, bool))):
+            if not columns:
+                continue
+            side = rows.copy() if drawn < len(values) else rows
+            if export.any():
+                side["flags"] |= export * np.uint16(EXPORT)
+                # Some files write export with a minus, and others without.
+                columns = [np.where(export, np.abs(column), column) for column in columns]
+            if self.columns.cumulative:
+                side["value"] = np.nan
+                side["value"][:, : len(columns)] = np.column_stack(columns)
+            else:
+                with np.errstate(over="ignore"):
+                    side["value"] = reduce(added, columns)
+            sides.append(side)
+        return sides
+
+    def _electric(self, batch: dict[str, pa.Array]) -> np.ndarray:
+        """Say which rows are not in a unit of gas, water or reactive power."""
+        if self.columns.unit_column is None:
+            return np.ones(1, bool)
+        at, unique = cells.distinct(batch[self.columns.unit_column])
+        text = cells.as_text(unique)
+        other = np.array([names.key(unit) in names.NOT_LOAD_UNITS for unit in text], bool)
+        self._ignored.update(text[other])
+        return ~other[at]
+
+    def _minutes(self, batch: dict[str, pa.Array]) -> np.ndarray | int:
+        if self.columns.minutes:
+            return interval_lengths.stated_minutes(batch[self.columns.minutes])
+        if not self.columns.end:
+            return 0
+        start, end = ([batch[c] for c in side] for side in (self.columns.time, self.columns.end))
+        return interval_lengths.minutes_between(start, end, self.date_order or "dmy")
+
+    def _meters(
+        self, batch: dict[str, pa.Array], size: int, spool: Spool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        if self.columns.meter:
+            at, unique = cells.distinct(batch[self.columns.meter])
+        else:
+            stem = Path(self.table.name.removesuffix(".gz")).stem
+            at, unique = np.zeros(size, int), pa.array([stem if self.table.is_file else "meter"])
+        # A file sorted by time names every meter in every batch: each cell is tidied only once.
+        keys = unique.cast(pa.string()).to_numpy(zero_copy_only=False)
+        codes = np.fromiter(map(self._codes.get, keys, repeat(-1)), np.int32, len(keys))
+        if len(new := np.flatnonzero(codes < 0)):
+            ids = cells.meter_ids(unique.take(new), self.table.name)
+            codes[new] = np.where(ids != "", spool.codes(ids), -1)
+            self._codes.update(zip(keys[new], codes[new].tolist(), strict=True))
+        meters = codes.take(at)
+        return meters, meters >= 0
+
+    def _values(
+        self, batch: dict[str, pa.Array], used: np.ndarray
+    ) -> tuple[list[np.ndarray], np.ndarray]:
+        """Return the value columns in kW or kWh, and the flag for which it is."""
+        values = []
+        columns = self.columns
+        for column, unit, reader in zip(columns.values, columns.units, self._numbers, strict=True):
+            numbers, unreadable = reader.read(batch[column])
+            self._count("value", unreadable & used, batch[column])
+            at, units = self._row_units(batch, unit, used & ~np.isnan(numbers))
+            values.append(numbers * np.array([names.UNITS[one] for one in units])[at])
+            energy = np.array([one.endswith("h") * ENERGY for one in units], np.uint16)[at]
+        return values, energy
+
+    def _row_units(
+        self, batch: dict[str, pa.Array], stated: str | None, valued: np.ndarray
+    ) -> tuple[np.ndarray, list[str]]:
+        """Return the units of a batch, and each row's position among them."""
+        column = self.columns.unit_column
+        if column is None:
+            return np.zeros(1, int), [str(stated)]
+        at, unique = cells.distinct(batch[column])
+        text = cells.as_text(unique)
+        units = [names.unit_in(cell) if cell else stated for cell in text]
+        for position in np.unique(at[valued]):
+            unit = units[position]
+            if unit is None or unit != (stated or unit):
+                cause = f"not {stated}, as --unit or the header says" if unit else "no known unit"
+                raise InputError(
+                    f'{self.table.name}: "{text[position]}" in column "{column}" is {cause}. '
+                    f"Keep the rows in {', '.join(names.UNITS)}, and pass no other --unit."
+                )
+            if self.columns.cumulative:
+                require_energy(self.table, unit)
+            self._units.add(unit)
+        return at, [unit or "kWh" for unit in units]
+
+    def _count(self, what: str, unreadable: np.ndarray, shown: pa.Array) -> None:
+        if unreadable.any():
+            self._unreadable[what] += int(unreadable.sum())
+            example = cells.as_text(shown.slice(int(unreadable.argmax()), 1))
+            self._examples.setdefault(what, some(example.str[:40]) if example[0] else "a blank")
+
+    def _describe(self, what: str) -> str:
+        rows = count(self._unreadable[what], "row")
+        example = f"{'at' if what == 'meter id' else 'such as'} {self._examples[what]}"
+        return f"{self.table.name}: {rows} of {self._rows:,} had no readable {what} ({example})"
+
+    def _refuse_many_unreadable(self) -> None:
+        limit = min(max(UNREADABLE_ROWS, UNREADABLE_SHARE * self._rows), self._rows / 2)
+        for what, rows in self._unreadable.items():
+            if rows > limit:
+                raise InputError(f"{self._describe(what)}. {_REMEDIES[what]}")
+
+    def notes(self) -> list[str]:
+        notes = [f"{self._describe(what)} and went unused." for what in self._unreadable]
+        if self._ignored:
+            notes.append(
+                f"{self.table.name}: ignored the rows of {some(sorted(self._ignored), 8)}."
+            )
+        if self._skipped:
+            notes.append(
+                f"{self.table.name}: left out {count(self._skipped, 'reading')} stamped in the "
+                "hour that daylight saving skips."
+            )
+        return self.table.notes + notes + [reader.doubt for reader in self._numbers if reader.doubt]
+
+    def report(self) -> FileReport:
+        columns = self.columns
+        roles = {
+            "meter": [columns.meter] if columns.meter else [],
+            "time": [*columns.time],
+            "end": [*columns.end],
+            "minutes": [columns.minutes] if columns.minutes else [],
+            "value": [column for column in columns.values if column not in columns.exports],
+            "export": [*columns.exports],
+            "channel": [*columns.labels],
+            "unit": [columns.unit_column] if columns.unit_column else [],
+        }
+        used = {column for group in roles.values() for column in group}
+        roles["ignored"] = [column for column in self.table.columns if column not in used]
+        roles["ignored rows"] = sorted(self._ignored)
+        return FileReport(
+            name=self.table.name,
+            shape=self.table.shape,
+            rows=self._rows,
+            columns=roles,
+            unit=", ".join(sorted(self._units)),
+            unit_from=columns.unit_from,
+            stamp=columns.stamp,
+            stamp_from=columns.stamp_from,
+            date_order=self.date_order,
+        )

@@ -1,0 +1,254 @@
+"""From a table of weather to hourly values on the clock of the readings."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from geoload.core.errors import InputError, count, some
+from geoload.core.readings import WEEK_HOURS
+from geoload.io.formats.tables import BATCH_ROWS, Source, Table, open_tables
+from geoload.io.parse import names, stamps
+from geoload.io.parse.cells import NumberReader, as_text
+from geoload.io.parse.clocks import Clock, as_index, offsets_at
+from geoload.io.parse.stamps import DAY, HOUR, MINUTE, NONE
+from geoload.io.readings.columns import time_columns
+from geoload.io.readings.reading_options import ReadingOptions
+from geoload.io.readings.time_grid import spell
+
+BRIDGED_HOURS = 6
+"""How far apart two values may lie for the hours between them to be interpolated."""
+
+_PLACEHOLDERS = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999, 99999.9, 999999, 32767)
+_STATION = r"(weather)?(stations?|stn|site|location|city|)(id|name|code|no|nr|number|)"
+# The mean of directions or codes has no meaning.
+_NO_VARIABLE = {"direction", "dir", "wdir", "winddir", "code", "weathercode", "flag", "quality"}
+_CALENDAR = {"year", "month", "day", "hour", "minute", "index", "column1", "unnamed0"}
+_TEMPERATURE = r"temp|^(t|tt|t2m?|2t|ta|tair|tavg|tmean|tg|tmp[cf]?)(deg)?[cfk]?$|drybulb"
+_OTHER_TEMPERATURE = r"dew|wet|soil|sea|water|ground|apparent|feel|min|max"
+
+
+@dataclass(frozen=True, eq=False)
+class Weather:
+    """A column per variable and a row per hour, NaN where unknown, and notes on the reading."""
+
+    hourly: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def read_weather(
+    source: Source | Sequence[Source],
+    clock: pd.DatetimeIndex,
+    *,
+    timezone: str | None = None,
+    encoding: str = "utf-8",
+    date_order: str | None = None,
+) -> Weather:
+    """Read the weather for the span of some readings and the week after them.
+
+    Parameters
+    ----------
+    source
+        Files or DataFrames with a column of stamps and a column per variable.
+    clock
+        The readings' `times`.
+    timezone
+        That of weather stamps without an offset. The default is the readings' own.
+    encoding, date_order
+        As in `read_readings`.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"time": ["2024-05-01 00:00", "2024-05-01 03:00"], "temp": [9, 12]})
+    >>> clock = pd.date_range("2024-05-01", periods=24, freq="h")
+    >>> read_weather(table, clock).hourly["temp"].head().tolist()
+    [9.0, 10.0, 11.0, 12.0, nan]
+    """
+    try:
+        options = ReadingOptions(None, None, timezone, date_order, encoding, None, None, None)
+    except InputError as error:
+        raise InputError(str(error).replace("--timezone", "--weather-timezone")) from None
+    tables, notes = open_tables(source, encoding), list[str]()
+    place = tables[0].name if tables[0].is_file else "The weather"
+    rows = pd.concat([_rows(table, clock.tz, options, notes) for table in tables])
+    notes += [note for table in tables for note in table.notes]
+    hours = _hours(clock)
+    hourly = pd.DataFrame({name: _variable(rows[name], hours, notes) for name in rows}, index=hours)
+    past = hourly[hours <= clock[-1]]
+    if past.isna().all(axis=None):
+        given = as_index(rows.index.unique("time").to_numpy(), clock.tz).date
+        raise InputError(
+            f"{place} runs from {min(given)} to {max(given)}, and the readings from "
+            f"{clock[0].date()} to {clock[-1].date()}. Give daily or finer weather for their days."
+        )
+    varying = [name for name in past if past[name].nunique() > 1]
+    if not varying:
+        raise InputError(f"{place}: no variable changes during the readings. Export it again.")
+    if constant := [name for name in past if name not in varying]:
+        notes.append(f"Left out weather that is empty or never changes: {some(constant, 8)}.")
+    if (stations := len(rows.index.unique("station"))) > 1:
+        notes.append(f"The weather is the mean of {stations} stations, or of those that report.")
+    # A saved model needs the same order from every export.
+    first = min(varying, key=_temperature_first)
+    hourly = hourly[sorted(varying, key=lambda name: (name != first, name))]
+    unknown = hourly.iloc[:, 0].isna()
+    for when, part in (("readings", unknown[:-WEEK_HOURS]), ("coming week", unknown[-WEEK_HOURS:])):
+        if part.any():
+            notes.append(f'"{part.name}" is unknown for {count(part.sum(), "hour")} of the {when}.')
+    return Weather(hourly, tuple(dict.fromkeys(notes)))
+
+
+def _hours(clock: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    shown = clock[0].tz_localize(None)
+    first, last = clock[0] - (shown - shown.floor("h")), clock[-1] + pd.Timedelta(hours=WEEK_HOURS)
+    return pd.date_range(first, last, freq="h", name="timestamp", unit="us")
+
+
+def _temperature_first(name: str) -> tuple[bool, bool]:
+    is_one = bool(re.search(_TEMPERATURE, names.key(name)))
+    return not is_one, is_one and bool(re.search(_OTHER_TEMPERATURE, names.key(name)))
+
+
+def _rows(
+    table: Table, zone: tzinfo | None, options: ReadingOptions, notes: list[str]
+) -> pd.DataFrame:
+    """Return a table's numbers, indexed by station and instant."""
+    if not (sample := table.sample()):
+        raise InputError(f"{table.name} has no rows of weather. Export it again.")
+    try:
+        when = time_columns(table, sample, options)
+    except InputError:
+        raise InputError(
+            f"{table.name}: found no dates among {some(table.columns, 12)}. Give the weather a "
+            'column "timestamp", with stamps such as 2024-05-01 13:00.'
+        ) from None
+    batches = zip(*table.batches(table.columns, BATCH_ROWS), strict=True)
+    cells = dict(zip(table.columns, map(pa.concat_arrays, batches), strict=True))
+    written = stamps.joined(*(cells[name] for name in when))
+    station = pd.Series("", range(len(written)), dtype="str")
+    numbers, others = {}, []
+    for name in (name for name in cells if name not in when):
+        if re.fullmatch(_STATION, names.key(name)) or names.key(name) in names.COORDINATE:
+            station += "|" + as_text(cells[name])
+        elif (values := _numbers(table, name, cells[name], notes)) is None:
+            others.append(name)
+        else:
+            numbers[name] = values
+    if not numbers:
+        raise InputError(f"{table.name} has no column of numbers. Add one, such as temperature.")
+    if others:
+        notes.append(f"Left out weather columns that hold no quantity: {some(others, 8)}.")
+
+    order = options.date_order or "dmy"
+    if not options.date_order and (dates := stamps.numeric_dates(written)):
+        order = stamps.possible_order(dates) or stamps.consecutive_order(dates, table.name)
+    wall, offset = stamps.parse(written, order)
+    wall = np.where((wall > stamps.EARLIEST) & (wall < stamps.LATEST), wall, NONE)
+    if (wall == NONE).mean() > 0.5:
+        raise InputError(f'{table.name}: "{when[0]}" holds no stamps such as 2024-05-01 13:00.')
+    if not options.timezone and stamps.named_utc(when):
+        offset = np.where(offset == NONE, 0, offset)
+    time = _instants(table.name, wall, offset, station, zone, options.timezone, notes)
+    if lost := (time == NONE).sum():
+        notes.append(f"Left out {count(lost, 'weather row')} with an unreadable or skipped time.")
+    index = pd.MultiIndex.from_arrays([station, time], names=["station", "time"])
+    return pd.DataFrame(numbers, index)[time != NONE]
+
+
+def _numbers(table: Table, name: str, cells: pa.Array, notes: list[str]) -> np.ndarray | None:
+    """Read a column without its placeholders. Return None unless it holds a quantity."""
+    is_label = _NO_VARIABLE & {*names.words(name)} or names.key(name) in _CALENDAR
+    if is_label or pa.types.is_temporal(cells.type):
+        return None
+    reader = NumberReader(f'{table.name}, column "{name}"', table.separator, unit="(° ?[cf]?|%)")
+    values, unreadable = reader.read(cells)
+    if unreadable.sum() >= (~np.isnan(values)).sum():
+        return None
+    # 999 is a placeholder among temperatures, but a value among pressures.
+    suspect = np.isin(np.abs(values).round(2), _PLACEHOLDERS) | (np.abs(values) > 1e19)
+    rest = pd.Series(values[~suspect & (values > -999)])
+    low, high = rest.min(), rest.max()
+    far = (values < 2 * low - high) | (values > 2 * high - low) & (values >= 999)
+    blank = (values <= -999) | (suspect & far)
+    if reader.doubt:
+        notes.append(reader.doubt)
+    if lost := (blank | unreadable).sum():
+        example = as_text(cells.filter(blank | unreadable))[0]
+        notes.append(f'Took {count(lost, "cell")} of "{name}" as missing, such as "{example}".')
+    return np.where(blank, np.nan, values)
+
+
+def _instants(
+    place: str,
+    wall: np.ndarray,
+    offset: np.ndarray,
+    station: pd.Series,
+    zone: tzinfo | None,
+    own_zone: str | None,
+    notes: list[str],
+) -> np.ndarray:
+    """Place the stamps on the time line of readings whose clock is `zone`."""
+    has_offset = offset[wall != NONE] != NONE
+    if zone is None and (own_zone or has_offset.any()):
+        raise InputError(
+            f"{place}: the weather has a time zone and the readings have none, so their hours "
+            "cannot be matched. Name that of the readings, for example --timezone Europe/London."
+        )
+    if zone and not own_zone and not has_offset.all():
+        notes.append(
+            f"Weather stamps were taken to be in {zone}, like the readings. If they are not, "
+            "pass --weather-timezone."
+        )
+        if fixed := zone.utcoffset(None):
+            offset = np.where(offset == NONE, round(fixed.total_seconds()) * stamps.SECOND, offset)
+    name = own_zone or (str(zone) if zone and zone.utcoffset(None) is None else None)
+    found = Clock(name).instants(wall, offset, None, ends=False)
+    again = pd.DataFrame({"station": station, "wall": wall}).duplicated().to_numpy()
+    return found.time + again * found.fold_minutes.astype(np.int64) * MINUTE
+
+
+def _variable(rows: pd.Series, hours: pd.DatetimeIndex, notes: list[str]) -> pd.Series:
+    """Bring each station's values to `hours`, and average the stations."""
+    total, reporting = np.zeros(len(hours)), np.zeros(len(hours))
+    for _, station in rows.dropna().groupby(level="station"):
+        values = station.groupby(level="time").mean()
+        step = int(np.median(np.diff(values.index))) if len(values) > 1 else HOUR
+        if step > DAY + HOUR:
+            notes.append(f'Left out values of "{rows.name}" that lie over a day apart.')
+            continue
+        if step >= DAY - HOUR:
+            hourly = _held_all_day(values, hours)
+            notes.append(f'"{rows.name}" is daily. Each value stands for every hour of its day.')
+        else:
+            hourly, added = _interpolated(values, hours, max(BRIDGED_HOURS, step // HOUR + 1))
+            if added:
+                notes.append(
+                    f'"{rows.name}" has a value every {spell(step)}; {count(added, "hour")} '
+                    "between two values were interpolated."
+                )
+        total += np.nan_to_num(hourly)
+        reporting += ~np.isnan(hourly)
+    return pd.Series(total / np.where(reporting > 0, reporting, np.nan), hours)
+
+
+def _held_all_day(values: pd.Series, hours: pd.DatetimeIndex) -> np.ndarray:
+    time = values.index.to_numpy()
+    # Midnight in UTC is the evening before in the west, yet it names the same date.
+    day = (time + offsets_at(time, hours.tz) if (time % DAY).any() else time) // DAY
+    return values.groupby(day).mean().reindex(hours.tz_localize(None).asi8 // DAY).to_numpy()
+
+
+def _interpolated(values: pd.Series, hours: pd.DatetimeIndex, reach: int) -> tuple[np.ndarray, int]:
+    """Average within each hour and bridge short gaps. Also count the hours bridged."""
+    means = values.groupby((values.index - hours.asi8[0]) // HOUR).mean()
+    known, wanted = means.index.to_numpy(), np.arange(len(hours))
+    edges = np.r_[-np.inf, known, np.inf]
+    apart = (
+        edges[np.searchsorted(edges, wanted)] - edges[np.searchsorted(edges, wanted, "right") - 1]
+    )
+    hourly = np.where(apart <= reach, np.interp(wanted, known, means), np.nan)
+    return hourly, int(((apart > 0) & (apart <= reach)).sum())

@@ -1,0 +1,232 @@
+"""The folder in which work is kept for the next run: its entries, their keys and its bounds."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import time
+import uuid
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock, FileLock
+from platformdirs import user_cache_path
+
+from geoload.core import progress
+from geoload.core.errors import InputError
+from geoload.core.scratch import NEW, UNFINISHED, is_held, scratch_folder, sweep
+from geoload.io.formats.archives import chunks
+from geoload.io.formats.tables import PART, find_files
+
+SETTING = "GEOLOAD_CACHE"
+SMALLEST_INPUT_BYTES = 5 * 10**6
+DISK_SHARE = 1 / 3
+"""Of the room that the disk would have without them, entries take this much at most."""
+
+MAX_DAYS = 30
+LIBRARIES = ("duckdb", "numba", "numpy", "pandas", "pyarrow", "python-calamine", "tzdata")
+INDEX = "entry.json"
+ENTRY_NAME = re.compile(r"(read|cleaned)-[0-9a-f]{32}")
+
+_leases: dict[Path, BaseFileLock] = {}
+"""The entries that this process uses. It holds them until it ends, as blocks load on demand."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Files of readings as they were at one moment, and the `key` of all work done on them."""
+
+    key: str
+    label: str
+    sources: Sequence[Any]
+    states: list[tuple[Any, ...]]
+    recent: Mapping[Path, str]
+    """Digests of the files so new that a coarse file clock might not show another change."""
+
+    def varied(self, facts: object) -> "Inputs":
+        """Name work that depends on these `facts` too."""
+        return replace(self, key=_key([self.key, facts]))
+
+    def unchanged(self) -> bool:
+        try:
+            same = all(_digest(path) == digest for path, digest in self.recent.items())
+            return same and _states(_files(self.sources)) == self.states
+        except (OSError, InputError):
+            return False
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One stage of work on some files, as `geoload cache` lists it."""
+
+    path: Path
+    label: str
+    size_bytes: int
+    idle_days: float
+
+
+def location() -> Path | None:
+    """Return the folder of the entries, or None if nothing is to be kept."""
+    chosen = os.environ.get(SETTING, "")
+    if chosen.casefold() == "off":
+        return None
+    base = Path(chosen).expanduser() if chosen else user_cache_path("geoload", appauthor=False)
+    return base.resolve() / "kept-readings"
+
+
+def identify(sources: Sequence[Any], options: Mapping[str, Any]) -> Inputs | None:
+    """Key the files by name, content, options and code. None if they are not worth keeping."""
+    if not location() or not all(isinstance(one, str | os.PathLike) for one in sources):
+        return None
+    try:
+        files = _files(sources)
+        now_ns, states = time.time_ns(), _states(files)
+        if not files or sum(size for _, size, *_ in states) < SMALLEST_INPUT_BYTES:
+            return None
+        progress.report("Looking for kept work")
+        digests = {path: _digest(path) for path, _ in files}
+    except (OSError, InputError):
+        return None  # The reader says what is wrong with them.
+    contents = [(path.name, part, digests[path]) for path, part in files]
+    recent = {path: digests[path] for path, _, changed, *_ in states if now_ns - changed < 2e9}
+    label = files[0][0].name + (f" and {len(files) - 1:,} more" if files[1:] else "")
+    return Inputs(_key([contents, options, _code()]), label, sources, states, recent)
+
+
+def find(stage: str, inputs: Inputs) -> Path | None:
+    """Return the folder of an entry that is whole. A damaged one is removed."""
+    try:
+        with _turn() as root:
+            _prune(root, room_bytes(root), spare=inputs.key)
+            if not (entry := root / f"{stage}-{inputs.key}").exists():
+                return None
+            _lease(entry)
+    except OSError:
+        return None
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if json.loads((entry / INDEX).read_bytes())["checksums"] == _checksums(entry):
+            return entry
+    shutil.rmtree(entry, ignore_errors=True)
+    return None
+
+
+def keep(stage: str, inputs: Inputs, size_bytes: int, write: Callable[[Path], None]) -> Path | None:
+    """Have `write` fill an entry, which appears whole. Return None where it cannot be kept."""
+    with suppress(OSError):
+        with _turn() as root:
+            left = room_bytes(root) - size_bytes
+            if left < 0 or _prune(root, left, spare=inputs.key) > left:
+                return None
+        with scratch_folder(root, UNFINISHED) as scratch:
+            (new := scratch / NEW).mkdir()
+            write(new)
+            index = {"label": inputs.label, "checksums": _checksums(new)}
+            (new / INDEX).write_text(json.dumps(index), encoding="utf-8")
+            with _turn():
+                _lease(entry := new.rename(root / f"{stage}-{inputs.key}"))
+        return entry
+    return None
+
+
+def entries(root: Path) -> list[Entry]:
+    """List what is kept, the most recently used first."""
+    found = []
+    for path in root.glob("*-*"):
+        if ENTRY_NAME.fullmatch(path.name):
+            label = "(damaged)"
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                label = json.loads((path / INDEX).read_bytes())["label"]
+            with suppress(OSError):
+                size = sum(file.stat().st_size for file in path.iterdir())
+                found.append(Entry(path, label, size, (time.time() - path.stat().st_mtime) / 86400))
+    return sorted(found, key=lambda entry: entry.idle_days)
+
+
+def room_bytes(root: Path) -> int:
+    """Return how much the entries may take in all."""
+    used = sum(entry.size_bytes for entry in entries(root))
+    return int(DISK_SHARE * (shutil.disk_usage(root).free + used))
+
+
+def clear() -> None:
+    """Remove every entry that no running job uses."""
+    with _turn() as root:
+        _prune(root, -1)
+
+
+@contextmanager
+def _turn() -> Iterator[Path]:
+    """Yield the folder while no other run takes an entry into use or removes one."""
+    root = location()
+    if root is None:
+        raise FileNotFoundError(f"{SETTING} is off")
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    root.chmod(0o700)
+    with FileLock(root / "turn.lock", timeout=30):
+        yield root
+
+
+def _lease(entry: Path) -> None:
+    if entry not in _leases:
+        lease = FileLock(f"{entry}.{uuid.uuid4().hex}.lease", thread_local=False)
+        lease.acquire()
+        _leases[entry] = lease
+    os.utime(entry)
+
+
+def _prune(root: Path, most_bytes: int, spare: str = "") -> int:
+    """Remove old entries, and the least recently used beyond the room. Return the bytes left."""
+    sweep(root, UNFINISHED)
+    for lease in list(root.glob("*.lease")):
+        if ENTRY_NAME.match(lease.name) and not is_held(lease):
+            lease.unlink(missing_ok=True)
+    kept = entries(root)
+    used = sum(entry.size_bytes for entry in kept)
+    for entry in reversed(kept):
+        name = entry.path.name
+        needed = name.endswith(f"-{spare}") or any(root.glob(f"{name}.*.lease"))
+        if not needed and (used > most_bytes or entry.idle_days > MAX_DAYS):
+            shutil.rmtree(entry.path)
+            used -= entry.size_bytes
+    return used
+
+
+def _key(facts: object) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
+
+
+def _files(sources: Sequence[Any]) -> list[tuple[Path, str]]:
+    named = (os.fspath(one).partition(PART) for one in sources)
+    return [(path, part) for name, _, part in named for path in find_files(name)]
+
+
+def _states(files: list[tuple[Path, str]]) -> list[tuple[Any, ...]]:
+    stats = ((path, path.stat()) for path, _ in files)
+    return [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for path, s in stats]
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _checksums(entry: Path) -> dict[str, int]:
+    sums = {path.name: 0 for path in entry.iterdir() if path.suffix and path.name != INDEX}
+    for name in sums:
+        with (entry / name).open("rb") as stream:
+            for chunk in chunks(stream):
+                sums[name] = zlib.crc32(chunk, sums[name])
+    return sums
+
+
+@cache
+def _code() -> list[str]:
+    sources = sorted(Path(__file__).parents[2].rglob("*.py"))
+    return [*map(_digest, sources), *map(version, LIBRARIES)]

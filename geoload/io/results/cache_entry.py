@@ -1,0 +1,69 @@
+"""Readings as the files of a cache entry: plain arrays, Parquet and JSON, and never a pickle."""
+
+import json
+from collections.abc import Mapping
+from datetime import timedelta, timezone
+from functools import partial
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+
+from geoload.core import progress
+from geoload.core.blocks import Block, view_block, write_block
+from geoload.core.readings import Readings
+from geoload.io.parse.clocks import as_index
+
+Parts = Mapping[str, Readings | pd.DataFrame]
+
+
+def size_bytes(parts: Parts) -> int:
+    """Return about how much room `write` needs."""
+    readings = (part for part in parts.values() if isinstance(part, Readings))
+    return sum(4 * len(part.times) * len(part.meter_ids) for part in readings)
+
+
+def write(parts: Parts, folder: Path) -> None:
+    """Save readings and tables under their names."""
+    for name, part in parts.items():
+        if isinstance(part, pd.DataFrame):
+            part.to_parquet(folder / f"{name}.parquet")
+            continue
+        for at, block in enumerate(part.blocks()):
+            progress.report("Keeping the readings for the next run")
+            write_block(block, folder / f"{name}-{at}.f32")
+        times, offset = part.times, part.times[0].utcoffset()
+        facts = {
+            "start": int(times[:1].as_unit("us").asi8[0]),
+            "step": part.step // pd.Timedelta(microseconds=1),
+            "intervals": len(times),
+            "frequency": times.freqstr,
+            "zone": getattr(times.tz, "key", None),
+            "offset": None if offset is None else offset.total_seconds(),
+            "meters": [block.meter_ids.tolist() for block in part.parts],
+            "notes": part.notes,
+            "faults": dict(part.faults),
+        }
+        (folder / f"{name}.json").write_text(json.dumps(facts), encoding="utf-8")
+
+
+def table(folder: Path, name: str) -> pd.DataFrame:
+    """Open a table that `write` saved."""
+    return pd.read_parquet(folder / f"{name}.parquet")
+
+
+def readings(folder: Path, name: str, raw: Readings | None = None) -> Readings:
+    """Open readings that `write` saved. Their blocks load on demand."""
+    facts = json.loads((folder / f"{name}.json").read_bytes())
+    fixed = None if facts["offset"] is None else timezone(timedelta(seconds=facts["offset"]))
+    zone = ZoneInfo(facts["zone"]) if facts["zone"] else fixed
+    instants = facts["start"] + facts["step"] * np.arange(facts["intervals"])
+    times = pd.DatetimeIndex(as_index(instants, zone), freq=facts["frequency"])
+    meters = (pd.Index(ids, dtype="str", name="meter_id") for ids in facts["meters"])
+    parts = tuple(
+        Block(ids, partial(view_block, folder / f"{name}-{at}.f32", times, ids))
+        for at, ids in enumerate(meters)
+    )
+    step = pd.Timedelta(microseconds=facts["step"])
+    return Readings(times, step, parts, tuple(facts["notes"]), faults=facts["faults"], raw=raw)

@@ -1,0 +1,134 @@
+"""The tables and layers of a result."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import TypeAlias
+
+import geopandas as gpd
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from geoload.core.errors import InputError
+from geoload.io.formats import gdal
+from geoload.io.results import shapefiles
+from geoload.io.results.curves import Curves, write_curves
+from geoload.io.results.edits import WRITTEN_AT
+from geoload.io.results.folder import NotWrittenError
+from geoload.io.results.saved_models import SavedModel, write_model
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A table for a Parquet file, too large to hold whole. `make` yields its rows in parts."""
+
+    make: Callable[[], Iterator[pd.DataFrame]]
+
+
+Content: TypeAlias = pd.DataFrame | Parts | Curves | SavedModel | str
+
+GEOPACKAGE = "zones.gpkg"
+
+CSV_ROWS = 2**20
+
+# A spreadsheet runs a cell that starts so, unless the cell is a plain number.
+FORMULA = r"(?s)^(?![+-]?\d+(\.\d+)?$)(?=\s*[=+\-@]|[\t\r])"
+
+
+def write_file(content: Content, path: Path, format: str = "gpkg") -> None:
+    """Write text, curves, a model, a table as Parquet or CSV, or a layer, also in `format`."""
+    if isinstance(content, str):
+        path.write_text(content, encoding="utf-8")
+    elif isinstance(content, Curves):
+        write_curves(content, path)
+    elif isinstance(content, Parts):
+        _write_parquet(content.make(), path)
+    elif isinstance(content, SavedModel):
+        write_model(content, path)
+    elif isinstance(content, gpd.GeoDataFrame):
+        for ending in dict.fromkeys([path.suffix, f".{format}"]):
+            write_layer(content, path.with_suffix(ending))
+    elif path.suffix == ".parquet":
+        _write_parquet(iter([content]), path)
+    else:
+        _write_csv(content, path)
+
+
+def _write_csv(table: pd.DataFrame, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for at in range(0, max(len(table), 1), CSV_ROWS):
+            rows = _as_plain_text(table.iloc[at : at + CSV_ROWS])
+            rows.to_csv(file, header=not at, index=False, lineterminator="\n")
+
+
+def _write_parquet(parts: Iterator[pd.DataFrame], path: Path) -> None:
+    """Write the parts as one table, with categories as plain text."""
+    first = next(parts)
+    text = dict.fromkeys(first.select_dtypes("category"), "str")
+    schema = pa.Schema.from_pandas(first.head().astype(text), preserve_index=False)
+    # Loads hardly repeat, and looking for repeats would be most of the work.
+    repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=repeating) as file:
+        for part in chain([first], parts):
+            file.write_table(pa.Table.from_pandas(part, preserve_index=False).cast(schema))
+
+
+def _as_plain_text(table: pd.DataFrame) -> pd.DataFrame:
+    text = table.select_dtypes(["object", "str", "category"]).columns
+    return table.assign(
+        **{name: table[name].astype("str").str.replace(FORMULA, "'", regex=True) for name in text}
+    )
+
+
+def write_layers(layers: Mapping[str, gpd.GeoDataFrame], folder: Path, format: str) -> None:
+    """Write the layers into one GeoPackage, and each to a file of its own in another `format`."""
+    for name, layer in layers.items():
+        write_layer(layer, folder / GEOPACKAGE, name)
+        # Barriers mix lines and polygons, which a shapefile cannot, and users have them already.
+        if format != "gpkg" and name != "barriers":
+            write_layer(layer, folder / f"{name}.{format}")
+
+
+def write_layer(layer: gpd.GeoDataFrame, path: Path, name: str | None = None) -> None:
+    """Write a layer in the format that the path's ending names."""
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        layer.to_parquet(path.absolute(), index=False)
+        return
+    # An empty layer has no geometry to show its kind, so the workflow names it.
+    options = {"layer": name or path.stem, "geometry_type": layer.attrs.get("geometry_type")}
+    key = pd.DataFrame()
+    if suffix == ".geojson":
+        layer = layer.to_crs(4326)  # The only CRS that the GeoJSON standard allows.
+    elif suffix == ".gpkg":
+        options["dataset_options"] = {"VERSION": "1.3"}  # Older QGIS warns about 1.4.
+    elif suffix == ".shp":
+        layer, key = shapefiles.fitted(layer)
+        options["layer_options"] = {"DBF_DATE_LAST_UPDATE": WRITTEN_AT[:10]}
+    try:
+        # Both formats note when they were written, so that equal results would differ.
+        with gdal.configured({"OGR_CURRENT_DATE": WRITTEN_AT}), gdal.to_write(path) as plain:
+            pyogrio.write_dataframe(layer, plain, **options)
+    except (DataSourceError, DataLayerError, FileNotFoundError) as error:
+        raise NotWrittenError(
+            f"{path.name} could not be written: {error}. Check its folder, its ending and the "
+            "free space."
+        ) from error
+    if len(key):
+        _write_csv(key, path.with_name(f"{path.stem}_fields.csv"))
+
+
+def read_layer(folder: str | Path, name: str) -> gpd.GeoDataFrame:
+    """Read one layer of a result folder."""
+    try:
+        with gdal.to_read(Path(folder) / GEOPACKAGE) as path:
+            return pyogrio.read_dataframe(path, layer=name)
+    except (DataSourceError, DataLayerError) as error:
+        raise InputError(
+            f'{folder} has no {GEOPACKAGE} with a layer "{name}". Name a folder that '
+            "`geoload zones` or `geoload run` wrote."
+        ) from error

@@ -1,0 +1,1 @@
+"""`geoload X` lives in the folder X. The files here are what every job is made of."""

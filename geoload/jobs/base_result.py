@@ -1,0 +1,124 @@
+"""What every workflow's result has: findings, a report, and a folder to save them in."""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import geopandas as gpd
+import pandas as pd
+
+import geoload
+from geoload.core import progress
+from geoload.core.errors import InputError
+from geoload.io.formats.layers import split_source
+from geoload.io.formats.tables import find_files, local_path
+from geoload.io.results.files import Content, write_file, write_layers
+from geoload.io.results.folder import result_folder
+from geoload.jobs.options import Settings
+from geoload.jobs.shared_options import Saving
+
+if TYPE_CHECKING:
+    from geoload.report import Section
+
+LIBRARIES = ("numpy", "pandas", "numba", "scipy", "shapely", "torch", "lightgbm")
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """All that goes into a result folder. Without sections it has no report."""
+
+    title: str
+    findings: Sequence[str]
+    sections: Sequence[Section] = ()
+    summary: Mapping[str, Any] = field(default_factory=dict)
+    files: Mapping[str, Content] = field(default_factory=dict)
+    layers: Mapping[str, gpd.GeoDataFrame] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(ABC):
+    """The outcome of a workflow, with the `settings` that led to it."""
+
+    settings: Settings
+
+    @abstractmethod
+    def contents(self) -> Contents:
+        """Put the result into words, pictures and tables."""
+
+    def save(self, out: str | Path, overwrite: bool = False, format: str = "gpkg") -> list[str]:
+        """Write the result folder, whole or not at all, and return the findings."""
+        from geoload import report
+
+        saving = Saving.of(out=out, overwrite=overwrite, format=format)
+        contents = self.contents()
+        if saving.format != "gpkg" and not _has_layers(contents):
+            note = f"This result has no map layer to write as --format {saving.format}."
+            contents = replace(contents, findings=[*contents.findings, note])
+        reading = input_paths(type(self.settings), vars(self.settings))
+        with result_folder(out, overwrite, self._summary(contents), reading) as folder:
+            write_layers(contents.layers, folder, saving.format)
+            for name, content in progress.track(contents.files.items(), "Writing the result"):
+                write_file(content, folder / name, saving.format)
+            if contents.sections:
+                page = report.render(contents.title, contents.findings, contents.sections)
+                write_file(page, folder / "report.html")
+        return list(contents.findings)
+
+    def _summary(self, contents: Contents) -> dict[str, Any]:
+        versions = {"geoload": geoload.__version__, "python": platform.python_version()}
+        settings = {
+            option.name: _input_names(value) if option.is_input else value
+            for option in self.settings.options()
+            for value in [getattr(self.settings, option.name)]
+        }
+        summary = {
+            "versions": versions | {name: version(name) for name in LIBRARIES},
+            "settings": settings,
+            **contents.summary,
+            "findings": contents.findings,
+        }
+        text = json.dumps(summary, default=_plain)
+        return json.loads(text, parse_constant=lambda _: None)  # JSON has no NaN.
+
+
+def input_paths(settings: type[Settings], given: Mapping[str, Any]) -> list[Path]:
+    """Return the files and folders that the `given` options name, or match as a pattern."""
+    paths = []
+    for option in settings.options():
+        value = given.get(option.name) if option.is_input else None
+        for source in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(source, str | os.PathLike):
+                with suppress(InputError):  # Reading will say what is wrong with it.
+                    paths += find_files(os.fspath(source)) if option.kind == "file" else []
+                with suppress(InputError):
+                    paths.append(local_path(split_source(source)[0]))
+    return paths
+
+
+def _has_layers(contents: Contents) -> bool:
+    every = [*contents.layers.values(), *contents.files.values()]
+    return any(isinstance(content, gpd.GeoDataFrame) for content in every)
+
+
+def _input_names(source: Any) -> Any:
+    """Name inputs without their folders, since results are handed on."""
+    if isinstance(source, tuple):
+        return [_input_names(part) for part in source]
+    if isinstance(source, str | os.PathLike):
+        return Path(source).name
+    return None if source is None else type(source).__name__
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, pd.Timestamp):
+        return value.isoformat()
+    return value.item() if hasattr(value, "item") else str(value)

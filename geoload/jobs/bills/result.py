@@ -1,0 +1,206 @@
+"""The result of `geoload bills`."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from geoload.core.errors import count
+from geoload.io.results.saved_models import SavedModel
+from geoload.jobs.base_result import Contents
+from geoload.jobs.bills import plots as plots
+from geoload.jobs.bills.boosting import BASELINE
+from geoload.jobs.bills.use_classes import class_names, describe_classes
+from geoload.jobs.bills.workflow import KIND, BillStudy, Learnt
+from geoload.jobs.readings_report import reasons_table
+from geoload.jobs.zones.result import chance_section
+from geoload.jobs.zones.zone_layers import Zones
+from geoload.report import Picture, Section, Table, maps
+from geoload.report.style import PALETTE, type_colours
+
+KWH = {
+    f"{name}_kwh": (name.capitalize(), ",.0f")
+    for name in ("mean", "std", "min", "q1", "median", "q3", "max")
+}
+SHARES = {name: (name.capitalize(), ".1%") for name in ("precision", "recall", "f1")}
+METHOD = {"method": ("Method", "")}
+
+
+def bill_contents(study: BillStudy) -> Contents:
+    learnt, classes, zones = study.learnt, study.classes, study.zones
+    kwh = learnt.kwh if learnt else study.screened.kwh
+    names = class_names(len(study.classifier.classes_))
+    table = describe_classes(classes, kwh).assign(name=pd.Series(names)).reset_index()
+    excluded = zones.excluded if zones else study.screened.excluded
+    customers = classes.to_frame().assign(
+        name=classes.map(names),
+        mean_kwh=kwh.mean(axis=1).round(1),
+        months_billed=study.screened.kwh.count(axis=1),
+    )
+    if learnt:
+        customers = customers.join([learnt.clusters.labels, learnt.components.scores.round(4)])
+    else:
+        customers["probability"] = study.classifier.predict_proba(kwh).max(axis=1).round(3)
+    if zones:
+        customers["zone"] = zones.meters["zone"]
+    kinds = "; ".join(
+        f"{row['name']} ({row['customers']:,}, on average {row['mean_kwh']:,.0f} kWh a month)"
+        for row in table.to_dict("records")
+    )
+    columns = {"class": ("Class", ""), "name": ("Use", ""), "customers": ("Customers", ",")} | KWH
+    picture = Picture(
+        plots.classes(kwh, classes, names), "Each class's median bill, with its middle half."
+    )
+    notes = [*study.bills.notes, *study.screened.notes]
+    contents = Contents(
+        title="Classes from monthly bills",
+        findings=[
+            f"A class is given to {len(classes):,} of {count(len(study.bills.kwh), 'customer')}"
+            f"{'' if learnt else ' by the saved classifier'}: {kinds}."
+            + (" excluded.csv says who was left out, and why." if len(excluded) else "")
+        ],
+        sections=[
+            Section(
+                "Classes",
+                [picture, Table(table, columns, [PALETTE[n - 1] for n in table["class"]])],
+            ),
+            Section(
+                "Bills read",
+                [
+                    "Zero counts as missing. Several years are averaged by calendar month.",
+                    *notes,
+                    reasons_table(excluded) if len(excluded) else "No customer was left out.",
+                ],
+            ),
+        ],
+        summary={"k": len(names), "classes": table.to_dict("records"), "reading_notes": notes},
+        files={
+            "customers.csv": customers.rename_axis("meter_id").reset_index(),
+            "classes.csv": table,
+            "excluded.csv": excluded,
+        },
+    )
+    contents = _with_method(contents, study, learnt) if learnt else contents
+    return _with_zones(contents, zones) if zones else contents
+
+
+def _with_method(contents: Contents, study: BillStudy, learnt: Learnt) -> Contents:
+    method, clusters, parts = study.settings.method, learnt.clusters, learnt.components
+    scores = learnt.benchmark.scores.assign(silhouette=clusters.silhouettes.mean())
+    own, gaps = scores.loc[method].to_dict(), study.screened.kwh.isna().to_numpy()
+    loadings = parts.loadings.assign(explained=parts.explained).reset_index(names="component")
+    findings = [
+        f"The silhouette of {method} is {own['silhouette']:.2f}. Classes are bands of use, and "
+        "customers near a limit could belong on either side.",
+        f"Boosting tells the class of {own['accuracy']:.0%} of {own['tested']:,.0f} customers held "
+        f"out, against {scores['accuracy'][BASELINE]:.0%} for the commonest class. It places "
+        f"{own['too_high']:,.0f} too high and {own['too_low']:,.0f} too low. This shows that the "
+        "classes can be learnt, not that they are true.",
+        f"{gaps.mean():.1%} of the months were missing and filled ({study.settings.imputation}).",
+    ]
+    chosen = "was given" if study.settings.k else "is the elbow of k-means"
+    clustering = [
+        f"k = {clusters.k} {chosen}. The {parts.scores.shape[1]} components that were clustered "
+        f"hold {parts.explained[parts.scores.columns].sum():.1%} of the variance.",
+        Table(
+            loadings.head(max(parts.scores.shape[1], 4)),
+            {"component": ("Loadings", ""), "explained": ("Variance", ".1%")}
+            | {month: (month, ".2f") for month in learnt.kwh.columns},
+        ),
+        Picture(plots.choice_of_k(clusters.sweep, clusters.k), "The upright line marks k."),
+        Picture(
+            plots.methods(parts.scores, clusters.labels, clusters.silhouettes),
+            "Above: customers and the classes' centres. Below: silhouettes of up to 2,000 "
+            "customers, with their mean. One below 0 lies nearer to another class.",
+        ),
+        Picture(
+            plots.tree_and_map(clusters.tree, clusters.u_matrix),
+            "Long branches, and dark cells of the self-organizing map, part unlike customers.",
+        ),
+    ]
+    first, *last = contents.sections
+    middle = [_months(learnt), Section("Clustering", clustering), _boosting(learnt, scores)]  # type: ignore[arg-type]
+    summary = {"scores": scores.to_dict("index"), "friedman_p": learnt.imputations.friedman_p}
+    files = {
+        "scores.csv": scores.reset_index(),
+        "class_scores.csv": learnt.benchmark.by_class.reset_index(),
+        "imputation.csv": learnt.imputations.table.reset_index(),
+        "components.csv": loadings,
+        "sweep.csv": clusters.sweep.reset_index(),
+    }
+    return replace(
+        contents,
+        findings=[*contents.findings, *findings],
+        sections=[first, *middle, *last],
+        summary={**contents.summary, **summary},
+        files={
+            **contents.files,
+            **files,
+            f"{KIND}.npz": SavedModel(KIND, *study.classifier.state()),
+        },
+    )
+
+
+def _months(learnt: Learnt) -> Section:
+    found = learnt.imputations
+    table = learnt.kwh.describe().T.rename(columns={"25%": "q1", "50%": "median", "75%": "q3"})
+    errors = {"mae_kwh": ("Mean error, kWh", ",.1f"), "rmse_kwh": ("RMSE, kWh", ",.1f")}
+    return Section(
+        "Months",
+        [
+            Picture(plots.months(learnt.kwh), "Bills beyond the whiskers are not drawn."),
+            Table(
+                table.add_suffix("_kwh").reset_index(names="month"), {"month": ("kWh", "")} | KWH
+            ),
+            f"To compare ways of filling gaps, {count(found.hidden, 'known bill')} were hidden.",
+            Table(found.table.reset_index(), METHOD | errors | {"mean_kwh": ("Mean bill", ",.1f")}),
+            "Too few customers have gaps for the Friedman test."
+            if pd.isna(found.friedman_p)
+            else f"Friedman's test on the mean bills of customers with gaps gives p = "
+            f"{found.friedman_p:.3f}: the methods differ by "
+            f"{'more' if found.friedman_p <= 0.05 else 'no more'} than chance explains.",
+        ],
+    )
+
+
+def _boosting(learnt: Learnt, scores: pd.DataFrame) -> Section:
+    counts = {name: (name.replace("_", " ").capitalize(), ",") for name in ("too_high", "too_low")}
+    placed = pd.concat(learnt.benchmark.confusions, names=["method", "class"]).fillna(0).astype(int)
+    placed = placed.add_prefix("Placed in ")
+    overall = {"silhouette": ("Silhouette", ".2f"), "accuracy": ("Accuracy", ".1%")}
+    return Section(
+        "Benchmark by gradient boosting",
+        [
+            "Boosting learnt each method's classes from 70% of the customers, and was scored on "
+            "the rest. Too high a class is the customer's risk, and too low a one the utility's.",
+            Table(scores.reset_index(), METHOD | overall | SHARES | counts),
+            Table(
+                placed.join(learnt.benchmark.by_class).reset_index(),
+                METHOD | {"class": ("Class", "")} | {c: (c, ",") for c in placed.columns} | SHARES,
+            ),
+        ],
+    )
+
+
+def _with_zones(contents: Contents, zones: Zones) -> Contents:
+    drawn = maps.zone_map(zones.zones, zones.meters, zones.barriers, zones.names)
+    columns = {
+        "zone": ("Zone", ""),
+        "type_name": ("Stands out for", ""),
+        "meters": ("Meters", ","),
+        "p_value": ("p", ".3f"),
+    }
+    picture = Picture(maps.figure_of(drawn), "Meters and zones in the colours of their classes.")
+    finding = f"{zones.zones['meters'].sum():,} customers lie in {count(len(zones.zones), 'zone')}."
+    types = [
+        {"type": label, "colour": colour, "description": zones.names[label].partition(": ")[2]}
+        for label, colour in type_colours(zones.names).items()
+    ]
+    first, *others = contents.sections
+    section = Section("Zones", [picture, Table(zones.zones, columns)])
+    return replace(
+        contents,
+        findings=[*contents.findings, finding, *zones.notes],
+        sections=[first, section, chance_section(zones), *others],
+        summary={**contents.summary, "structure_p": zones.structure_p, "types": types},
+        layers=zones.layers(),
+    )

@@ -1,0 +1,102 @@
+"""The settings of `geoload bills`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
+from geoload.jobs.options import option
+from geoload.jobs.shared_options import Seeded, WithMap, WithReadings
+
+
+@dataclass(frozen=True, kw_only=True)
+class BillsSettings(Seeded, WithMap, WithReadings):
+    """The settings of `geoload bills`."""
+
+    readings: Any = option(
+        "file",
+        "CSV or Parquet files with a column per month, or a row per bill, day or interval.",
+        required=True,
+        many=True,
+        label="Bills or readings",
+    )
+    meters: Any = option("points", "Layer of meter points. With it, the classes go on to zones.")
+    classifier: Any = option(
+        "file",
+        "The classifier.npz of an earlier result. Customers then get its classes.",
+        label="Saved classifier",
+    )
+    k: int | None = option(
+        "integer",
+        "How many classes to tell apart. By default, the elbow of k-means decides.",
+        minimum=2,
+        maximum=20,
+        paper=3,
+        label="Number of classes",
+    )
+    method: str = option(
+        "choice",
+        "The clustering that gives customers their class. The report compares all three.",
+        "k-means",
+        choices=("k-means", "ward", "som"),
+        advanced=True,
+        label="Clustering method",
+    )
+    imputation: str = option(
+        "choice",
+        "How a missing month is filled: by chained equations, or the customer's mean or median.",
+        "mice",
+        choices=("mice", "mean", "median"),
+        advanced=True,
+        label="Filling of missing months",
+    )
+    minimum_bills: Any = option(
+        "text",
+        "The kWh charged whatever the use. Who always pays one is left out. 0 keeps them all.",
+        "30 100",
+        advanced=True,
+        label="Minimum bills (kWh)",
+    )
+    min_months: int | None = option(
+        "integer",
+        "Calendar months for which a customer needs a bill. By default, half of those given.",
+        minimum=1,
+        maximum=12,
+        paper=1,
+        advanced=True,
+        label="Months that a customer needs",
+    )
+    components: int = option(
+        "integer",
+        "How many principal components are clustered.",
+        2,
+        minimum=2,
+        maximum=12,
+        advanced=True,
+        label="Principal components",
+    )
+    n_zones: int | None = option(
+        "integer",
+        "An exact number, if you need one. By default it follows from the data.",
+        minimum=1,
+        advanced=True,
+        label="Number of zones",
+    )
+
+
+JOBS = [
+    Job(
+        "bills",
+        "Classes from monthly bills",
+        "Sort customers into classes from low to high use, from monthly bills alone.",
+        BillsSettings,
+        "bills:run_bills",
+        (
+            Output("BILL_CLASSES", "Customers' classes", "customers.csv"),
+            Output("ZONES", "Zones, if there are meters", "zones.gpkg", "zones"),
+            Output("TYPED_METERS", "Meters by class", "zones.gpkg", "meters"),
+            Output("SAVED_CLASSIFIER", "Trained classifier", "classifier.npz"),
+            EXCLUDED,
+            REPORT,
+        ),
+    )
+]

@@ -1,0 +1,169 @@
+"""From monthly bills to classes of customers, and on to zones."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from geoload.cluster.points import PointClusters, cluster_points
+from geoload.core import progress
+from geoload.core.errors import InputError
+from geoload.core.excluded import exclude, first_reasons
+from geoload.core.readings import Readings
+from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
+from geoload.io.results.saved_models import read_model
+from geoload.jobs.base_result import Contents, Result
+from geoload.jobs.bills.bill_tables import Bills, read_bills, sum_readings
+from geoload.jobs.bills.boosting import Benchmark, BillClassifier, benchmark
+from geoload.jobs.bills.imputation import Imputations, compare_imputations, impute
+from geoload.jobs.bills.screening import Screened, check_enough, screen
+from geoload.jobs.bills.settings import BillsSettings
+from geoload.jobs.bills.use_classes import (
+    Components,
+    class_names,
+    low_to_high,
+    principal_components,
+)
+from geoload.jobs.shared_options import Reading
+from geoload.jobs.zones.map_inputs import load_map, unmatched
+from geoload.jobs.zones.settings import ZonesSettings
+from geoload.jobs.zones.zone_layers import Zones, find_zones
+from geoload.spatial import proximity_filter
+
+KIND = "classifier"
+
+
+@dataclass(frozen=True, eq=False)
+class Learnt:
+    """How the classes were found. `kwh` has its gaps filled."""
+
+    kwh: pd.DataFrame
+    imputations: Imputations
+    components: Components
+    clusters: PointClusters
+    benchmark: Benchmark
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BillStudy(Result):
+    """Each customer's class, from 1 for the lowest use.
+
+    `learnt` is None where a saved classifier gave the classes, and `zones` without a map.
+    """
+
+    settings: BillsSettings
+    bills: Bills
+    screened: Screened
+    classes: pd.Series
+    classifier: BillClassifier
+    learnt: Learnt | None
+    zones: Zones | None
+
+    def contents(self) -> Contents:
+        from geoload.jobs.bills.result import bill_contents
+
+        return bill_contents(self)
+
+
+def run_bills(readings: Any, **options: Any) -> BillStudy:
+    """Do what `geoload bills` does. Inputs are paths or objects; options are the command's."""
+    settings = BillsSettings.of(readings=readings, **options)
+    minimum_kwh = _amounts(settings.minimum_bills)
+    with progress.stage("Reading", 0, 0.3):
+        saved = None if settings.classifier is None else load_classifier(settings.classifier)
+        area = _load_area(settings)
+        bills = _load_bills(settings)
+    months = saved.months_ if saved else None
+    unwanted = read_exclusions(settings.exclude or (), bills.kwh.index, settings.encoding)
+    screened = screen(
+        bills.kwh.drop(unwanted), minimum_kwh, settings.min_months, months, bills.billed
+    )
+    by_user = exclude("cleaning", pd.Series(EXCLUDED, unwanted))
+    screened = replace(screened, excluded=first_reasons(by_user, screened.excluded))
+    check_enough(screened, settings.k, learning=saved is None)
+    with progress.stage("Finding classes", 0.3, 0.8):
+        if saved:
+            learnt, model = None, saved
+            classes = pd.Series(saved.predict(screened.kwh), screened.kwh.index)
+        else:
+            learnt = _learn(screened.kwh, settings)
+            classes = learnt.clusters.labels[settings.method]
+            model = BillClassifier(not settings.preset, settings.seed).fit(screened.kwh, classes)
+    study = BillStudy(settings, bills, screened, classes.rename("class"), model, learnt, None)
+    with progress.stage("Drawing zones", 0.8, 1):
+        return replace(study, zones=_draw(study, *area)) if area else study
+
+
+def load_classifier(source: str | Path | BillClassifier) -> BillClassifier:
+    """Open a classifier.npz, or that of a result folder."""
+    if isinstance(source, BillClassifier):
+        return source
+    saved = read_model(source, KIND)
+    return BillClassifier.from_state(saved.facts, saved.arrays)
+
+
+def _learn(billed: pd.DataFrame, settings: BillsSettings) -> Learnt:
+    seed = settings.seed
+    kwh = impute(billed, settings.imputation, seed)
+    components = principal_components(kwh, settings.components)
+    clusters = cluster_points(components.scores, settings.k, seed)
+    labels = clusters.labels.apply(low_to_high, kwh=kwh)
+    scored = benchmark(billed, labels, settings.method, not settings.preset, seed)
+    ordered = replace(clusters, labels=labels)
+    return Learnt(kwh, compare_imputations(billed, seed), components, ordered, scored)
+
+
+def _amounts(given: Any) -> list[float]:
+    try:
+        return [float(part) for part in re.findall(r"[^\s,;()\[\]]+", str(given))]
+    except ValueError:
+        raise InputError(f'--minimum-bills is "{given}". Give kWh, such as "30 100".') from None
+
+
+def _load_bills(settings: BillsSettings) -> Bills:
+    if len(settings.readings) == 1 and isinstance(settings.readings[0], Readings):
+        return sum_readings(settings.readings[0])
+    return read_bills(settings.readings, **settings.part(Reading))
+
+
+def _load_area(settings: BillsSettings) -> tuple[gpd.GeoDataFrame, list[gpd.GeoDataFrame]] | None:
+    if settings.meters is None:
+        if settings.barriers or settings.n_zones:
+            raise InputError("--barrier and --n-zones need the meters' places. Add --meters.")
+        return None
+    shared = ("readings", "meters", "barriers", "crs", "encoding", "id_column", "commercial_column")
+    return load_map(ZonesSettings(**{name: getattr(settings, name) for name in shared}))
+
+
+def _draw(study: BillStudy, meters: gpd.GeoDataFrame, barriers: list[gpd.GeoDataFrame]) -> Zones:
+    shops = meters.index[meters["commercial"]]
+    left_out = first_reasons(
+        study.screened.excluded,
+        unmatched(study.bills.kwh.index, meters.index),
+        exclude("commercial", pd.Series("marked as commercial", shops)),
+    )
+    homes = meters[~meters.index.isin(left_out["meter_id"])]
+    if homes.empty:
+        raise InputError("No customer with a class is a home in --meters. Check the ids in both.")
+    nearby = proximity_filter(homes)
+    zones = find_zones(
+        meters.loc[nearby.meters.index.union(shops)],
+        study.classes,
+        barriers,
+        n_zones=study.settings.n_zones,
+        commercial=meters["commercial"],
+        seed=study.settings.seed,
+    )
+    words = class_names(len(study.classifier.classes_))
+    table = zones.zones.copy()
+    table.insert(2, "type_name", table["type"].map(words).astype("str"))
+    return replace(
+        zones,
+        zones=table,
+        meters=meters.assign(type=study.classes.astype("Int64"), zone=zones.meters["zone"]),
+        excluded=first_reasons(left_out, nearby.excluded, zones.excluded),
+        names={number: f"Class {number}: {word}" for number, word in words.items()},
+    )

@@ -1,0 +1,68 @@
+"""What changed between two results."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from geoload.core.errors import InputError
+from geoload.jobs.base_result import Contents, Result
+from geoload.jobs.compare.changes import LEAST_OVERLAP, meter_changes, zone_changes
+from geoload.jobs.compare.type_weeks import read_type_weeks
+from geoload.jobs.confidence.settings import CompareSettings
+from geoload.jobs.known_zones import KnownZones
+from geoload.spatial.matching import match_members, match_shapes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """Every meter and zone of either result with its `change`, and the pairs of `types`.
+
+    `old_weeks` and `new_weeks` hold each type's week. A type without a partner has a row of its
+    own in `types`.
+    """
+
+    meters: gpd.GeoDataFrame
+    zones: gpd.GeoDataFrame
+    types: pd.DataFrame
+    old_weeks: pd.DataFrame
+    new_weeks: pd.DataFrame
+
+    def contents(self) -> Contents:
+        from geoload.jobs.compare.result import compare_contents
+
+        return compare_contents(self)
+
+
+def run_compare(before: str | Path, after: str | Path, **options: Any) -> Comparison:
+    """Do what `geoload compare` does with two result folders."""
+    settings = CompareSettings.of(before=before, after=after, **options)
+    if not all(isinstance(folder, str | Path) for folder in (before, after)):
+        raise InputError("Results are compared as folders. Save each first, and give its path.")
+    old, new = KnownZones.of(before), KnownZones.of(after)
+    if old.meters.index.intersection(new.meters.index).empty:
+        raise InputError(
+            f'{before} and {after} have no meter id in common ("{old.meters.index[0]}" against '
+            f'"{new.meters.index[0]}"). Compare results of one area, with ids spelt alike.'
+        )
+    old_weeks, new_weeks = read_type_weeks(before), read_type_weeks(after)
+    types = match_shapes(old_weeks, new_weeks)
+    zones = match_members(old.meters["zone"], new.meters["zone"], LEAST_OVERLAP)
+    return Comparison(
+        settings,
+        meter_changes(old.meters, new.meters, types, zones),
+        zone_changes(old.areas, new.areas, types, zones),
+        _with_unpaired(types, old_weeks.index, new_weeks.index),
+        old_weeks,
+        new_weeks,
+    )
+
+
+def _with_unpaired(pairs: pd.DataFrame, old: pd.Index, new: pd.Index) -> pd.DataFrame:
+    gone = pd.DataFrame({"before": old.difference(pairs["before"])})
+    added = pd.DataFrame({"after": new.difference(pairs["after"])})
+    table = pd.concat([pairs, gone, added], ignore_index=True)
+    table = table.astype({"before": "Int64", "after": "Int64"})
+    return table.rename(columns={"before": "old_type", "after": "new_type"})

@@ -1,0 +1,55 @@
+"""Every candidate's errors on the test part, beside those of persistence."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from geoload.jobs.consumer.cases import HORIZONS
+from geoload.jobs.consumer.tuning import Candidate, Run
+
+Scorer = Callable[[np.ndarray, np.ndarray], dict[str, float]]
+
+
+def score_candidates(
+    forecasts: Mapping[Candidate, list[Run]],
+    kw: np.ndarray,
+    chosen: Sequence[Candidate],
+    scorer: Scorer,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the scores at each horizon, and those of all twelve half-hours together."""
+    apart, together = [], []
+    for one, runs in forecasts.items():
+        who = {"model": one.name, "selection": one.selection}
+        params = " ".join(
+            f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
+            for name, value in one.params.items()
+        )
+        how = {"train_seconds": one.seconds, "runs": len(runs), "hyperparameters": params}
+        for at, horizon in enumerate(HORIZONS):
+            scores = _mean([_scores(run, kw, at, scorer) for run in runs])
+            choice = {"validation_mae": one.validation_mae[at], "chosen": chosen[at] is one}
+            apart.append(who | {"horizon": horizon} | scores | choice | how)
+        together.append(who | _mean([_scores(run, kw, slice(None), scorer) for run in runs]) | how)
+    return _with_gains(pd.DataFrame(apart)), _with_gains(pd.DataFrame(together))
+
+
+def _scores(run: Run, kw: np.ndarray, at: int | slice, scorer: Scorer) -> dict[str, float]:
+    """Judge the median by absolute errors, and the expected value by squared errors and bias."""
+    expected, median, true = (part[:, at].ravel() for part in (*run, kw))
+    absolute = {name: scorer(median, true)[name] for name in ("mae", "mape")}
+    bias = np.nansum(expected - true) / (abs(np.nansum(true)) or np.nan)
+    return scorer(expected, true) | absolute | {"bias": float(bias)}
+
+
+def _mean(runs: list[dict[str, float]]) -> dict[str, float]:
+    return {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
+
+
+def _with_gains(scores: pd.DataFrame) -> pd.DataFrame:
+    """Add by how many per cent each score is better than that of persistence."""
+    names = ["mae", "rmse", "mape", "r2"]
+    naive = scores[names].where(scores["model"] == "persistence", axis=0)
+    naive = naive.groupby(scores.get("horizon", np.zeros(len(scores)))).transform("max")
+    gains = 100 * (naive - scores[names]) / naive.abs().replace(0, np.nan) * [1, 1, 1, -1]
+    return scores.astype({"points": int, "mape_left_out": int}).join(gains.add_suffix("_gain"))

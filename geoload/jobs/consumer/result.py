@@ -1,0 +1,131 @@
+"""The words and files of `geoload consumer`."""
+
+import pandas as pd
+
+from geoload.jobs.base_result import Contents
+from geoload.jobs.consumer import plots as plots
+from geoload.jobs.consumer.cases import PER_DAY, STEP
+from geoload.jobs.consumer.workflow import ConsumerStudy
+from geoload.report import Picture, Section, Table
+from geoload.report.words import day, quantity
+
+ENDS = {0.5: "The next half-hour", 6.0: "The twelfth half-hour"}
+MODEL = {"model": ("Model", ""), "inputs": ("Features", "")}
+SCORES = MODEL | {
+    "mae": ("MAE, kW", ".3f"),
+    "rmse": ("RMSE, kW", ".3f"),
+    "mape": ("MAPE, %", ".1f"),
+    "r2": ("R²", ".2f"),
+    "bias": ("Bias", "+.1%"),
+    "mae_gain": ("Gain in MAE, %", "+.1f"),
+}
+TRAINING = MODEL | {"train_seconds": ("Seconds", ".1f"), "hyperparameters": ("Chosen", "")}
+
+
+def consumer_contents(study: ConsumerStudy) -> Contents:
+    load, ahead = study.load, study.forecast.set_index("timestamp")["kw"]
+    chosen = study.scores.query("chosen").set_index("horizon")
+    findings = [
+        f"In the six hours from {ahead.index[0]:%H:%M} on {day(ahead.index[0])}, the meter should "
+        f"use {quantity(ahead.sum() / 2, 'Wh')}, at an expected load from "
+        f"{quantity(ahead.min(), 'W')} to {quantity(ahead.max(), 'W')}.",
+        *(_verdict(name, chosen.loc[hours]) for hours, name in ENDS.items()),
+        f"Selection keeps {study.features['kept'].sum()} of {len(study.features)} features.",
+    ]
+    picture = Picture(
+        plots.against_load(load.measured.iloc[-2 * PER_DAY :], {load.meter_id: ahead}),
+        "The last two days and the expected load, in which short peaks are spread over the times "
+        "when they may come. forecast.csv also has the median.",
+    )
+    return Contents(
+        f"The next six hours of {load.meter_id}",
+        findings,
+        [
+            Section("Forecast", [picture]),
+            _test(study),
+            _features(study),
+            Section("Readings", load.notes),
+        ],
+        {
+            "meter_id": load.meter_id,
+            "min_correlation": study.thresholds[0],
+            "max_information": study.thresholds[1],
+            "test_from": study.tested.index[0],
+            "notes": load.notes,
+        },
+        {
+            "forecast.csv": study.forecast.assign(meter_id=load.meter_id),
+            "scores.csv": study.scores,
+            "scores_together.csv": study.scores_together,
+            "features.csv": study.features.reset_index(),
+            "information.csv": study.information.reset_index(names="feature"),
+        },
+    )
+
+
+def _verdict(name: str, score: pd.Series) -> str:
+    if score["model"] == "persistence":
+        return f"{name}: in validation, no model beat persistence, which repeats the last reading."
+    gain = score["mae_gain"]
+    against = (
+        "where persistence had no error"
+        if pd.isna(gain)
+        else f"{abs(gain):.0f}% {'less' if gain >= 0 else 'more'} than repeating the last reading"
+    )
+    return (
+        f"{name}: validation chose {score['model']}. In the test its median was off by "
+        f"{quantity(score['mae'], 'W')} on average, {against}."
+    )
+
+
+def _table(scores: pd.DataFrame, columns: dict[str, tuple[str, str]]) -> Table:
+    inputs = scores["selection"].map({True: "selected", False: "all"})
+    return Table(scores.assign(inputs=inputs.mask(scores["model"] == "persistence")), columns)
+
+
+def _test(study: ConsumerStudy) -> Section:
+    first = study.scores.iloc[0]
+    recent = study.load.measured.loc[study.tested.index[0] :].iloc[-5 * PER_DAY :]
+    lines = {
+        name: study.tested[hours].shift(freq=pd.Timedelta(hours=hours) - STEP).reindex(recent.index)
+        for hours, name in ENDS.items()
+    }
+    parts: list[str | Table | Picture] = [
+        f"The test starts on {day(study.tested.index[0])} and had no say in any choice. Gains are "
+        "against persistence. MAE and MAPE judge the median; RMSE, R² and bias, the expected load. "
+        f"MAPE leaves out zero load: {first['mape_left_out']:,} of "
+        f"{first['points']:,} half-hours.",
+        Picture(plots.against_load(recent, lines), "The chosen models on the test's last days."),
+    ]
+    for hours, name in ENDS.items():
+        parts += [f"{name}:", _table(study.scores[study.scores["horizon"] == hours], SCORES)]
+    parts += [
+        "All twelve half-hours together:",
+        _table(study.scores_together, SCORES),
+        "Search and training. The times differ from run to run:",
+        _table(study.scores_together.iloc[1:], TRAINING),
+    ]
+    return Section("Models against persistence", parts)
+
+
+def _features(study: ConsumerStudy) -> Section:
+    columns = {
+        "feature": ("Dropped", ""),
+        "correlation": ("Correlation", ".2f"),
+        "information": ("Information on the load", ".3f"),
+        "reason": ("Reason", ""),
+    }
+    dropped = study.features.query("not kept").reset_index()
+    return Section(
+        "Features",
+        [
+            f"A feature needs a correlation of {study.thresholds[0]:g} with the load. Of two that "
+            f"share more than {study.thresholds[1]:g} of their information, the weaker goes.",
+            Picture(
+                plots.correlations(study.features),
+                "Correlation with the load, at the horizon where it is strongest. Blue is kept.",
+            ),
+            Picture(plots.information_matrix(study.information), "Dark pairs repeat each other."),
+            Table(dropped, columns) if len(dropped) else None,
+        ],
+    )

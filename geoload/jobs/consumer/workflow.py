@@ -1,0 +1,112 @@
+"""From one meter's readings to its next twelve half-hours."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from geoload.core import progress
+from geoload.core.calendar import days_off, region_note
+from geoload.core.errors import InputError
+from geoload.forecast.repeatable import repeatable
+from geoload.forecast.scores import point_scores
+from geoload.io.parse.typed_times import allowed_minutes
+from geoload.jobs.base_result import Contents, Result
+from geoload.jobs.consumer import regressors, tuning
+from geoload.jobs.consumer.candidate_scores import score_candidates
+from geoload.jobs.consumer.cases import AHEAD, make_cases, split, with_future
+from geoload.jobs.consumer.expected_load import Uplift
+from geoload.jobs.consumer.feature_filter import weigh
+from geoload.jobs.consumer.half_hours import HalfHours, half_hours
+from geoload.jobs.consumer.settings import ConsumerSettings
+from geoload.jobs.inputs import load_readings
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ConsumerStudy(Result):
+    """One meter's `forecast`, and how its features and models were chosen and did.
+
+    Attributes
+    ----------
+    features, information, thresholds
+        What was kept and why, the information that features share, and the two limits.
+    scores, scores_together
+        Errors on the test part at each horizon, and over all twelve half-hours.
+    tested, tested_p50
+        The chosen models' expected and median load in the test part, by the moment of forecasting
+        and horizon.
+    """
+
+    load: HalfHours
+    features: pd.DataFrame
+    information: pd.DataFrame
+    thresholds: tuple[float, float]
+    scores: pd.DataFrame
+    scores_together: pd.DataFrame
+    tested: pd.DataFrame
+    tested_p50: pd.DataFrame
+    forecast: pd.DataFrame
+
+    def contents(self) -> Contents:
+        from geoload.jobs.consumer.result import consumer_contents
+
+        return consumer_contents(self)
+
+
+def run_consumer(readings: Any, **options: Any) -> ConsumerStudy:
+    """Do what `geoload consumer` does. Readings are paths or objects; options are the command's."""
+    settings = ConsumerSettings.of(readings=readings, **options)
+    seed, paper = settings.seed, settings.preset == "paper"
+    with progress.stage("Reading", 0, 0.1):
+        load = half_hours(load_readings(settings), settings.meter)
+    marks = _calendar(with_future(load.measured.index), settings)
+    if note := region_note(settings.country):
+        load = replace(load, notes=(*load.notes, note))
+    cases = make_cases(load.measured, load.filled, marks, usual=not paper)
+    training, validation, test = split(cases)
+
+    progress.report("Selecting features", 0.1)
+    evidence = weigh(training)
+    given = settings.min_correlation, settings.max_information
+    thresholds = tuning.choose_thresholds(evidence, training, validation, given, seed)
+
+    candidates = [tuning.persistence(validation)]
+    kinds = regressors.PAPER if paper else regressors.QUICK
+    entries = list(product(kinds.items(), [None, evidence.kept(*thresholds)]))
+    with progress.stage("Tuning models", 0.2, 0.9):
+        for (name, model), kept in progress.track(entries, "Tuning models"):
+            model = replace(model, trials=settings.trials or model.trials)
+            with repeatable(seed):
+                candidates.append(tuning.tune(name, model, training, validation, kept, paper, seed))
+    chosen = tuning.choose(candidates)
+
+    with progress.stage("Forecasting", 0.9, 1), repeatable(seed):
+        uplift = Uplift.of(load.measured, cases.rows(slice(len(training) + AHEAD, None)))
+        tested = {one: one.forecasts(uplift, len(test)) for one in candidates}
+        forecast = tuning.forecast_next(chosen, cases, uplift, seed)
+    best = {hours: (tested[chosen[at]][0], at) for at, hours in enumerate(forecast["horizon"])}
+    times = test.features.index
+    return ConsumerStudy(
+        settings,
+        load,
+        evidence.judge(*thresholds).rename_axis("feature"),
+        evidence.shared,
+        thresholds,
+        *score_candidates(tested, test.kw, chosen, point_scores),
+        pd.DataFrame({hours: run.kw[:, at] for hours, (run, at) in best.items()}, times),
+        pd.DataFrame({hours: run.kw_p50[:, at] for hours, (run, at) in best.items()}, times),
+        forecast,
+    )
+
+
+def _calendar(times: pd.DatetimeIndex, settings: ConsumerSettings) -> pd.DataFrame:
+    marks = pd.DataFrame({"day_off": days_off(times, settings.country)}, times)
+    if settings.peak_hours is None:
+        return marks
+    try:
+        peak = allowed_minutes("mon-sun", settings.peak_hours)
+    except InputError as error:
+        raise InputError(str(error).replace("--hours", "--peak-hours")) from error
+    minute = (times.day_of_week * 24 + times.hour) * 60 + times.minute
+    return marks.assign(peak=peak[minute] & ~marks["day_off"])

@@ -1,0 +1,159 @@
+"""The result of `geoload ensemble`."""
+
+import pandas as pd
+
+from geoload.core.errors import count
+from geoload.jobs.base_result import Contents
+from geoload.jobs.ensemble import plots as plots
+from geoload.jobs.ensemble.cluster_ensemble import CLUSTERED
+from geoload.jobs.ensemble.community import MOSTLY
+from geoload.jobs.ensemble.tree_models import EXTRA
+from geoload.jobs.ensemble.workflow import EnsembleStudy
+from geoload.jobs.readings_report import reasons_table
+from geoload.report import Picture, Section, Table
+from geoload.report.words import day, quantity
+
+SCORES = {
+    "model": ("Model", ""),
+    "horizon": ("Hours ahead", ""),
+    "mae": ("MAE, kW", ",.3f"),
+    "mse": ("MSE", ",.3f"),
+    "rmse": ("RMSE, kW", ",.3f"),
+    "r2": ("R²", ".3f"),
+}
+TESTS = {
+    "test": ("Test", ""),
+    "model": ("Model", ""),
+    "against": ("Against", ""),
+    "statistic": ("Statistic", ".2f"),
+    "p": ("p", ".3f"),
+}
+CLUSTERS = {
+    "cluster": ("Cluster", ""),
+    "homes": ("Homes", ","),
+    "mean_kw": ("Mean, kW", ",.1f"),
+    "sd_kw": ("SD, kW", ",.1f"),
+    "peak_kw": ("Peak, kW", ",.1f"),
+    "median_home_kw": ("Median home, kW", ",.3f"),
+    "model": ("Model", ""),
+}
+SHORTLIST = {
+    "resolution": ("Resolution", ""),
+    "k": ("k", ""),
+    "votes": ("Votes", ""),
+    "size_cv": ("CV of sizes", ".2f"),
+    "smallest": ("Smallest cluster", ","),
+    "validation_mae": ("Validation MAE, kW", ",.3f"),
+}
+TUNING = {
+    "cluster": ("Cluster", ""),
+    "model": ("Model", ""),
+    "validation_mae": ("Validation MAE, kW", ",.3f"),
+}
+WEATHER = {
+    "variable": ("Weather", ""),
+    "loading": ("Share in the leading PCs", ".0%"),
+    "reason": ("Why it was dropped", ""),
+}
+
+
+def ensemble_contents(study: EnsembleStudy) -> Contents:
+    tables = {name: table for name, table in vars(study).items() if isinstance(table, pd.DataFrame)}
+    chosen = study.clusterings.query("chosen").iloc[0]
+    return Contents(
+        title="The community's next 24 hours",
+        findings=_findings(study, chosen),
+        sections=_sections(study),
+        summary={"resolution": chosen["resolution"], "k": chosen["k"], "notes": study.notes},
+        files={f"{name}.csv": table for name, table in tables.items() if len(table.columns)},
+    )
+
+
+def clustering_verdict(study: EnsembleStudy, horizon: int) -> str:
+    """Set the model that validates best on the total beside itself with clusters."""
+    model = study.tuning.query("cluster == 'all'").set_index("model")["validation_mae"].idxmin()
+    mae = study.scores[study.scores["horizon"] == horizon].set_index("model")["mae"]
+    tests = study.tests[study.tests["horizon"] == horizon]
+    p = tests.loc[tests["model"] == CLUSTERED + model, "p"].iloc[0]
+    clustered, plain = mae[CLUSTERED + model], mae[model]
+    verdict = ("help" if clustered < plain else "harm") if p < 0.05 else "make no clear difference"
+    return (
+        f"clusters {verdict}: {model} misses by {quantity(clustered, 'W')} with them and "
+        f"{quantity(plain, 'W')} without" + (f" (p = {p:.3f})" if pd.notna(p) else "")
+    )
+
+
+def _findings(study: EnsembleStudy, chosen: pd.Series) -> list[str]:
+    forecast, mae = study.forecast, study.scores.set_index(["model", "horizon"])["mae"]
+    start, peak = forecast["timestamp"].iloc[0], forecast.loc[forecast["kw"].idxmax()]
+    findings = [
+        f"In the 24 hours from {start:%H:%M} on {day(start)}, the "
+        f"{count(len(study.homes), 'home')} should use {quantity(forecast['kw'].sum(), 'Wh')}, "
+        f"with a peak of {quantity(peak['kw'], 'W')} at {peak['timestamp']:%H:%M}.",
+        f"They form {chosen['k']} clusters by their use per {chosen['resolution']}."
+        + ("" if chosen["stable"] else " No clustering was stable, so read little into them."),
+    ]
+    for horizon, span, last in ((1, "the next hour", "hour"), (24, "the next 24 hours", "day")):
+        findings.append(
+            f"For {span}, the ensemble misses by {quantity(mae['ensemble', horizon], 'W')} on "
+            f"average, and repeating the last {last} by "
+            f"{quantity(mae['persistence', horizon], 'W')}. "
+            f"Here {clustering_verdict(study, horizon)}."
+        )
+    if mae["ensemble", 24] >= mae["persistence", 24]:
+        findings.append("A day ahead, the ensemble did no better than repeating the last day.")
+    if (filled := study.homes["filled_share"].mean()) >= 0.01:
+        findings.append(f"{filled:.0%} of the readings were missing, and are estimated.")
+    if len(study.excluded):
+        findings.append(
+            f"Not counted as homes: {count(len(study.excluded), 'meter')}; see excluded.csv."
+        )
+    if absent := [name for name in EXTRA if name not in {*study.tuning["model"]}]:
+        findings.append(f"Ran without {' and '.join(absent)}. Install geoload[boosting] for all.")
+    return [*findings, *study.cautions]
+
+
+def _sections(study: EnsembleStudy) -> list[Section]:
+    tested = study.backtest["timestamp"]
+    scores: list[str | Table | Picture] = [
+        f"The models learnt from the time before {day(tested.min())} and are scored on the rest, "
+        f"in hours with readings for {MOSTLY:.0%} of the load. Every row scores the same total. "
+        "The rows for 24 hours cover each of the next 24.",
+        Picture(plots.backtest(study.backtest), "The last week of the test."),
+        Table(study.scores.sort_values(["horizon", "mae"]), SCORES),
+        "Diebold-Mariano tests of the absolute errors follow; a statistic below zero favours the "
+        "first model. tests.csv adds ANOVA and t-tests, paired by day.",
+        Table(
+            study.tests.query("test == 'diebold-mariano'"), {"horizon": SCORES["horizon"]} | TESTS
+        ),
+    ]
+    if len(study.pairings):
+        scores += [
+            "Each pairing of the two best models, as a mean over seeds. The tests compare "
+            "their errors on the same days.",
+            Table(study.pairings.groupby("model").mean().reset_index().assign(horizon=1), SCORES),
+            Table(study.pairing_tests, TESTS),
+        ]
+    clusters: list[Table | Picture] = [
+        Table(study.clusters, CLUSTERS),
+        Picture(plots.components(study.homes), "The homes on two principal components."),
+        Picture(plots.indices(study.clusterings), "Each index votes for one k per resolution."),
+        Table(study.clusterings.query("shortlisted"), SHORTLIST),
+    ]
+    models: list[Table | Picture | None] = [
+        Picture(plots.importance(study.importance), "What each cluster's model relies on most."),
+        Table(study.weather, WEATHER) if len(study.weather) else None,
+        Table(study.tuning, TUNING),
+    ]
+    readings: list[str | Table | None] = [
+        f"{study.homes['filled_share'].mean():.1%} of the intervals were filled in.",
+        *study.notes,
+        reasons_table(study.excluded) if len(study.excluded) else None,
+    ]
+    return [
+        Section("Forecast", [Picture(plots.next_day(study.forecast), "The total and its parts.")]),
+        Section("How far to trust it", scores),
+        Section("Clusters", clusters),
+        Section("Models", models),
+        Section("Readings", readings),
+    ]

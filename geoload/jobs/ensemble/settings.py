@@ -1,0 +1,76 @@
+"""The settings of `geoload ensemble`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
+from geoload.jobs.options import option
+from geoload.jobs.shared_options import Seeded, WithReadings, WithWeather
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnsembleSettings(WithWeather, Seeded, WithReadings):
+    """The settings of `geoload ensemble`."""
+
+    homes: Any = option(
+        "file",
+        "Table of meter ids with a column building, floor or both.",
+        label="Buildings and floors",
+    )
+    max_k: int = option(
+        "integer",
+        "The most clusters to try.",
+        5,
+        minimum=2,
+        maximum=10,
+        paper=10,
+        advanced=True,
+        label="Most clusters",
+    )
+    trials: int = option(
+        "integer",
+        "Settings to try for each model and cluster. The paper's whole grid takes hours.",
+        2,
+        minimum=1,
+        paper=400,
+        advanced=True,
+        label="Settings to try",
+    )
+    splits: int = option(
+        "integer",
+        "Rolling splits of the training part, on which settings are judged.",
+        3,
+        minimum=2,
+        maximum=10,
+        paper=10,
+        advanced=True,
+        label="Rolling splits",
+    )
+    runs: int = option(
+        "integer",
+        "With 2 or more, score each pairing of the two best models over so many seeds.",
+        1,
+        minimum=1,
+        maximum=100,
+        paper=10,
+        advanced=True,
+        label="Runs of each pairing",
+    )
+
+
+JOBS = [
+    Job(
+        "ensemble",
+        "Forecast a community's total",
+        "Forecast the next 24 hours of a building or community, cluster by cluster.",
+        EnsembleSettings,
+        "ensemble:run_ensemble",
+        (
+            Output("TOTAL_FORECAST", "Forecast of the total", "forecast.csv"),
+            Output("CLUSTERS", "Cluster of each home", "homes.csv"),
+            Output("SCORES", "Forecast scores", "scores.csv", by_default=False),
+            EXCLUDED,
+            REPORT,
+        ),
+    ),
+]

@@ -1,0 +1,106 @@
+"""The settings of `geoload forecast`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
+from geoload.jobs.options import option
+from geoload.jobs.shared_options import Seeded, WithReadings, WithWeather
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForecastRecipe(Seeded):
+    """How next week is forecast."""
+
+    model: str = option(
+        "choice",
+        "auto blends the models that did best on past weeks. chronos needs the pretrained extra. "
+        "The last three are simple rules.",
+        "auto",
+        choices=(
+            "auto",
+            "lstm",
+            "paper-lstm",
+            "lightgbm",
+            "chronos",
+            "last-week",
+            "mean-weeks",
+            "median-days",
+        ),
+        paper="paper-lstm",
+        label="Forecast model",
+    )
+    test_weeks: int = option(
+        "integer",
+        "Past weeks to hold out and score, as far as the history allows.",
+        3,
+        minimum=0,
+        maximum=52,
+        advanced=True,
+        label="Weeks to hold out",
+    )
+    test_meters: int | None = option(
+        "integer",
+        "Size of the sample of meters that is scored: 1,000, or 200 where auto tries chronos.",
+        minimum=1,
+        advanced=True,
+        label="Meters to test on",
+    )
+    model_minutes: float = option(
+        "number",
+        "auto leaves out a model whose forecasts should take longer than this on a laptop.",
+        30.0,
+        minimum=0,
+        advanced=True,
+        label="Minutes that a model may take",
+    )
+    device: str = option(
+        "choice",
+        "Where the networks run. auto takes a GPU where there is one.",
+        "auto",
+        choices=("auto", "cpu", "cuda", "mps"),
+        advanced=True,
+    )
+    pretrained: str = option(
+        "text",
+        "A folder with a copy of Chronos-2, in place of the download.",
+        "amazon/chronos-2",
+        advanced=True,
+        label="Chronos-2 model",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForecastSettings(WithWeather, ForecastRecipe, WithReadings):
+    """The settings of `geoload forecast`."""
+
+    zones: Any = option(
+        "folder",
+        "Result folder of an earlier run, whose zones give neighbours.",
+        label="Result folder with zones",
+    )
+    forecaster: Any = option(
+        "file",
+        "forecaster.npz of an earlier result, to forecast with instead of training anew.",
+        label="Saved forecaster",
+    )
+
+
+FORECAST_OUTPUTS = (
+    Output("ZONE_FORECAST", "Forecast per zone", "zone_forecast.gpkg", "zone_forecast"),
+    Output("FORECAST", "Forecast per meter", "forecast.parquet"),
+    Output("SAVED_FORECASTER", "Trained forecaster", "forecaster.npz"),
+    Output("SCORES", "Forecast scores", "scores.csv", by_default=False),
+)
+
+
+JOBS = [
+    Job(
+        "forecast",
+        "Forecast next week",
+        "Forecast the week after the last reading, for every meter and zone.",
+        ForecastSettings,
+        "forecast:run_forecast",
+        (*FORECAST_OUTPUTS, EXCLUDED, REPORT),
+    ),
+]

@@ -1,0 +1,79 @@
+"""Fitted models as they are saved, with what they were trained on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from geoload.core.errors import InputError
+from geoload.forecast import Blend, History
+from geoload.forecast.blend import model_of
+from geoload.io.results.saved_models import SavedModel, read_model
+
+KIND = "forecaster"
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A `blend` that has learnt from readings `until` some time, on the wall clock.
+
+    `parameters` are those of the `Forecaster` that was fitted, if one was.
+    """
+
+    blend: Blend
+    until: pd.Timestamp
+    country: str | None
+    had_weather: bool
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def on(cls, history: History, blend: Blend) -> Self:
+        until = history.readings.end.tz_localize(None)
+        return cls(blend, until, history.country, history.weather is not None)
+
+    @classmethod
+    def of(cls, source: Any) -> Self:
+        """Take a saved file, its result folder, or a fitted `Forecaster`."""
+        if not isinstance(source, str | Path):
+            return getattr(source, "trained_", source)
+        saved = read_model(source, KIND)
+        try:
+            facts = saved.facts
+            weights: dict[str, dict] = {name: {} for name in facts["shares"] if model_of(name)}
+            for key, array in saved.arrays.items():
+                name, _, part = key.partition("/")
+                weights[name][part] = array
+            blend = Blend(facts["shares"], weights, facts["seed"])
+            until, parameters = pd.Timestamp(facts["until"]), dict(facts.get("parameters", {}))
+            return cls(blend, until, facts["country"], facts["had_weather"], parameters)
+        except (LookupError, TypeError, ValueError) as error:
+            raise InputError(
+                f"{source} is damaged, or holds a model that this geoload lacks. Upgrade, or "
+                "train anew."
+            ) from error
+
+    def saved(self) -> SavedModel:
+        facts = {
+            "shares": dict(self.blend.shares),
+            "seed": self.blend.seed,
+            "until": self.until.isoformat(),
+            "country": self.country,
+            "had_weather": self.had_weather,
+            "parameters": dict(self.parameters),
+        }
+        arrays = {
+            f"{name}/{part}": array
+            for name, weights in self.blend.weights.items()
+            for part, array in weights.items()
+        }
+        return SavedModel(KIND, facts, arrays)
+
+    def notes(self, with_weather: bool) -> list[str]:
+        notes = [f"The saved forecaster learnt from readings before {self.until:%Y-%m-%d %H:%M}."]
+        if self.had_weather and not with_weather:
+            notes.append("It was trained with weather, and now forecasts without. Pass --weather.")
+        if with_weather and not self.had_weather:
+            notes.append("It was trained without weather, and so ignores it. Train anew to use it.")
+        return notes

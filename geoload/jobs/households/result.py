@@ -1,0 +1,178 @@
+"""The result of `geoload households`."""
+
+from typing import Any
+
+import pandas as pd
+
+from geoload.core.errors import count
+from geoload.jobs.base_result import Contents
+from geoload.jobs.households.class_scores import MEASURES
+from geoload.jobs.households.grade_plots import over_representation_maps, rho_curves
+from geoload.jobs.households.learning import FOLDS, MAJORITY, Learnt
+from geoload.jobs.households.plots import confusion_panels, score_bars
+from geoload.jobs.households.workflow import HouseholdStudy
+from geoload.jobs.readings_report import reasons_table
+from geoload.report import Picture, Section, Table
+
+SCORES = {
+    "model": ("Model", ""),
+    "auc": ("AUC", ".2f"),
+    "auc_sd": ("±", ".2f"),
+    "accuracy": ("Accuracy", ".0%"),
+    "sensitivity": ("Sensitivity", ".0%"),
+    "specificity": ("Specificity", ".0%"),
+}
+CLASSES = {
+    "class": ("Class", ""),
+    "surveyed": ("Surveyed", ","),
+    "predicted": ("Likeliest for", ","),
+    "expected": ("Expected number", ",.0f"),
+}
+SELECTED = {"features": ("Chosen by", ""), "feature": ("Feature", ""), "auc": ("AUC alone", ".2f")}
+
+
+def households_contents(study: HouseholdStudy) -> Contents:
+    excluded, learnt = study.excluded, study.learnt
+    findings = [_finding(target, one) for target, one in learnt.items()]
+    findings.append(
+        "The best of nine pairings is a slightly flattering figure, since the same test homes "
+        "chose it. Expect a little less on new homes."
+    )
+    if len(excluded):
+        findings.append(f"Set aside: {count(len(excluded), 'meter')}; excluded.csv says why.")
+    features = pd.concat([study.clusters, study.features], axis=1).rename_axis("meter_id")
+    return Contents(
+        title="Household characteristics",
+        findings=findings,
+        sections=[
+            *(_target_section(target, one, study) for target, one in learnt.items()),
+            _grade_section(study),
+            *([Section("Meters set aside", [reasons_table(excluded)])] if len(excluded) else []),
+            *([Section("Notes on the input", study.notes)] if study.notes else []),
+        ],
+        summary={
+            "homes": len(features),
+            "excluded": len(excluded),
+            "rho": study.grades.rho,
+            "clusters": study.clusters.nunique(),
+            "targets": {target: _summary(one) for target, one in learnt.items()},
+            "reading_notes": study.notes,
+        },
+        files={
+            "predictions.csv": study.predictions,
+            "probabilities.csv": study.probabilities.drop(columns="predicted"),
+            "scores.csv": study.scores,
+            "confusions.csv": _confusion_rows(learnt),
+            "selected.csv": study.selected,
+            "features.csv": features.reset_index(),
+            "excluded.csv": excluded,
+        },
+    )
+
+
+def _finding(target: str, learnt: Learnt) -> str:
+    best, majority = learnt.best, learnt.scores.iloc[-1]
+    verdict = (
+        f"Predicted for {count(learnt.predicted.sum(), 'home')} without an answer."
+        if learnt.beats_chance
+        else f"With a survey of this size, an AUC under {learnt.chance_auc:.2f} may be luck: "
+        "do not rely on these predictions."
+    )
+    if learnt.beats_chance and learnt.survey_differs:
+        verdict += (
+            " Those are classed very differently from the surveyed homes: check that the survey "
+            "stands for them, and lacks no class."
+        )
+    return (
+        f"{target}, from {count(learnt.sizes.sum(), 'surveyed home')}: the best AUC is "
+        f"{best['auc']:.2f} ({best['model']}), where guessing gives 0.5. It is right for "
+        f"{best['accuracy']:.0%} of unseen homes; always naming the commonest class, for "
+        f"{majority['accuracy']:.0%}. {verdict}"
+    )
+
+
+def _summary(learnt: Learnt) -> dict[str, Any]:
+    return learnt.best[["model", *MEASURES]].to_dict() | {
+        "tuned": learnt.tuned,
+        "classes": learnt.sizes.to_dict(),
+        "expected": learnt.expected.round(1).to_dict(),
+        "majority_accuracy": learnt.scores.iloc[-1]["accuracy"],
+        "chance_auc": learnt.chance_auc,
+        "beats_chance": learnt.beats_chance,
+        "survey_differs": learnt.survey_differs,
+    }
+
+
+def _confusion_rows(learnt: dict[str, Learnt]) -> pd.DataFrame:
+    cells = {
+        (target, model): counts.stack()
+        for target, one in learnt.items()
+        for model, counts in one.confusions.items()
+    }
+    names = ["target", "model", "class", "predicted"]
+    return pd.concat(cells).rename_axis(names).rename("tests").reset_index()
+
+
+def _target_section(target: str, learnt: Learnt, study: HouseholdStudy) -> Section:
+    sizes, paper = learnt.sizes, study.settings.preset == "paper"
+    classes = pd.DataFrame(
+        {"surveyed": sizes, "predicted": learnt.predicted, "expected": learnt.expected}
+    )
+    testing = "A random 30% of the homes" if paper else f"Each of {FOLDS} parts of the survey"
+    positive = f'are those of "{sizes.index[1]}"' if len(sizes) == 2 else "average the classes"
+    pairings = {model: counts for model, counts in learnt.confusions.items() if model != MAJORITY}
+    return Section(
+        f"Learning {target}",
+        [
+            f"{testing} was held out as a test, in {count(study.settings.repeats, 'round')}. "
+            "Scaling, the choice of features and tuning saw only the other homes. AUC is the "
+            "chance that a home of a class is ranked above a home outside it. Sensitivity and "
+            f"specificity {positive}.",
+            Picture(
+                score_bars(learnt.scores),
+                "Means over the tests, with one standard deviation. The dotted line is the score "
+                "of always naming the commonest class.",
+            ),
+            Table(learnt.scores, SCORES),
+            Picture(
+                confusion_panels(pairings),
+                "Confusion matrices: the share of each true class (rows) that was given each "
+                "class (columns).",
+            ),
+            f"The predictions come from {learnt.best['model']} ({learnt.tuned}). Their "
+            "probabilities are calibrated on the test homes, and add up to the expected number. "
+            "They hold as far as the surveyed homes are like the others, and can name only these "
+            "classes.",
+            Table(classes.rename_axis("class").reset_index(), CLASSES),
+            "These features were chosen on the survey itself, so their AUC is no test.",
+            Table(learnt.selected, SELECTED),
+        ],
+    )
+
+
+def _grade_section(study: HouseholdStudy) -> Section:
+    grades, homes = study.grades, study.clusters
+    features = grades.clusters("columns")
+    maps = over_representation_maps(
+        grades.over_representation(False),
+        grades.over_representation(True),
+        grades.shares,
+        homes,
+        features,
+    )
+    curves = rho_curves(
+        {"Homes": grades.rho_curve("rows"), "Features": grades.rho_curve("columns")},
+        {"Homes": homes.nunique(), "Features": features.nunique()},
+    )
+    clusters = study.features["mean_kw"].groupby(homes).agg(["size", "median"]).reset_index()
+    columns = {"cluster": ("Cluster", ""), "size": ("Homes", ","), "median": ("Median kW", ",.2f")}
+    return Section(
+        "Grade analysis",
+        [
+            f"Without the survey, {count(len(homes), 'home')} and their features are ordered so "
+            f"that like stands beside like. The two orders agree with a rho* of {grades.rho:.2f}.",
+            Picture(maps, "Dark cells are features that a home has more of than its fair share."),
+            Picture(curves, "The rho* that each number of clusters keeps. The ring is the choice."),
+            Table(clusters, columns),
+        ],
+    )

@@ -1,0 +1,129 @@
+"""A job's readings: on the local clock, with a column per supply point, and cleaned on request."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, tzinfo
+from functools import partial
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import geopandas as gpd
+import pandas as pd
+
+from geoload import io
+from geoload.core import progress
+from geoload.core.crs import timezone_at
+from geoload.core.readings import Readings
+from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
+from geoload.io.parse.clocks import IN_UTC
+from geoload.io.results import cache, cache_entry
+from geoload.jobs.read_as import ReadAs, local_name
+from geoload.jobs.shared_options import Reading, WithReadings
+from geoload.jobs.zones.map_inputs import unmatched
+from geoload.prepare import Repaired, repair
+from geoload.prepare.swaps import find_swaps, join_swaps
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """The `raw` readings, the meters `placed` on the map, and the name of both in the cache.
+
+    A meter that is excluded or was replaced is blank, with its reason among the `faults`.
+    """
+
+    raw: Readings
+    placed: pd.Index
+    read_as: ReadAs
+    kept_as: cache.Inputs | None
+
+    def repaired(self) -> Repaired:
+        """Repair the readings, unless an earlier run has."""
+        inputs = self.kept_as
+        if inputs and (entry := cache.find("cleaned", inputs)):
+            progress.report("Using the cleaned readings kept from an earlier run", 1)
+        else:
+            made = repair(self.raw)
+            parts: cache_entry.Parts = {
+                "filled": made.readings,
+                "measured": made.measured,
+                "repairs": made.repairs,
+            }
+            if not inputs or not (entry := _keep("cleaned", inputs, parts)):
+                return replace(made, placed=self.placed)
+        filled, measured = (
+            cache_entry.readings(entry, "filled", self.raw),
+            cache_entry.readings(entry, "measured"),
+        )
+        return Repaired(filled, measured, cache_entry.table(entry, "repairs"), placed=self.placed)
+
+
+def load(
+    settings: WithReadings,
+    meters: gpd.GeoDataFrame | None = None,
+    earlier: ReadAs | None = None,
+) -> Loaded:
+    """Read the readings for a map of `meters`, which must have some of them.
+
+    `earlier` tells how those of the job's zones were read.
+    """
+    settings = earlier.applied_to(settings) if earlier else settings
+    raw, inputs = _read(settings)
+    unwanted = read_exclusions(settings.exclude or (), raw.meter_ids, settings.encoding)
+    unwanted = unwanted.union(raw.meter_ids.intersection(earlier.excluded if earlier else []))
+    raw = raw.without(pd.Series(EXCLUDED, unwanted, dtype="str"))
+    stamps = raw.times.tz
+    timezone = settings.timezone or (earlier and earlier.timezone) or local_name(stamps)
+    source = "--timezone" if settings.timezone else "the zones"
+    placed = raw.meter_ids[:0]
+    if meters is not None:
+        placed = meters.index[meters.geometry.notna()]
+        unmatched(raw.meter_ids, meters.index)
+        raw = join_swaps(raw, find_swaps(raw, meters.geometry))
+        if stamps and not timezone:
+            timezone, source = local_name(timezone_at(meters.geometry)), "the meters' places"
+    moved = None
+    if stamps and timezone and timezone != str(stamps):
+        note = (
+            f"Stamps in {stamps} are shown on the clock of {timezone}, which is that of {source}."
+        )
+        notes = (*(one for one in raw.notes if one != IN_UTC), note)
+        raw, moved = replace(raw.in_zone(ZoneInfo(timezone)), notes=notes), _name(stamps)
+    facts = [str(raw.times.tz), raw.notes, raw.faults]
+    read_as = ReadAs.of(settings, timezone, moved, unwanted)
+    return Loaded(raw, placed, read_as, inputs and inputs.varied(facts))
+
+
+def load_readings(settings: WithReadings) -> Readings:
+    """Read the readings of a job that has no map."""
+    return load(settings).raw
+
+
+def _name(zone: tzinfo) -> str | None:
+    """Give a fixed offset the name by which an option takes it, whose sign is reversed."""
+    offset = zone.utcoffset(None)
+    if zone is UTC or offset is None:
+        return str(zone)
+    hours, rest = divmod(offset, pd.Timedelta(hours=1))
+    return None if rest else f"Etc/GMT{-hours:+}"
+
+
+def _read(settings: WithReadings) -> tuple[Readings, cache.Inputs | None]:
+    """Return the readings, and what names them in the cache if work on them may be kept."""
+    first, *others = settings.readings
+    if isinstance(first, Readings) and not others:
+        return first.raw or first, None
+    options = settings.part(Reading)
+    inputs = cache.identify(settings.readings, options)
+    if inputs and (entry := cache.find("read", inputs)):
+        progress.report("Using the readings kept from an earlier run", 1)
+        return cache_entry.readings(entry, "raw"), inputs
+    raw = io.read_readings(settings.readings, **options)
+    if not inputs or not inputs.unchanged():
+        return raw, None
+    entry = _keep("read", inputs, {"raw": raw})
+    return cache_entry.readings(entry, "raw") if entry else raw, inputs
+
+
+def _keep(stage: str, inputs: cache.Inputs, parts: cache_entry.Parts) -> Path | None:
+    return cache.keep(
+        stage, inputs, cache_entry.size_bytes(parts), partial(cache_entry.write, parts)
+    )

@@ -1,0 +1,56 @@
+"""Plots of outages and of windows for planned work."""
+
+import numpy as np
+import pandas as pd
+from matplotlib import dates
+from matplotlib.figure import Figure
+
+from geoload.core.readings import HOUR, WEEK_HOURS, clock
+from geoload.report.style import INK, PALE, PALETTE, mark_days, panels, styled
+
+
+def window_weeks(
+    weeks_kw: pd.DataFrame, windows: pd.DataFrame, hours: float, allowed: np.ndarray
+) -> Figure:
+    """Draw each zone's week with its windows. `allowed` marks the minutes of the week."""
+    with styled():
+        figure, axes = panels(len(weeks_kw), 1.45)
+        for ax, (zone, week) in zip(axes, weeks_kw.iterrows(), strict=True):
+            full_height = ax.get_xaxis_transform()
+            minutes = np.arange(len(allowed)) / 60
+            ax.fill_between(minutes, 0, 1, ~allowed, color=PALE, lw=0, transform=full_height)
+            own = windows[windows["zone"] == zone]
+            for rank, start in zip(own["rank"], own["week_hour"], strict=True):
+                for left in (start, start - WEEK_HOURS):
+                    ax.axvspan(left, left + hours, color=PALETTE[2], alpha=0.45, lw=0)
+                middle = (start + hours / 2) % WEEK_HOURS
+                ax.text(middle, 0.88, rank, ha="center", weight="bold", transform=full_height)
+            ax.stairs(week, baseline=None, color=INK)
+            ax.set(title=f"Zone {zone}", ylabel="kW")
+            ax.set_ylim(bottom=min(0, week.min()))
+            mark_days(ax)
+    return figure
+
+
+def outage_load(read_kw: pd.Series, load: pd.DataFrame, step: pd.Timedelta) -> Figure:
+    """Draw the load that was read around an outage, and what would have been drawn in it."""
+    with styled():
+        figure, (ax,) = panels(1, 3)
+        edges = clock(load.index.append(load.index[-1:] + step))
+        ax.stairs(
+            load["usual_kw"],
+            dates.date2num(edges),
+            fill=True,
+            color=(PALETTE[4], 0.5),
+            label="Would have been drawn",
+        )
+        if read_kw.notna().any():
+            ax.step(clock(read_kw.index), read_kw, where="post", color=INK, lw=1, label="Read")
+        ax.set_xlim(edges[0] - 24 * HOUR, edges[-1] + 24 * HOUR)
+        ax.xaxis.set_major_locator(dates.AutoDateLocator())
+        ax.xaxis.set_major_formatter(dates.DateFormatter("%H:%M\n%a %d %b"))
+        ax.yaxis.set_major_formatter("{x:,.10g}")
+        ax.set(ylabel="kW")
+        ax.grid(axis="y")
+        figure.legend(loc="outside upper right", ncols=2)
+    return figure

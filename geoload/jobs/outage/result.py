@@ -1,0 +1,119 @@
+"""The result of `geoload outage`."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from geoload.core.calendar import region_note
+from geoload.core.errors import count
+from geoload.jobs.base_result import Contents
+from geoload.jobs.maintenance.plots import outage_load
+from geoload.jobs.outage.energy_not_supplied import LEAST_REHEARSALS
+from geoload.jobs.outage.like_days import DAY
+from geoload.jobs.outage.workflow import OutageStudy
+from geoload.jobs.readings_report import reasons_table
+from geoload.prepare.totals import summed
+from geoload.report import Picture, Section, Table
+from geoload.report.words import day, quantity
+
+METERS_SHOWN = 20
+COLUMNS = {
+    "meter_id": ("Meter", ""),
+    "lost_kwh": ("Not supplied, kWh", ",.2f"),
+    "p10_kwh": ("p10", ",.2f"),
+    "p90_kwh": ("p90", ",.2f"),
+    "got_kwh": ("Supplied, kWh", ",.2f"),
+}
+
+
+def outage_contents(study: OutageStudy) -> Contents:
+    outage, readings, excluded = study.outage, study.readings, study.excluded
+    meters = outage.meters.rename_axis("meter_id").reset_index()
+    around = readings.between(outage.start - DAY, outage.end + DAY)
+    read_kw = summed(around, pd.Series(0, outage.meters.index))[0]
+    picture = Picture(
+        outage_load(read_kw, outage.load, readings.step),
+        "The summed load of the area's meters. Load that is caught up afterwards is not deducted.",
+    )
+    return Contents(
+        title="Energy not supplied",
+        findings=list(_findings(study)),
+        sections=[
+            Section("The outage", [picture, *readings.notes, region_note(study.settings.country)]),
+            Section("Largest losses", [Table(meters.nlargest(METERS_SHOWN, "lost_kwh"), COLUMNS)]),
+            *([Section("Meters left out", [reasons_table(excluded)])] if len(excluded) else []),
+        ],
+        summary={
+            "energy_not_supplied_kwh": outage.energy_not_supplied_kwh,
+            "energy_not_supplied_p10_kwh": outage.p10_kwh,
+            "energy_not_supplied_p90_kwh": outage.p90_kwh,
+            "energy_supplied_kwh": meters["got_kwh"].sum(),
+            "energy_unconfirmed_kwh": meters["unconf_kwh"].sum(),
+            "usual_energy_kwh": meters["usual_kwh"].sum(),
+            "outage_start": outage.start,
+            "outage_end": outage.end,
+            "planned": outage.planned,
+            "day_factor": outage.day_factor,
+            "rehearsals": outage.rehearsals,
+            "counts": {
+                "in_area": len(study.meters),
+                "estimated": len(meters),
+                "controls": outage.controls,
+                "excluded": len(excluded),
+            },
+        },
+        files={
+            "outage.csv": meters,
+            "outage.gpkg": study.meters.join(outage.meters).reset_index(),
+            "excluded.csv": excluded,
+        },
+    )
+
+
+def _findings(study: OutageStudy) -> Iterator[str]:
+    outage, meters = study.outage, study.outage.meters
+    start, end = outage.start, outage.end
+    doubted = meters["unconf_kwh"][meters["unconf_kwh"] != 0]
+    yield (
+        f"From {day(start)} {start:%H:%M} to {day(end)} {end:%H:%M}"
+        f"{f' ({start.tz})' if start.tz else ''}, {count(len(meters) - len(doubted), 'meter')} "
+        f"{'would go' if outage.planned else 'went'} without about "
+        f"{quantity(outage.energy_not_supplied_kwh, 'Wh')} (p10 to p90: "
+        f"{quantity(outage.p10_kwh, 'Wh')} to {quantity(outage.p90_kwh, 'Wh')})."
+    )
+    if len(doubted):
+        yield (
+            f"Not counted: {quantity(doubted.sum(), 'Wh')} that {count(len(doubted), 'meter')} "
+            "would have drawn. They are silent for far longer than the outage, so their readings "
+            "cannot confirm it."
+        )
+    if supplied := int((meters["got_kwh"] != 0).sum()):
+        yield (
+            f"{count(supplied, 'meter')} still read {quantity(meters['got_kwh'].sum(), 'Wh')} in "
+            "that time, which is not counted as lost. Had all been off throughout, the loss would "
+            f"be {quantity(meters['usual_kwh'].sum(), 'Wh')}. If they were, check the times."
+        )
+    if outage.controls:
+        yield (
+            f"The estimate is the load of like days, changed by {outage.day_factor - 1:+.1%} for "
+            f"how the day went at {count(outage.controls, 'meter')} outside the area."
+        )
+    else:
+        yield "The estimate rests on like days alone: no meter outside the area shows that day."
+    ahead = f", each {count(outage.lead_days, 'day')} ahead" if outage.planned else ""
+    if outage.rehearsals >= LEAST_REHEARSALS:
+        yield (f"The interval comes from the same hours of {outage.rehearsals} other days{ahead}.")
+    if outage.assumed_error:
+        yield (
+            "The history is too short to test the estimate in full, so the interval allows for an "
+            f"assumed error of ±{outage.assumed_error:.0%} at least."
+        )
+    inside = study.excluded["meter_id"].isin(study.meters.index)
+    if lacking := int((inside & (study.excluded["stage"] != "cleaning")).sum()):
+        yield (
+            f"The total leaves out {count(lacking, 'meter')} of the area without readings "
+            f"from that time. At the others' mean, "
+            f"{quantity(lacking * meters['usual_kwh'].mean(), 'Wh')} would have been drawn there."
+        )
+    if unplaced := int((~inside).sum()):
+        yield f"Without a usable location, and so not counted: {count(unplaced, 'meter')}."

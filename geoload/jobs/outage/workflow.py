@@ -1,0 +1,121 @@
+"""From readings, an area and two times to the energy not supplied."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geoload import io
+from geoload.core import progress
+from geoload.core.calendar import days_off
+from geoload.core.errors import InputError, count
+from geoload.core.excluded import exclude, first_reasons
+from geoload.core.readings import Readings
+from geoload.io.parse.typed_times import moment
+from geoload.jobs.base_result import Contents, Result
+from geoload.jobs.inputs import load
+from geoload.jobs.maintenance.settings import OutageSettings
+from geoload.jobs.outage.area import read_area
+from geoload.jobs.outage.energy_not_supplied import Outage, check_window, estimate
+from geoload.jobs.outage.like_days import DAY
+from geoload.jobs.outage.silences import up_to_date
+from geoload.jobs.zones.map_inputs import unmatched
+from geoload.prepare import Account
+from geoload.prepare.cleaning import mend
+from geoload.prepare.service import find_service
+from geoload.spatial.locations import locate
+
+MOST_CONTROLS = 1000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OutageStudy(Result):
+    """An `outage`, and the `meters` in its area. `excluded` holds those that it may have missed."""
+
+    settings: OutageSettings
+    outage: Outage
+    meters: gpd.GeoDataFrame
+    readings: Readings
+    excluded: pd.DataFrame
+
+    def contents(self) -> Contents:
+        from geoload.jobs.outage.result import outage_contents
+
+        return outage_contents(self)
+
+
+def run_outage(
+    readings: Any, meters: Any, area: Any, start: Any, end: Any, **options: Any
+) -> OutageStudy:
+    """Do what `geoload outage` does. Inputs are paths or objects; options are the command's."""
+    settings = OutageSettings.of(
+        readings=readings, meters=meters, area=area, start=start, end=end, **options
+    )
+    crs, encoding = settings.crs, settings.encoding
+    points = io.read_meters(meters, id_column=settings.id_column, crs=crs, encoding=encoding)
+    _, misplaced = locate(points)
+    placed = points.loc[misplaced.isna(), ["geometry"]]
+    inside = _within(placed, read_area(area, crs=crs, encoding=encoding))
+    with progress.stage("Reading", 0, 0.6):
+        raw = load(settings, points).raw
+    on_clock = partial(moment, zone=raw.times.tz, date_order=settings.date_order)
+    window = on_clock(start, "--start"), on_clock(end, "--end")
+
+    check_window(raw, *window)
+    outside = placed.index.difference(inside.index)
+    strangers = unmatched(raw.meter_ids, points.index)
+    if inside.index.intersection(raw.meter_ids).empty:
+        raise InputError(
+            f"None of the area's {count(len(inside), 'meter')} is in the readings. "
+            "Give readings that cover the area."
+        )
+    controls = outside.intersection(raw.meter_ids).sort_values()
+    controls = controls[:: 1 + len(controls) // MOST_CONTROLS]
+    with progress.stage("Estimating", 0.6, 1):
+        known = raw.select(raw.meter_ids.difference(outside).union(controls))
+        served = _in_service(known, inside.index, placed.index, window[0])
+        holidays = partial(days_off, country=settings.country)
+        outage = estimate(served, raw.select(controls), window, holidays)
+    faults = pd.Series(raw.faults, dtype="str")
+    idle = inside.index.difference(served.meter_ids)
+    excluded = first_reasons(
+        strangers[~strangers["meter_id"].isin(outside)],
+        exclude("location", misplaced),
+        exclude("cleaning", faults[faults.index.intersection(inside.index)]),
+        exclude("outage", pd.Series("no readings, or not in service at that time", idle)),
+        outage.excluded,
+    )
+    return OutageStudy(settings, outage, inside, raw, excluded)
+
+
+def _in_service(raw: Readings, inside: pd.Index, placed: pd.Index, start: pd.Timestamp) -> Readings:
+    """Return the readings of the area's supply points at the `start` of the outage."""
+    if start >= raw.end:
+        served = up_to_date(Account.of(mend(raw), placed), inside)
+    else:
+        service = find_service(raw, placed)
+        # The period of service may itself end with the outage, or before it.
+        until = min(start - DAY, service["end"].max())
+        then = service.index[(service["start"] <= start) & (service["end"] >= until)]
+        served = raw.select(then.intersection(inside))
+    if not served.parts:
+        raise InputError(
+            f"None of the area's {count(len(inside), 'meter')} is in service at --start. "
+            "Give readings from the weeks before it."
+        )
+    return served
+
+
+def _within(meters: gpd.GeoDataFrame, area: gpd.GeoSeries) -> gpd.GeoDataFrame:
+    """Keep the meters in the area or on its edge. It is they that move: its edges would bend."""
+    points = meters.geometry.to_crs(area.crs)
+    _, found = points.sindex.query(area.array, predicate="intersects")
+    if not len(found):
+        raise InputError(
+            f"None of the {count(len(meters), 'located meter')} lies in --area. "
+            "Check the area's place and its CRS."
+        )
+    return meters.iloc[np.unique(found)]

@@ -1,0 +1,89 @@
+"""Outlines of zones that give no household's place away."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geoload.core.crs import coordinates_m
+
+FINEST_GRID_M = 100.0
+CROWD = 5
+"""Meters that the median meter's square holds, and that a detached piece of a zone needs."""
+
+
+def coarse_outlines(
+    zones: gpd.GeoDataFrame, meters: gpd.GeoDataFrame, grid_m: float | None = None
+) -> tuple[gpd.GeoSeries, float]:
+    """Redraw zones in whole squares of the UTM grid, and return them with the squares' side.
+
+    A true outline runs in arcs around meters and halfway between them, and has holes around those
+    left out, so that points can be worked out from it. Here, no vertex follows from a point.
+    """
+    members = meters[meters["zone"].isin(zones["zone"])]
+    crs = members.iloc[:1].estimate_utm_crs()
+    xy_m, zone = coordinates_m(members, crs), members["zone"].to_numpy(int)
+    grid_m = grid_m or _crowded_grid_m(xy_m)
+    # In these units, each square runs from one whole number to the next.
+    xy = xy_m / grid_m
+    areas = (
+        zones.set_index("zone").geometry.to_crs(crs).scale(1 / grid_m, 1 / grid_m, origin=(0, 0))
+    )
+    homes = pd.DataFrame(np.floor(xy), columns=["x", "y"]).assign(zone=zone)
+    claims = homes.value_counts(sort=False).sort_values(ascending=False, kind="stable")
+    lived_in = claims.index.to_frame(index=False)
+    squares = pd.concat([lived_in, *(_covered(*area) for area in areas.items())])
+    squares = squares.drop_duplicates(["x", "y"])
+    # A zone that wins no square, as a block of flats may, shares its fullest one.
+    crowded_out = lived_in[~lived_in["zone"].isin(squares["zone"])].drop_duplicates("zone")
+    rows = homes.groupby("zone").indices
+    shapes = {
+        number: _settled(own, np.floor(xy[rows[number]]) + 0.5)
+        for number, own in pd.concat([squares, crowded_out]).groupby("zone")
+    }
+    whole = gpd.GeoSeries(_without_holes([shapes[n] for n in zones["zone"]]), zones.index, crs=crs)
+    return whole.scale(grid_m, grid_m, origin=(0, 0)).to_crs(zones.crs), grid_m
+
+
+def _crowded_grid_m(xy_m: np.ndarray) -> float:
+    grid_m = FINEST_GRID_M
+    while grid_m < np.ptp(xy_m, axis=0).max():
+        counts = pd.DataFrame(xy_m // grid_m).value_counts().to_numpy()
+        if np.median(counts.repeat(counts)) >= CROWD:
+            break
+        grid_m *= 2
+    return grid_m
+
+
+def _covered(zone: int, area: shapely.Geometry) -> pd.DataFrame:
+    """List the squares whose centres lie in `area`."""
+    west, south, east, north = np.floor(area.bounds)
+    x, y = np.meshgrid(np.arange(west, east + 1), np.arange(south, north + 1))
+    shapely.prepare(area)
+    inside = shapely.contains_xy(area, x + 0.5, y + 0.5)
+    return pd.DataFrame({"x": x[inside], "y": y[inside], "zone": zone})
+
+
+def _settled(squares: pd.DataFrame, homes: np.ndarray) -> np.ndarray:
+    """Join squares into pieces, and drop the lesser pieces that would point at a few homes."""
+    x, y = squares["x"].to_numpy(), squares["y"].to_numpy()
+    pieces = shapely.get_parts(shapely.union_all(shapely.box(x, y, x + 1, y + 1)))
+    piece, _ = shapely.STRtree(shapely.points(homes)).query(pieces, predicate="contains")
+    counts = np.bincount(piece, minlength=len(pieces))
+    return pieces[counts >= min(CROWD, counts.max())]
+
+
+def _without_holes(zones: list[np.ndarray]) -> list[shapely.Geometry]:
+    """Close each hole, but for the pieces of zones that lie in it."""
+    shells = shapely.STRtree(shapely.polygons(shapely.get_exterior_ring(np.concatenate(zones))))
+    closed = []
+    for pieces in zones:
+        holes = [shapely.Polygon(ring) for piece in pieces for ring in piece.interiors]
+        fillings = [
+            hole - shapely.union_all(shells.geometries[shells.query(hole, predicate="covers")])
+            for hole in holes
+        ]
+        closed.append(
+            shapely.multipolygons(shapely.get_parts(shapely.union_all([*pieces, *fillings])))
+        )
+    return closed

@@ -1,0 +1,56 @@
+"""The settings of `geoload publish`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from geoload.jobs.job import REPORT, Job, Output
+from geoload.jobs.options import Settings, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublishSettings(Settings):
+    """The settings of `geoload publish`."""
+
+    zones: Any = option(
+        "folder",
+        "Result folder of `geoload zones` or `geoload run`.",
+        required=True,
+        label="Result folder with zones",
+        also_argument=True,
+    )
+    min_meters: int = option(
+        "integer",
+        "A zone with fewer meters is withheld.",
+        15,
+        minimum=2,
+        label="Fewest meters in a published zone",
+    )
+    max_share: float = option(
+        "number",
+        "One meter above this share of the energy withholds a zone, and of the peak, that peak.",
+        0.15,
+        minimum=0,
+        maximum=1,
+        label="Largest share of one meter (0 to 1)",
+    )
+    grid_m: float | None = option(
+        "number",
+        "Side of the squares that outlines are drawn in: 100 m, or more where meters are sparse.",
+        minimum=50,
+        maximum=50_000,
+        advanced=True,
+        label="Side of the grid's squares (m)",
+    )
+
+
+JOBS = [
+    Job(
+        "publish",
+        "Zones fit to publish",
+        "Write coarse zone outlines and their figures, and nothing about any single meter.",
+        PublishSettings,
+        "publish:run_publish",
+        (Output("PUBLIC_ZONES", "Published zones", "zones.gpkg", "zones"), REPORT),
+        published=True,
+    ),
+]

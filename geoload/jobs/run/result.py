@@ -1,0 +1,27 @@
+"""The result of `geoload run`: that of its zones, with the forecast added."""
+
+import pandas as pd
+
+from geoload.jobs.base_result import Contents
+from geoload.jobs.forecast.result import week_contents
+from geoload.jobs.panel_curves import CURVES
+from geoload.jobs.run.workflow import Study
+
+
+def main_contents(study: Study) -> Contents:
+    zoned = study.zone_study.contents()
+    ahead = week_contents(study.forecast_study)
+    # excluded.csv lists each meter without a zone, and a meter with one may have no forecast.
+    not_forecast = {"not_forecast.csv": ahead.files["excluded.csv"]}
+    counts = {"counts": zoned.summary["counts"] | ahead.summary["counts"]}
+    zones, forecast = zoned.layers["zones"], ahead.files.get("zone_forecast.gpkg")
+    if isinstance(forecast, pd.DataFrame) and "demand_fc" in forecast:
+        zones = zones.join(forecast.set_index("zone")["demand_fc"], on="zone")
+    return Contents(
+        title="Zones and next week's load",
+        findings=[*zoned.findings, *ahead.findings],
+        sections=[*zoned.sections[:-1], *ahead.sections],
+        summary={**zoned.summary, **ahead.summary, **counts},
+        files={**ahead.files, **zoned.files, **not_forecast, CURVES: ahead.files[CURVES]},
+        layers={**zoned.layers, "zones": zones},
+    )

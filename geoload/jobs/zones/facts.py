@@ -1,0 +1,90 @@
+"""Add a planner's figures to zones."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import pandas as pd
+
+from geoload.core.errors import InputError, some
+from geoload.core.ids import is_among
+from geoload.io.formats.number_columns import number_column
+from geoload.jobs.zones.load_figures import connected_by_zone, meter_facts, saving_ranks, zone_facts
+from geoload.jobs.zones.strata import band_names, strata, stratum_sums
+from geoload.jobs.zones.zone_layers import Zones
+from geoload.prepare import Repaired
+
+FIELDS = [
+    *("peak_kw", "peak_time", "energy_kwh", "measured", "load_fact", "diversity", "kw_meter"),
+    *("peak_share", "top_share", "top_kwh", "top_kw", "rank_kw", "rank_share", "save_rank"),
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    """The mean week of each stratum, and how many zoned meters lack a connected load."""
+
+    strata: pd.DataFrame
+    bands: list[str]
+    unconnected: int
+
+
+def connected_load(meters: pd.DataFrame, column: str | None) -> pd.Series | None:
+    """Return each meter's connected load in kW, null where it is blank or zero."""
+    if column is None:
+        return None
+    values = number_column(meters, column, "The meters", "--connected-column")
+    if (values < 0).any():
+        raise InputError(
+            f'The meters\' column "{column}" is negative for {some(values.index[values < 0])}. '
+            "Give the connected load in kW, or leave it blank."
+        )
+    return values.where(values > 0)
+
+
+def band_limits(given: Any) -> list[float]:
+    """Read limits from text or a list.
+
+    >>> band_limits("130; 500 1000")
+    [130.0, 500.0, 1000.0]
+    """
+    try:
+        parts = re.split(r"[\s;,]+", given.strip()) if isinstance(given, str) else given
+        limits = [float(part) for part in parts]
+    except (ValueError, TypeError):
+        limits = []
+    if not limits or not all(low < high for low, high in pairwise([0, *limits])):
+        raise InputError(f'--bands-kwh is "{given}". Give rising numbers, such as "130 500 1000".')
+    return limits
+
+
+def with_facts(
+    zones: Zones, repaired: Repaired, connected_kw: pd.Series | None, bands_kwh: Any
+) -> tuple[Zones, Facts]:
+    account, zone, limits = repaired.account, zones.meters["zone"], band_limits(bands_kwh)
+    summed = partial(stratum_sums, meters=zones.meters[["zone", "type"]], limits_kwh=limits)
+    layered = strata(pd.concat(account.map(summed, zones.meters["type"].dropna().index)), limits)
+    facts = _zone_figures(repaired, zone.dropna()) if zone.count() else pd.DataFrame(columns=FIELDS)
+    lacking = 0
+    if connected_kw is not None:
+        facts["conn_kw"] = connected_by_zone(connected_kw, zone)
+        facts["demand_f"] = facts["peak_kw"] / facts["conn_kw"]
+        lacking = int(connected_kw.reindex(zone.dropna().index).isna().sum())
+    table = zones.zones.join(facts.set_axis(facts.index.astype(int)), on="zone")
+    shape = table.geometry.name
+    table = table[[*table.columns.drop(shape), shape]]
+    return replace(zones, zones=table), Facts(layered, band_names(limits), lacking)
+
+
+def _zone_figures(repaired: Repaired, zone: pd.Series) -> pd.DataFrame:
+    account, ids = repaired.account, repaired.account.service.index
+    area_kw = account.load(pd.Series(is_among(ids, repaired.outsized), ids))
+    sound_kw = area_kw[False]
+    meters = pd.concat(account.map(partial(meter_facts, area_peak=sound_kw.idxmax()), zone.index))
+    facts = zone_facts(account.loads(zone), area_kw.sum(axis=1), meters, zone)
+    ranks = saving_ranks(meters.drop(repaired.outsized, errors="ignore"), zone, sound_kw.max())
+    facts = facts.assign(measured=account.measured_share(repaired.measured, zone)).join(ranks)
+    last_without_rank = facts["save_rank"].rank(method="first", na_option="bottom").astype(int)
+    return facts.assign(save_rank=last_without_rank)[FIELDS]

@@ -1,0 +1,126 @@
+"""The part of a zones result that sizes and ranks the zones."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from geoload.core.errors import count
+from geoload.jobs.base_result import Contents
+from geoload.jobs.read_as import ReadAs
+from geoload.jobs.readings_report import MOSTLY_MEASURED, clock_findings, with_suspects
+from geoload.jobs.zones import plots
+from geoload.jobs.zones.facts import Facts
+from geoload.jobs.zones.strata import HOURS
+from geoload.report import Picture, Section, Table
+from geoload.report.words import share
+
+if TYPE_CHECKING:
+    from geoload.jobs.zones.workflow import ZoneStudy
+
+DEMAND = {
+    "conn_kw": ("Connected, kW", ",.0f"),
+    "demand_f": ("Demand factor", ".2f"),
+}
+
+
+def with_fact_pages(contents: Contents, study: ZoneStudy) -> Contents:
+    assert study.facts is not None
+    zones = study.zones.zones.sort_values("save_rank")
+    means = pd.DataFrame(study.types.means, study.types.table.index, study.weeks.columns, "float32")
+    files = {
+        "strata.csv": study.facts.strata.round(4),
+        "type_weeks.csv": means.stack().rename("value").reset_index(),
+    }
+    zone_section, type_section, *others = contents.sections
+    added = [_facts_section(zones, study.facts), _strata_section(study, study.facts)]
+    read_as = study.zones.read_as or ReadAs()
+    contents = replace(
+        contents,
+        findings=[
+            *contents.findings,
+            *_ranking(zones),
+            *_estimates(zones),
+            *clock_findings(read_as),
+        ],
+        sections=[zone_section, type_section, *added, *others],
+        summary={**contents.summary, **read_as.to_summary()},
+        files={**contents.files, **files},
+    )
+    return with_suspects(contents, study.repaired)
+
+
+def _ranking(zones: pd.DataFrame) -> list[str]:
+    if len(zones) < 2 or zones["rank_share"].isna().all():
+        return []
+    first = zones.iloc[0]
+    return [
+        f"Zone {first['zone']} ranks first for a saving campaign: its meters draw "
+        f"{first['rank_kw']:,.2f} kW on average, and {share(first['rank_share'], 1)} of the "
+        "area's peak."
+    ]
+
+
+def _estimates(zones: pd.DataFrame) -> list[str]:
+    gappy = zones[zones["measured"] < MOSTLY_MEASURED].sort_values("measured")
+    if gappy.empty:
+        return []
+    return [
+        f"In {count(len(gappy), 'zone')}, over {1 - MOSTLY_MEASURED:.0%} of the energy fell into "
+        f"gaps and is estimated. Zone {gappy['zone'].iloc[0]} has the least that was measured: "
+        f"{share(gappy['measured'].iloc[0], 1)}."
+    ]
+
+
+def _facts_section(zones: pd.DataFrame, facts: Facts) -> Section:
+    sizes = {
+        "zone": ("Zone", ""),
+        "energy_kwh": ("Energy, kWh", ",.0f"),
+        "measured": ("Of that, measured", ".1%"),
+        "peak_kw": ("Peak, kW", ",.0f"),
+        "peak_time": ("Peak hour", ""),
+        "load_fact": ("Load factor", ".2f"),
+        "diversity": ("Diversity factor", ".2f"),
+    }
+    ranks = {
+        "save_rank": ("Rank", ""),
+        "zone": ("Zone", "d"),
+        "rank_kw": ("Mean kW per meter", ",.2f"),
+        "rank_share": ("Share of the area's peak", ".1%"),
+    }
+    return Section(
+        "Zone facts",
+        [
+            Table(zones.sort_values("zone"), sizes | (DEMAND if "conn_kw" in zones else {})),
+            "The load factor is the mean load divided by the peak. The diversity factor is the sum "
+            "of the meters' own peaks divided by their peak together. Gaps are estimated.",
+            f"Without a connected load, and counted at their zone's mean: "
+            f"{count(facts.unconnected, 'meter')}."
+            if facts.unconnected
+            else None,
+            "For a saving campaign, zones are ranked by the sum of their places in use per meter "
+            "and in their share of the hour in which all meters together peaked. Outsized meters "
+            "are left out of this, and each zone's largest meter counts as its second largest.",
+            Table(zones, ranks),
+        ],
+    )
+
+
+def _strata_section(study: ZoneStudy, facts: Facts) -> Section:
+    area = facts.strata[facts.strata["zone"].isna()]
+    weeks = {
+        study.zones.names[label]: rows.set_index(["band", "meters"])[HOURS]
+        for label, rows in area.groupby("type")
+    }
+    return Section(
+        "Tariff strata",
+        [
+            Picture(
+                plots.strata_weeks(weeks, facts.bands),
+                "The mean week of each type's meters, by their monthly consumption, with the "
+                "number of meters. strata.csv has the same for each zone.",
+            )
+        ],
+    )

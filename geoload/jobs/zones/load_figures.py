@@ -1,0 +1,94 @@
+"""The figures by which a planner sizes and ranks a zone."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from geoload.core.readings import clock
+
+
+def meter_facts(hourly: pd.DataFrame, area_peak: pd.Timestamp) -> pd.DataFrame:
+    """Sum up each meter of a completed block of hourly kW."""
+    kw = hourly.astype(float)
+    facts = {"energy_kwh": kw.sum(), "size_kwh": kw.abs().sum(), "hours": kw.count()}
+    return pd.DataFrame(
+        facts | {"peak_kw": kw.max(), "top_kw": kw.abs().max(), "at_peak_kw": kw.loc[area_peak]}
+    )
+
+
+def saving_ranks(meters: pd.DataFrame, zone: pd.Series, area_peak_kw: float) -> pd.DataFrame:
+    """Rank zones by use per meter and by their share of the area's peak, from `meter_facts`.
+
+    A campaign reaches many homes, so each zone's largest meter counts as its second largest.
+    """
+    kw = meters.assign(mean_kw=meters["energy_kwh"] / meters["hours"])[["mean_kw", "at_peak_kw"]]
+    zone = zone.reindex(kw.index)
+    others = kw.mask(kw.groupby(zone).rank(method="first", ascending=False) == 1)
+    capped = others.fillna(others.groupby(zone).transform("max")).fillna(kw).where(kw.notna())
+    ranks = pd.DataFrame(
+        {
+            "rank_kw": capped["mean_kw"].groupby(zone).mean(),
+            "rank_share": capped["at_peak_kw"].groupby(zone).sum() / _drawn(area_peak_kw),
+        }
+    )
+    places = ranks.rank(ascending=False, na_option="bottom")
+    # Where both places tie, use per meter decides.
+    order = places.sum(axis=1) + places["rank_kw"] / (len(ranks) + 1)
+    return ranks.assign(save_rank=order.rank(method="first"))
+
+
+def _drawn(peak_kw: float) -> float:
+    return peak_kw if peak_kw > 0 else np.nan
+
+
+def zone_facts(
+    zone_loads: Iterable[pd.DataFrame], city_kw: pd.Series, meters: pd.DataFrame, zone: pd.Series
+) -> pd.DataFrame:
+    """Return a row of facts per zone.
+
+    Parameters
+    ----------
+    zone_loads, city_kw
+        The hourly load of each zone, some zones at a time, and of all meters.
+    meters
+        The `meter_facts`.
+    zone
+        Each meter's zone.
+    """
+    by_zone = meters.groupby(zone.reindex(meters.index))
+    sums, loads = by_zone.sum(), pd.concat(_load_facts(kw, city_kw.idxmax()) for kw in zone_loads)
+    drawn_kw = loads["peak_kw"].where(loads["peak_kw"] > 0)  # Export alone has no factors.
+    return pd.DataFrame(
+        {
+            "peak_kw": loads["peak_kw"],
+            "peak_time": loads["peak_time"],
+            "energy_kwh": sums["energy_kwh"],
+            "load_fact": loads["mean_kw"] / drawn_kw,
+            "diversity": sums["peak_kw"] / drawn_kw,
+            "kw_meter": sums["energy_kwh"] / sums["hours"],
+            "peak_share": loads["at_city_peak_kw"] / _drawn(city_kw.max()),
+            "top_share": by_zone["size_kwh"].max() / sums["size_kwh"],
+            "top_kwh": by_zone["size_kwh"].max(),
+            "top_kw": by_zone["top_kw"].max(),
+        }
+    )
+
+
+def _load_facts(zone_kw: pd.DataFrame, city_peak: pd.Timestamp) -> pd.DataFrame:
+    peak_times = clock(pd.DatetimeIndex(zone_kw.fillna(-np.inf).idxmax()))
+    return pd.DataFrame(
+        {
+            "peak_kw": zone_kw.max(),
+            "peak_time": pd.Series(peak_times.strftime("%Y-%m-%d %H:%M"), zone_kw.columns),
+            "mean_kw": zone_kw.mean(),
+            "at_city_peak_kw": zone_kw.loc[city_peak],
+        }
+    )
+
+
+def connected_by_zone(connected_kw: pd.Series, zone: pd.Series) -> pd.Series:
+    """Sum the connected load of each zone. A meter without a value counts as its zone's mean."""
+    members = zone.dropna()
+    by_zone = connected_kw.reindex(members.index).groupby(members)
+    return by_zone.mean() * by_zone.size()

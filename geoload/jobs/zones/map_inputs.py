@@ -1,0 +1,85 @@
+"""Read a workflow's map, and match its meters with those of the readings."""
+
+import geopandas as gpd
+import pandas as pd
+
+from geoload import io
+from geoload.core import progress
+from geoload.core.errors import InputError, count, some
+from geoload.core.excluded import exclude, first_reasons
+from geoload.jobs.zones.facts import connected_load
+from geoload.jobs.zones.settings import ZonesSettings
+from geoload.spatial.arguments import meter_column
+
+COMMERCIAL = {"true", "1", "1.0", "yes", "y", "x", "commercial", "business", "non-residential"}
+RESIDENTIAL = {"false", "0", "0.0", "no", "n", "", "residential", "domestic", "household"}
+
+
+def load_map(settings: ZonesSettings) -> tuple[gpd.GeoDataFrame, list[gpd.GeoDataFrame]]:
+    """Read the meters, and the layers of barriers.
+
+    The meters have a boolean column `commercial`, and `within` and `connected_kw` on request.
+    """
+    progress.report("Reading the map")
+    crs, encoding = settings.crs, settings.encoding
+    meters = io.read_meters(
+        settings.meters, id_column=settings.id_column, crs=crs, encoding=encoding
+    )
+    kept = meters[["geometry"]].assign(commercial=_commercial(meters, settings.commercial_column))
+    if settings.within is not None:
+        kept["within"] = meter_column(meters, settings.within, "--within")
+    if settings.connected_column is not None:
+        kept["connected_kw"] = connected_load(meters, settings.connected_column)
+    barriers = [io.read_barriers(layer, crs=crs, encoding=encoding) for layer in settings.barriers]
+    return kept, barriers
+
+
+def load_network(settings: ZonesSettings) -> gpd.GeoDataFrame | None:
+    """Read the cables or streets, if there are any."""
+    if settings.network is None:
+        return None
+    return io.read_barriers(settings.network, crs=settings.crs, encoding=settings.encoding)
+
+
+def _commercial(meters: gpd.GeoDataFrame, name: str | None) -> pd.Series | bool:
+    if name is None:
+        return False
+    marks = meter_column(meters, name, "--commercial-column")
+    marks = marks.astype("str").fillna("").str.strip().str.casefold()
+    if len(odd := marks[~marks.isin(COMMERCIAL | RESIDENTIAL)].unique()):
+        raise InputError(
+            f'The meters\' column "{name}" holds {some(odd)}. '
+            "Mark commercial meters with yes, true or 1, and the others with no, false or 0."
+        )
+    return marks.isin(COMMERCIAL)
+
+
+def unmatched(read: pd.Index, mapped: pd.Index) -> pd.DataFrame:
+    """Exclude the meters that only the readings, or only the map, know."""
+    only_read, only_mapped = read.difference(mapped), mapped.difference(read)
+    near_read, near_mapped = (
+        _lookalikes(only_read, only_mapped),
+        _lookalikes(only_mapped, only_read),
+    )
+    if len(only_read) == len(read):
+        pairs = near_read.dropna()
+        one, other = (pairs.index[0], pairs.iloc[0]) if len(pairs) else (read[0], mapped[0])
+        remedy = (
+            "Were leading zeros lost, or the case changed? Keep the ids as text, alike in both."
+            if len(pairs)
+            else "Check that both files cover the same meters, or name the column: --id-column."
+        )
+        raise InputError(
+            f"None of the {count(len(read), 'meter id')} in the readings is in the meter layer "
+            f'("{one}" against "{other}"). {remedy}'
+        )
+    no_place = "not in the meter layer" + (', which has "' + near_read + '"').fillna("")
+    no_readings = "not in the readings" + (', which have "' + near_mapped + '"').fillna("")
+    return first_reasons(exclude("matching", no_place), exclude("matching", no_readings))
+
+
+def _lookalikes(ids: pd.Index, others: pd.Index) -> pd.Series:
+    """Find for each id another that differs only by leading zeros or letter case."""
+    loose = pd.Series(others, others.str.lstrip("0").str.casefold(), dtype="str")
+    loose = loose[~loose.index.duplicated()]
+    return loose.reindex(ids.str.lstrip("0").str.casefold()).set_axis(ids)

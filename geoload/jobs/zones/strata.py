@@ -1,0 +1,46 @@
+"""Mean weeks in kW of meters that share a zone, a type and a band of monthly consumption."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from geoload.core.readings import mean_week
+
+MONTH_HOURS = 365.25 * 24 / 12
+KEYS = ["zone", "type", "band"]
+HOURS = [
+    f"{day} {hour:02}"
+    for day in ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+    for hour in range(24)
+]
+
+
+def band_names(limits_kwh: Sequence[float]) -> list[str]:
+    """Name the bands. A limit belongs to the band above it.
+
+    >>> band_names([130, 500])
+    ['under 130 kWh', '130 to 500 kWh', '500 kWh or more']
+    """
+    between = (f"{low:,g} to {high:,g} kWh" for low, high in pairwise(limits_kwh))
+    return [f"under {limits_kwh[0]:,g} kWh", *between, f"{limits_kwh[-1]:,g} kWh or more"]
+
+
+def stratum_sums(
+    hourly: pd.DataFrame, meters: pd.DataFrame, limits_kwh: Sequence[float]
+) -> pd.DataFrame:
+    """Add up the mean weeks of a block by stratum. `meters` has their `zone` and `type`."""
+    weeks = mean_week(hourly).astype(float).interpolate(axis=1, limit_direction="both")
+    band = np.searchsorted(limits_kwh, hourly.astype(float).mean() * MONTH_HOURS, side="right")
+    keys = meters.reindex(weeks.index).assign(meters=1, band=band)
+    table = pd.concat([weeks.set_axis(HOURS, axis=1), keys[[*KEYS, "meters"]]], axis=1)
+    return table.groupby(KEYS, dropna=False).sum()
+
+
+def strata(sums: pd.DataFrame, limits_kwh: Sequence[float]) -> pd.DataFrame:
+    """Turn sums into mean weeks: first over the whole area, where `zone` is null, then by zone."""
+    tables = [sums.groupby(keys).sum().reset_index() for keys in (KEYS[1:], KEYS)]
+    table = pd.concat(tables, ignore_index=True).astype({"zone": "Int64"})
+    labels = table[[*KEYS, "meters"]].assign(band=np.take(band_names(limits_kwh), table["band"]))
+    return labels.join(table[HOURS].div(table["meters"], axis=0))

@@ -1,1 +1,0 @@
-"""What a planner asks of a zone."""

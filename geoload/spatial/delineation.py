@@ -1,0 +1,174 @@
+"""Draw zones on the ground, and test them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from geoload.core import progress
+from geoload.core.errors import InputError, count, some
+from geoload.spatial.arguments import Peaks
+from geoload.spatial.feeders import Grid
+from geoload.spatial.graph import Graph
+from geoload.spatial.holdout import fit_zones, holdout_scores, no_holdout
+from geoload.spatial.layout import Ground, Layout
+from geoload.spatial.limits import Limits, renumbered
+from geoload.spatial.permutation import Structure, zone_p_values
+from geoload.spatial.rules import RULES, Rule
+from geoload.spatial.spopt_rules import MAX_SITES, check_size
+
+MOST_TESTED_SITES = 100_000
+"""Above this, drawing every shuffle's zones would be most of the job, and waits for a request."""
+
+
+@dataclass(frozen=True, eq=False)
+class Customers:
+    """The located meters. `codes` holds the type of those that may be zoned, and else -1."""
+
+    ids: pd.Index
+    codes: np.ndarray
+    shops: np.ndarray
+    peaks_kw: Peaks | None
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """Each located meter's zone and site from 0, or -1; and the zones' own figures and shapes."""
+
+    zone: np.ndarray
+    site: np.ndarray
+    reasons: np.ndarray
+    edges: np.ndarray = field(default_factory=lambda: np.empty((0, 2), dtype=int))
+    types: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
+    p_values: np.ndarray | float = np.nan
+    polygons: Iterable = ()
+    links: Iterable = ()
+    link_zones: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
+    structure: Structure = field(default_factory=Structure)
+    holdout: pd.DataFrame = field(default_factory=no_holdout)
+
+
+def draw(
+    ground: Ground,
+    grid: Grid,
+    customers: Customers,
+    rule: Rule,
+    *,
+    test_zones: bool | None,
+    compare_rules: bool,
+    seed: int,
+) -> Drawing:
+    """Draw and test zones for the meters that have a type's code."""
+    codes = customers.codes
+    homes, site = codes >= 0, np.full(len(codes), -1)
+    if not homes.any():
+        _check_zone_count(0, rule)
+        return Drawing(site, site, np.full(len(codes), None))
+    layout = Layout.build(ground, homes | customers.shops, homes)
+    site[homes] = layout.mesh.site[homes[homes | customers.shops]]
+    layout, reasons = grid.relink(layout, site)
+    site[pd.notna(reasons)] = -1
+    graph, homes = layout.graph, site >= 0
+    check_size(rule.name, int(np.count_nonzero(graph.meters)))
+    if customers.peaks_kw:
+        peaks_kw = partial(_site_peaks, customers.peaks_kw, customers.ids[homes], site[homes])
+        rule = replace(rule, limits=replace(rule.limits, peaks_kw=peaks_kw))
+    counts = cross_count(site[homes], codes[homes], len(graph), codes.max() + 1)
+    shares = counts / np.maximum(graph.meters, 1)[:, None]
+    for_map, for_holdout, for_zones = np.random.default_rng(seed).spawn(3)
+
+    progress.report("Drawing zones", 0.2)
+    fit = fit_zones(graph, shares, rule, for_map)
+    large = graph.in_large_group(rule.min_meters)
+    zone = np.append(fit.zone, -1)[site]
+    if rule.limits:
+        left = large & (fit.zone < 0)
+        _check_sites(graph, left, rule.limits, pd.Series(customers.ids[homes], site[homes]))
+        reasons[homes & left[site]] = unfitted(rule)
+    _check_zone_count(len(fit.types), rule, graph, shares)
+    drawing = Drawing(zone, site, reasons, graph.edges, structure=fit.structure)
+    if not len(fit.types):
+        return drawing
+    tested, sites_m, rule = graph.among(large), layout.mesh.sites_m[large], rule.among(large)
+    rules = _all_rules(rule, len(tested)) if compare_rules else [rule]
+    holdout = holdout_scores(tested, counts[large], sites_m, rules, rule.name, for_holdout)
+    progress.report("Outlining zones", 0.4)
+    links, link_zones = layout.links(fit.zone)
+    drawing = replace(drawing, types=fit.types, holdout=holdout, polygons=layout.polygons(fit.zone))
+    if test_zones is None:
+        test_zones = len(tested) <= MOST_TESTED_SITES
+    # max-p is too slow to be redrawn for each shuffle.
+    if test_zones and rule.name != "max-p":
+        with progress.stage("Testing zones against chance", 0.5, 1.0):
+            p_values = zone_p_values(tested, shares[large], fit.zone[large], rule, for_zones)
+        drawing = replace(drawing, p_values=p_values)
+    return replace(drawing, links=links, link_zones=link_zones)
+
+
+def unfitted(rule: Rule) -> str:
+    """Word the reason of a meter that the limits leave over."""
+    zone = "run of one type" if rule.name == "strict" else "zone"
+    return f"no {zone} was found for it within --min-meters {rule.min_meters} and {rule.limits}"
+
+
+def cross_count(rows: np.ndarray, columns: np.ndarray, height: int, width: int) -> np.ndarray:
+    return np.bincount(rows * width + columns, minlength=height * width).reshape(height, width)
+
+
+def _all_rules(rule: Rule, sites: int) -> list[Rule]:
+    return [replace(rule, name=name) for name in RULES if sites <= MAX_SITES.get(name, sites)]
+
+
+def _site_peaks(peaks_kw: Peaks, ids: pd.Index, site: np.ndarray, group: np.ndarray) -> np.ndarray:
+    groups = pd.Series(group[site], ids)
+    return peaks_kw(groups[groups >= 0]).reindex(range(group.max() + 1)).fillna(0).to_numpy()
+
+
+def _check_sites(graph: Graph, left: np.ndarray, limits: Limits, ids: pd.Series) -> None:
+    """Refuse limits that a single site exceeds. `ids` lists the meters by their site."""
+    if not left.any():
+        return
+    meters, alone = graph.meters[left], renumbered(np.where(left, np.arange(len(graph)), -1))
+    peaks_kw = limits.peaks_kw(alone) if limits.peaks_kw else np.zeros(len(meters))
+    fill = np.maximum(meters / limits.max_meters, peaks_kw / limits.max_peak_kw)
+    if over := int(np.count_nonzero(fill > 1)):
+        worst = np.argsort(-fill, kind="stable")[:over]
+        names = ids.groupby(level=0).first()[np.flatnonzero(left)[worst]]
+        raise InputError(
+            f"A site is never split, and the limits are too low for {count(over, 'site')}, at "
+            f"the meters {some(names)}. The first has "
+            f"{limits.excess(int(meters[worst[0]]), peaks_kw[worst[0]])}. "
+            "Raise the limit, or leave those meters out."
+        )
+
+
+def _check_zone_count(
+    drawn: int, rule: Rule, graph: Graph | None = None, shares: np.ndarray | None = None
+) -> None:
+    if rule.n_zones in (None, drawn):
+        return
+    asked = f"--n-zones is {rule.n_zones}, but"
+    if rule.limits:
+        raise InputError(
+            f"{asked} the nearest number found within --min-meters {rule.min_meters} and "
+            f"{rule.limits} is {drawn}. Leave --n-zones out, or change the limits."
+        )
+    if graph is None or shares is None or not drawn or rule.name == "strict":
+        raise InputError(
+            f"{asked} the {rule.name} rule finds exactly {count(drawn, 'zone')} of "
+            f"{rule.min_meters} or more meters here. Leave --n-zones out, or change "
+            "--zone-rule or --min-meters."
+        )
+    large = graph.in_large_group(rule.min_meters)
+    graph = graph.among(large)
+    most = (
+        replace(rule, name="smooth", n_zones=len(graph) + 1).zones(graph, shares[large]).max() + 1
+    )
+    fewest = graph.components.max() + 1
+    raise InputError(
+        f"{asked} only {fewest} to {most} zones can be drawn: barriers and gaps leave "
+        f"{count(fewest, 'separate area')}, and a zone needs {count(rule.min_meters, 'meter')}. "
+        "Choose a number in that range, or change --min-meters."
+    )

@@ -1,0 +1,274 @@
+"""The whole step from typed meters to tested zones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geoload.core import progress
+from geoload.core.errors import InputError, count, some
+from geoload.core.excluded import exclude, first_reasons
+from geoload.spatial import arguments
+from geoload.spatial.barriers import Layer
+from geoload.spatial.delineation import Customers, Drawing, cross_count, draw, unfitted
+from geoload.spatial.feeders import NO_GROUP, OFF_NETWORK, OTHER_GROUP, Grid
+from geoload.spatial.holdout import COMMONEST, HOLDOUT_COLUMNS, SHUFFLED
+from geoload.spatial.layout import Ground
+from geoload.spatial.locations import locate
+from geoload.spatial.network import Network
+from geoload.spatial.permutation import Structure
+from geoload.spatial.rules import Rule
+from geoload.spatial.weights import from_pysal, to_pysal
+
+if TYPE_CHECKING:
+    import libpysal
+
+_IN_BARRIER = "inside a barrier or on its edge"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Partition:
+    """Zones, their meters, and how far they can be trusted. All layers are in the meters' CRS.
+
+    Attributes
+    ----------
+    zones
+        A row per zone, largest first: `zone` (from 1), `type`, `meters`, `purity` (the share of
+        that type), `p_value`, `area_km2`, a `share_<type>` for each type, and a MultiPolygon.
+    meters
+        The meters as given, with their `type` and their `zone`, which is null if they have none.
+    links
+        The lines of the shortest tree through the sites of each `zone`.
+    barriers
+        The barriers around the meters, repaired, with the number of their `layer`.
+    excluded
+        Each meter without a zone, once, with the reason.
+    structure
+        The test of whether neighbours share a type more often than by chance.
+    holdout
+        Scores on a tenth of the sites for "zones" fitted without them, for guessing the
+        "commonest type", and for "shuffled zones". `p_value` tests the zones' F-score against
+        the shuffles. Empty under 50 sites.
+    notes
+        What had to be decided or repaired, in sentences.
+    network
+        The network's lines around the meters, if one was given.
+    comparison
+        On request, each rule's scores on the same held-out sites, and its number of `zones`.
+    sites, edges
+        The site of each meter that took part, and the pairs of neighbouring sites.
+    """
+
+    zones: gpd.GeoDataFrame
+    meters: gpd.GeoDataFrame
+    links: gpd.GeoDataFrame
+    barriers: gpd.GeoDataFrame
+    excluded: pd.DataFrame
+    structure: Structure
+    holdout: pd.DataFrame
+    notes: tuple[str, ...]
+    network: gpd.GeoDataFrame | None
+    comparison: pd.DataFrame | None
+    sites: pd.Series
+    edges: np.ndarray
+
+    @property
+    def graph(self) -> libpysal.graph.Graph:
+        """The neighbours among which the zones were drawn. Other meters are isolates."""
+        site = self.sites.reindex(self.meters.index, fill_value=-1)
+        return to_pysal(self.meters.index, site.to_numpy(), self.edges)
+
+    @property
+    def structure_p(self) -> float:
+        """The p-value of the structure test."""
+        return self.structure.p_value
+
+    def __repr__(self) -> str:
+        zoned = f"{self.zones['meters'].sum():,} of {count(len(self.meters), 'meter')}"
+        zones = count(len(self.zones), "zone")
+        return f"<{type(self).__name__}: {zones}, {zoned}, structure p {self.structure_p:.3f}>"
+
+
+def partition(
+    meters: gpd.GeoDataFrame,
+    types: pd.Series,
+    barriers: Layer | Iterable[Layer] = (),
+    *,
+    rule: str = "smooth",
+    n_zones: int | None = None,
+    min_meters: int = 5,
+    max_meters: int | None = None,
+    max_peak_kw: float | None = None,
+    peaks_kw: arguments.Peaks | None = None,
+    within: pd.Series | None = None,
+    network: Layer | None = None,
+    graph: libpysal.graph.Graph | None = None,
+    commercial: pd.Series | None = None,
+    compare_rules: bool = False,
+    test_zones: bool | None = None,
+    seed: int = 0,
+) -> Partition:
+    """Group meters into connected zones of like types that cross no barrier.
+
+    Parameters
+    ----------
+    meters
+        Points indexed by meter id, in any CRS.
+    types
+        Each meter's type, as a number or text, indexed by meter id.
+    barriers
+        Layers of lines and polygons, in any CRS. A meter inside a barrier gets no zone.
+    rule
+        "smooth" follows the local mix of types, and draws no border where types lie at random.
+        "strict" is the paper's rule: unbroken runs of one type. "ward" and "max-p" are spopt's.
+    n_zones
+        The exact number of zones. By default it follows from the data.
+    min_meters, max_meters
+        The fewest and the most meters in a zone.
+    max_peak_kw, peaks_kw
+        The highest coincident peak of a zone, and the function that measures it: it takes each
+        meter's group, indexed by meter id, and returns each group's peak.
+    within
+        Each meter's feeder or district, indexed by meter id. No zone holds two of them.
+    network, graph
+        Lines along which meters are neighbours, or the neighbours themselves, by meter id.
+    compare_rules
+        Whether to score every rule on the same held-out sites.
+    commercial
+        True for meters that get no zone. A site with only such meters parts zones.
+    test_zones
+        Whether to compute each zone's p-value, which redraws the zones up to 199 times.
+        By default it is computed for up to 100,000 sites.
+    seed
+        Seeds the shuffles and the hold-out.
+
+    Examples
+    --------
+    >>> x = 500_000 + 20 * np.arange(40)
+    >>> street = gpd.GeoDataFrame(geometry=gpd.points_from_xy(x, [5e6] * 40), crs=32632)
+    >>> types = pd.Series(["day"] * 25 + ["night"] * 15)
+    >>> partition(street, types).zones[["zone", "type", "meters"]].to_numpy().tolist()
+    [[1, 'day', 25], [2, 'night', 15]]
+    """
+    method = arguments.checked_rule(rule, min_meters, n_zones, max_meters, max_peak_kw)
+    if max_peak_kw and not peaks_kw:
+        raise InputError("max_peak_kw needs the meters' load. Pass readings to find_zones.")
+    if network is not None and graph is not None:
+        raise InputError("A network and a graph both say who is a neighbour. Give only one.")
+    faults = locate(meters)[1]
+    located = faults.isna().to_numpy()
+    if not located.any():
+        raise InputError("No meter with a usable location is left. Check --meters and --radius-m.")
+    ids, typed = meters.index[located], arguments.by_meter(types, meters.index, "types")
+    shops = arguments.commercial_marks(commercial, meters.index)[located]
+    codes, labels = arguments.type_codes(typed[located].mask(shops))
+    groups = arguments.group_names(within, meters.index)[located]
+
+    progress.report("Linking neighbours")
+    ground = Ground.survey(meters.geometry[located], barriers)
+    grid = Grid(
+        pd.factorize(groups, sort=True)[0],
+        None if network is None else Network.from_layer(network, ground),
+        None if graph is None else from_pysal(graph, ids),
+    )
+    covered = ground.barriers.cover(ground.xy_m)
+    barred = {
+        "commercial": shops,
+        _IN_BARRIER: covered,
+        "no load type": codes < 0,
+        NO_GROUP: grid.group < 0,
+    }
+    codes[covered | (grid.group < 0)] = -1
+    customers = Customers(ids, codes, shops & ~covered, peaks_kw if max_peak_kw else None)
+    drawing = draw(
+        ground,
+        grid,
+        customers,
+        method,
+        test_zones=test_zones,
+        compare_rules=compare_rules,
+        seed=seed,
+    )
+
+    zone = pd.Series(drawing.zone + 1, ids, dtype="Int64")[drawing.zone >= 0]
+    reasons = _reasons(drawing, barred, method, grid).set_axis(ids)
+    table = _zone_table(drawing, codes, labels, ground)
+    if within is not None:
+        table.insert(3, "within", groups[zone.index].groupby(zone).first().array)
+    links = gpd.GeoSeries(drawing.links, crs=meters.crs)
+    holdout = drawing.holdout.filter([rule, COMMONEST, SHUFFLED], axis=0)[HOLDOUT_COLUMNS]
+    lines = grid.network and gpd.GeoDataFrame(geometry=ground.plane.layer(grid.network.given_m))
+    return Partition(
+        zones=table,
+        meters=meters.assign(type=typed, zone=zone.reindex(meters.index)),
+        links=gpd.GeoDataFrame({"zone": drawing.link_zones + 1}, geometry=links),
+        barriers=ground.barrier_layer(),
+        excluded=first_reasons(exclude("location", faults), exclude("zones", reasons)),
+        structure=drawing.structure,
+        holdout=holdout.rename({rule: "zones"}),
+        notes=(*ground.barriers.notes, *_notes(drawing, method, int(covered.sum()), reasons)),
+        network=lines,
+        comparison=drawing.holdout.rename_axis("rule") if compare_rules else None,
+        sites=pd.Series(drawing.site, ids),
+        edges=drawing.edges,
+    )
+
+
+def _reasons(drawing: Drawing, barred: dict[str, np.ndarray], rule: Rule, grid: Grid) -> pd.Series:
+    """Give each meter without a zone the first reason that holds."""
+    cuts = "barriers or gaps" + " in the network" * bool(grid.network)
+    cuts += " or by --within" * bool((grid.group > 0).any())
+    group = "run of one type" if rule.name == "strict" else f"group, cut off by {cuts},"
+    reasons = drawing.reasons.copy()
+    small = f"its {group} has fewer than {count(rule.min_meters, 'meter')}"
+    reasons[pd.isna(reasons) & (drawing.zone < 0)] = small
+    for reason, marked in reversed(barred.items()):
+        reasons[marked] = reason
+    return pd.Series(reasons)
+
+
+def _zone_table(
+    drawing: Drawing, codes: np.ndarray, labels: pd.Index, ground: Ground
+) -> gpd.GeoDataFrame:
+    zoned, number = drawing.zone >= 0, len(drawing.types)
+    counts = cross_count(drawing.zone[zoned], codes[zoned], number, len(labels))
+    mix = counts / counts.sum(axis=1, keepdims=True)
+    polygons = gpd.GeoSeries(drawing.polygons, crs=ground.plane.crs)
+    table = {
+        "zone": np.arange(1, number + 1),
+        "type": labels[drawing.types],
+        "meters": counts.sum(axis=1),
+        "purity": mix[np.arange(number), drawing.types],
+        "p_value": drawing.p_values,
+        "area_km2": ground.plane.area_km2(polygons),
+        **{f"share_{label}": share for label, share in zip(labels, mix.T, strict=True)},
+    }
+    return gpd.GeoDataFrame(table, geometry=polygons)
+
+
+def _notes(drawing: Drawing, rule: Rule, covered: int, reasons: pd.Series) -> Iterable[str]:
+    if covered:
+        yield f"Left without a zone: {count(covered, 'meter')} {_IN_BARRIER}."
+    for reason in (NO_GROUP, OTHER_GROUP, OFF_NETWORK, unfitted(rule)):
+        if len(ids := reasons.index[reasons == reason]):
+            named = f"{count(len(ids), 'meter')} ({some(ids)})"
+            yield f"Left without a zone: {named}. For each, {reason}."
+    if not len(drawing.types):
+        needs = f"{count(rule.min_meters, 'meter')} (--min-meters)"
+        yield f"No zone was drawn: no group has {needs}{' within the limits' * bool(rule.limits)}."
+    elif not drawing.structure.found:
+        outcome = (
+            "the borders between zones may be chance"
+            if rule.draws_borders(structured=False)
+            else "no border was drawn beyond the barriers and the gaps between settlements"
+            + f", except to meet {rule.limits}" * bool(rule.limits)
+        )
+        yield (
+            "Neighbours share a type no more often than chance can explain "
+            f"(p = {drawing.structure.p_value:.2f}), so {outcome}."
+        )

@@ -1,1 +1,0 @@
-"""The jobs that geoload does. Each joins the steps of the floor below and holds no arithmetic."""

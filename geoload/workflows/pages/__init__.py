@@ -1,1 +1,0 @@
-"""Each workflow's result in words, pictures and tables. Importing a page loads matplotlib."""

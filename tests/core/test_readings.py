@@ -1,0 +1,52 @@
+import copy
+import gc
+import pickle
+import tempfile
+
+import pandas as pd
+import pytest
+
+import geoload as gl
+from geoload.core import blocks, progress
+from tests.builders import home
+
+
+def test_meters_and_dates_can_be_selected_across_blocks(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_VALUES", 3000)
+    kw = pd.DataFrame({name: home() * n for n, name in enumerate("edcba")})
+    start, end = pd.Timestamp("2024-01-02"), pd.Timestamp("2024-01-04")
+    part = gl.Readings.from_frame(kw).select(["e", "a", "unknown"]).between(start, end)
+    expected = kw.loc["2024-01-02":"2024-01-03", ["a", "e"]].astype("float32")
+    pd.testing.assert_frame_equal(part.to_frame(), expected, check_names=False)
+    assert part.end == end
+
+
+def test_blocks_on_disk_are_private_and_go_with_the_readings(monkeypatch, tmp_path):
+    monkeypatch.setattr(blocks, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    readings = gl.Readings.from_frame(home().to_frame("a"))
+    (folder,) = tmp_path.iterdir()
+    assert folder.stat().st_mode & 0o077 == 0
+    del readings
+    gc.collect()
+    assert not folder.exists()
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
+def test_a_copy_outlives_the_files_of_the_original(monkeypatch, copied):
+    monkeypatch.setattr(blocks, "MEMORY_BYTES", 0)
+    twin = copied(gl.Readings.from_frame(home().to_frame("a")))
+    gc.collect()
+    assert twin.to_frame()["a"].tolist() == pytest.approx(home().tolist())
+
+
+def test_an_irregular_table_is_refused():
+    with pytest.raises(gl.InputError, match="one step"):
+        gl.Readings.from_frame(home().drop(pd.Timestamp("2024-01-02")).to_frame("a"))
+
+
+def test_progress_of_a_stage_fills_its_part_of_the_bar():
+    shares = []
+    with progress.listen(lambda _, share: shares.append(share)), progress.stage("late", 0.5, 1):
+        list(progress.track("abcd", "letters"))
+    assert shares == [0.5, 0.5, 0.625, 0.75, 0.875, 1.0]

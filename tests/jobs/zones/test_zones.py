@@ -1,0 +1,125 @@
+import inspect
+
+import geopandas as gpd
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+
+import geoload as gl
+from geoload.cluster.methods import METHODS
+from geoload.forecast import MODELS
+from geoload.jobs.run.settings import RunSettings
+from tests.builders import town
+
+matplotlib.use("agg")
+
+
+def test_the_steps_give_the_zones_of_the_workflow(tmp_path):
+    table, layer, river = town()
+    cleaned = gl.clean(gl.read_readings(table))
+    types = gl.cluster_profiles(gl.typical_weeks(cleaned.readings), k=2)
+    nearby = gl.proximity_filter(gl.read_meters(layer))
+    zones = gl.find_zones(nearby.meters, types.by_meter, barriers=[river])
+    assert zones.meters["zone"].equals(gl.run_zones(table, layer, river, k=2).zones.meters["zone"])
+    zones.to_file(tmp_path / "zones.shp")
+    assert list(gpd.read_file(tmp_path / "zones.shp")["meters"]) == [20] * 4
+    assert {"1", "2", "3", "4"} < {text.get_text() for text in zones.plot().texts}
+
+
+def test_types_with_long_names_fit_a_shapefile(tmp_path):
+    meters = gl.read_meters(town()[1])
+    types = pd.Series(np.repeat(["heating, gas", "heating, wood"], 40), meters.index)
+    gl.find_zones(meters, types).to_file(tmp_path / "zones.shp")
+    written = gpd.read_file(tmp_path / "zones.shp").set_index("type")
+    assert written.loc["heating, wood", "share_1"] == 1
+
+
+def test_every_meter_is_in_a_zone_or_excluded_once():
+    table, meters, river = town()
+    table.loc[table["meter_id"] == "001", "kW"] = 0.0
+    table = table[table["meter_id"] != "002"].replace({"meter_id": {"003": "3"}})
+    meters.loc[4, "geometry"] = None
+    meters.loc[5, "geometry"] = shapely.Point(520_000, 5_000_000)
+    meters["Use"] = np.where(meters.index == 6, "Commercial", None)
+    zones = gl.run_zones(table, meters, river, k=2, commercial_column="use").zones
+    stages = dict(zip(zones.excluded["meter_id"], zones.excluded["stage"], strict=True))
+    assert len(stages) == len(zones.excluded)
+    assert stages == {
+        **{"001": "cleaning", "002": "matching", "003": "matching", "3": "matching"},
+        **{"004": "location", "005": "proximity", "006": "commercial"},
+    }
+    assert set(zones.meters.dropna(subset="zone").index) == set(meters["meter_id"]) - set(stages)
+    assert 'which has "003"' in zones.excluded.set_index("meter_id").loc["3", "reason"]
+
+
+def test_lost_leading_zeros_are_named_as_the_cause():
+    table, meters, _ = town()
+    with pytest.raises(gl.InputError, match=r'"001" against "1".*leading zeros'):
+        gl.run_zones(table, meters.assign(meter_id=range(1, 81)))
+
+
+def test_too_short_a_history_is_named_as_the_cause():
+    with pytest.raises(gl.InputError, match=r"too short a history.*\(80\)"):
+        gl.run_zones(*town(days=3))
+
+
+def test_the_papers_filters_drop_changing_meters_and_the_loosest_type():
+    table, meters, river = town(days=60)
+    changing = (table["meter_id"] == "000") & (table["timestamp"].dt.month == 2)
+    table.loc[changing, "kW"] = table.loc[changing, "kW"].shift(7).bfill()
+    noisy = table["meter_id"].astype(int) % 40 >= 20
+    table.loc[noisy, "kW"] += np.random.default_rng(0).uniform(0, 1, noisy.sum())
+    study = gl.run_zones(table, meters, river, k=2, stable_only=True, drop_loosest=True)
+    reasons = study.zones.excluded.set_index("meter_id")["reason"]
+    assert "changes" in reasons.pop("000")
+    assert set(reasons.index) == set(table.loc[noisy, "meter_id"])
+
+
+def test_the_sweep_finds_the_planted_number_of_types():
+    table, meters, river = town(days=14)
+    for shift, ids in [(5, ["000", "001", "002", "003", "004"]), (12, ["040", "041", "042"])]:
+        rows = table["meter_id"].isin(ids)
+        table.loc[rows, "kW"] = np.roll(table.loc[rows, "kW"], -shift * len(ids))
+    study = gl.run_zones(table, meters, river, sweep=True)
+    assert (study.types.k, len(study.contents().files["sweep.csv"])) == (4, 18)
+
+
+def test_the_settings_agree_with_the_steps():
+    options = {option.name: option for option in RunSettings.options()}
+    assert set(options["method"].choices) == set(METHODS)
+    assert set(options["model"].choices) == set(MODELS)
+    for step in (
+        gl.read_readings,
+        gl.clean,
+        gl.cluster_profiles,
+        gl.proximity_filter,
+        gl.find_zones,
+    ):
+        for name, parameter in inspect.signature(step).parameters.items():
+            if name in options and parameter.default is not parameter.empty:
+                assert options[name].default == parameter.default, name
+
+
+def test_one_faulty_meter_is_excluded_for_its_own_reason_and_stops_no_other():
+    table, meters, river = town()
+    table = table.rename(columns={"kW": "kWh"})
+    register = table["meter_id"] == "001"
+    table.loc[register, "kWh"] = table.loc[register, "kWh"].cumsum()
+    table = table[(table["meter_id"] != "002") | (table["timestamp"].dt.hour == 0)]
+    places = meters.to_crs(4326)
+    places = pd.DataFrame(
+        {"id": places["meter_id"], "lon": places.geometry.x, "lat": places.geometry.y}
+    )
+    places.loc[3, "lat"] = 451
+    places.loc[4, "id"] = "x4"
+    study = gl.run_zones(table, places, river, k=2)
+    assert study.zones.excluded.set_index("meter_id")["reason"].to_dict() == {
+        "001": "its values keep rising like a register: see --cumulative",
+        "002": "it has a reading every 24 h, not every hour",
+        "003": "coordinates are impossible in the layer's CRS",
+        "004": "not in the meter layer",
+        "x4": "not in the readings",
+    }
+    assert any('lacks ("004")' in finding for finding in study.contents().findings)
