@@ -10,7 +10,8 @@ import geoload as gl
 from benchmarks.measure import DATA, Figure
 from benchmarks.real_sets import CASES
 from geoload.jobs.addresses.expected_weeks import WEEKS_PER_MONTH
-from geoload.jobs.customers import run_addresses, run_unusual
+from geoload.jobs.addresses.workflow import run_addresses
+from geoload.jobs.unusual.workflow import run_unusual
 from geoload.jobs.zones.settings import ZoneRecipe
 from geoload.jobs.zones.workflow import draw_zones
 from geoload.jobs.zones.zone_layers import Zones

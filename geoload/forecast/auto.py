@@ -26,7 +26,7 @@ LEAST_SHARE = 0.1
 class Entrants:
     """The `models` that take part, the number of `meters` to test on, and why others do not."""
 
-    catalogue: tuple[str, ...]
+    models: tuple[str, ...]
     meters: int
     notes: tuple[str, ...]
 

@@ -11,12 +11,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 
 import geoload
+from geoload import report
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.io.formats.layers import split_source
@@ -25,9 +26,7 @@ from geoload.io.results.files import Content, write_file, write_layers
 from geoload.io.results.folder import result_folder
 from geoload.jobs.options import Settings
 from geoload.jobs.shared_options import Saving
-
-if TYPE_CHECKING:
-    from geoload.report import Section
+from geoload.report import Section
 
 LIBRARIES = ("numpy", "pandas", "numba", "scipy", "shapely", "torch", "lightgbm")
 
@@ -56,8 +55,6 @@ class Result(ABC):
 
     def save(self, out: str | Path, overwrite: bool = False, format: str = "gpkg") -> list[str]:
         """Write the result folder, whole or not at all, and return the findings."""
-        from geoload import report
-
         saving = Saving.of(out=out, overwrite=overwrite, format=format)
         contents = self.contents()
         if saving.format != "gpkg" and not _has_layers(contents):

@@ -1,25 +1,28 @@
-"""Three questions put to each customer's mean week: unusual meters, addresses and hot spots."""
+"""The mean week of each customer, for the jobs that ask about single ones."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 
-from geoload import spatial
 from geoload.core import progress
 from geoload.core.errors import InputError
-from geoload.core.excluded import exclude, first_reasons
-from geoload.jobs.addresses.address_points import read_addresses
-from geoload.jobs.addresses.expected_weeks import Estimates, estimate_addresses
-from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.hotspots.daily_peaks import compare_peaks, daily_peaks
-from geoload.jobs.hotspots.local_moran import find_hotspots
+from geoload.core.excluded import first_reasons
+from geoload.jobs.base_result import Contents
+from geoload.jobs.inputs import unmatched
 from geoload.jobs.known_zones import KnownZones
-from geoload.jobs.unusual.ranking import rank_unusual
-from geoload.jobs.unusual.settings import AddressSettings, CustomerSettings, HotspotSettings
-from geoload.jobs.zones.map_inputs import unmatched
+from geoload.jobs.readings_report import (
+    readings_section,
+    readings_summary,
+    reasons_table,
+    with_suspects,
+)
+from geoload.jobs.shared_options import CustomerSettings
 from geoload.prepare import Repaired, screen
+from geoload.report import Picture, Section
+from geoload.report.point_maps import kinds_map
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,109 +35,14 @@ class Customers:
     excluded: pd.DataFrame
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class UnusualStudy(Result):
-    """The `ranking` of the meters, the most unusual first."""
-
-    customers: Customers
-    ranking: gpd.GeoDataFrame
-
-    def contents(self) -> Contents:
-        from geoload.jobs.customers_report import unusual_contents
-
-        return unusual_contents(self)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class AddressStudy(Result):
-    """The `addresses` as they were read, and their `estimates` on the same index."""
-
-    customers: Customers
-    addresses: gpd.GeoDataFrame
-    estimates: Estimates
-    notes: list[str]
-
-    def contents(self) -> Contents:
-        from geoload.jobs.customers_report import address_contents
-
-        return address_contents(self)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class HotspotStudy(Result):
-    """The `meters`, each with its peak and its kind of cluster."""
-
-    settings: HotspotSettings
-    customers: Customers
-    meters: gpd.GeoDataFrame
-
-    def contents(self) -> Contents:
-        from geoload.jobs.customers_report import hotspot_contents
-
-        return hotspot_contents(self)
-
-
-def run_unusual(readings: Any, zones: Any, **options: Any) -> UnusualStudy:
-    """Do what `geoload unusual` does. Inputs are paths or objects; options are the command's."""
-    settings = CustomerSettings.of(readings=readings, zones=zones, **options)
-    known, repaired = _load(settings, KnownZones.of(zones))
-    shops = known.meters.index[known.meters.filter(["commercial"]).any(axis=1)]
-    marked = exclude("commercial", pd.Series("marked as commercial", shops))
-    customers = _customers(repaired, known, marked)
-    ranking = rank_unusual(customers.weeks_kw, known.meters["around"])
-    ranking.insert(1, "zone", known.meters["around"])
-    return UnusualStudy(settings, customers, _located(ranking, known))
-
-
-def run_addresses(readings: Any, zones: Any, addresses: Any, **options: Any) -> AddressStudy:
-    """Do what `geoload addresses` does. Inputs are paths or objects; options are the command's."""
-    settings = AddressSettings.of(readings=readings, zones=zones, addresses=addresses, **options)
-    known = KnownZones.of(zones)
-    points, bills_kwh, notes = read_addresses(
-        addresses, settings.bill_column, crs=settings.crs, encoding=settings.encoding
-    )
-    known, repaired = _load(settings, known)
-    zoneless = known.meters.index[known.meters["zone"].isna()]
-    unwanted = first_reasons(
-        exclude("zones", pd.Series("in no zone", zoneless)),
-        exclude("cleaning", pd.Series("too large to stand for an address", repaired.outsized)),
-    )
-    customers = _customers(repaired, known, unwanted)
-    estimates = estimate_addresses(
-        points.geometry, known.areas, known.meters, customers.weeks_kw, bills_kwh
-    )
-    return AddressStudy(settings, customers, points, estimates, notes)
-
-
-def run_hotspots(readings: Any, zones: Any, **options: Any) -> HotspotStudy:
-    """Do what `geoload hotspots` does. Inputs are paths or objects; options are the command's."""
-    settings = HotspotSettings.of(readings=readings, zones=zones, **options)
-    known, repaired = _load(settings, KnownZones.of(zones))
-    nowhere = known.meters.index[known.meters.geometry.isna()]
-    customers = _customers(repaired, known, exclude("map", pd.Series("no coordinates", nowhere)))
-    with progress.stage("Comparing peaks", 0.7, 0.8):
-        hourly = customers.repaired.readings.select(customers.weeks_kw.index)
-        daily_kw = pd.concat(hourly.map(daily_peaks, "Finding daily peaks"))
-        gappy = daily_kw.index[daily_kw.isna().all(axis=1)]
-        peaks = compare_peaks(daily_kw.drop(gappy))
-    left_out = exclude("cleaning", pd.Series("no day is complete enough to show its peak", gappy))
-    customers = replace(customers, excluded=first_reasons(customers.excluded, left_out))
-    meters = known.meters.loc[peaks.index]
-    with progress.stage("Testing for clusters", 0.8, 1):
-        graph = spatial.neighbour_graph(meters, [known.barriers])
-        clusters = find_hotspots(peaks, meters.geometry, graph, settings.false_share)
-    clusters.insert(0, "zone", meters["zone"])
-    return HotspotStudy(settings, customers, _located(clusters, known))
-
-
-def _load(settings: CustomerSettings, known: KnownZones) -> tuple[KnownZones, Repaired]:
+def load_for_zones(settings: CustomerSettings, known: KnownZones) -> tuple[KnownZones, Repaired]:
     with progress.stage("Reading", 0, 0.4):
         known, loaded = known.load(settings)
     with progress.stage("Cleaning readings", 0.4, 0.5):
         return known, loaded.repaired()
 
 
-def _customers(repaired: Repaired, known: KnownZones, unwanted: pd.DataFrame) -> Customers:
+def customers_of(repaired: Repaired, known: KnownZones, unwanted: pd.DataFrame) -> Customers:
     readings = repaired.readings
     strangers = unmatched(readings.meter_ids, known.meters.index)
     with progress.stage("Checking each meter", 0.5, 0.6):
@@ -151,5 +59,41 @@ def _customers(repaired: Repaired, known: KnownZones, unwanted: pd.DataFrame) ->
     return Customers(known, repaired, weeks_kw, excluded)
 
 
-def _located(table: pd.DataFrame, known: KnownZones) -> gpd.GeoDataFrame:
+def located(table: pd.DataFrame, known: KnownZones) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(table, geometry=known.meters.geometry.reindex(table.index))
+
+
+CROPPED = "Points far from the zones are off the map."
+
+
+def customers_map(
+    customers: Customers,
+    points: gpd.GeoDataFrame,
+    kinds: pd.Series,
+    colours: Mapping[str, str],
+    caption: str,
+) -> Picture | None:
+    areas, barriers = customers.known.areas, customers.known.barriers
+    return (
+        Picture(kinds_map(points, kinds, colours, areas, barriers), f"{caption} {CROPPED}")
+        if len(areas)
+        else None
+    )
+
+
+def with_readings(
+    title: str,
+    findings: list[str],
+    parts: Sequence[Any],
+    summary: dict[str, Any],
+    files: dict[str, Any],
+    customers: Customers,
+) -> Contents:
+    """Add what was read, and which meters took no part."""
+    excluded = customers.excluded
+    sections = [Section("Result", parts), readings_section(customers.repaired)]
+    if len(excluded):
+        sections.append(Section("Meters left out", [reasons_table(excluded)]))
+    summary = summary | {"excluded": len(excluded)} | readings_summary(customers.repaired)
+    contents = Contents(title, findings, sections, summary, files | {"excluded.csv": excluded})
+    return with_suspects(contents, customers.repaired)

@@ -12,13 +12,14 @@ import pandas as pd
 from geoload import io
 from geoload.core import progress
 from geoload.core.crs import timezone_at
+from geoload.core.errors import InputError, count
+from geoload.core.excluded import exclude, first_reasons
 from geoload.core.readings import Readings
 from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
 from geoload.io.parse.clocks import IN_UTC
 from geoload.io.results import cache, cache_entry
 from geoload.jobs.read_as import ReadAs, local_name
 from geoload.jobs.shared_options import Reading, WithReadings
-from geoload.jobs.zones.map_inputs import unmatched
 from geoload.prepare import Repaired, repair
 from geoload.prepare.swaps import find_swaps, join_swaps
 
@@ -127,3 +128,34 @@ def _keep(stage: str, inputs: cache.Inputs, parts: cache_entry.Parts) -> Path | 
     return cache.keep(
         stage, inputs, cache_entry.size_bytes(parts), partial(cache_entry.write, parts)
     )
+
+
+def unmatched(read: pd.Index, mapped: pd.Index) -> pd.DataFrame:
+    """Exclude the meters that only the readings, or only the map, know."""
+    only_read, only_mapped = read.difference(mapped), mapped.difference(read)
+    near_read, near_mapped = (
+        _lookalikes(only_read, only_mapped),
+        _lookalikes(only_mapped, only_read),
+    )
+    if len(only_read) == len(read):
+        pairs = near_read.dropna()
+        one, other = (pairs.index[0], pairs.iloc[0]) if len(pairs) else (read[0], mapped[0])
+        remedy = (
+            "Were leading zeros lost, or the case changed? Keep the ids as text, alike in both."
+            if len(pairs)
+            else "Check that both files cover the same meters, or name the column: --id-column."
+        )
+        raise InputError(
+            f"None of the {count(len(read), 'meter id')} in the readings is in the meter layer "
+            f'("{one}" against "{other}"). {remedy}'
+        )
+    no_place = "not in the meter layer" + (', which has "' + near_read + '"').fillna("")
+    no_readings = "not in the readings" + (', which have "' + near_mapped + '"').fillna("")
+    return first_reasons(exclude("matching", no_place), exclude("matching", no_readings))
+
+
+def _lookalikes(ids: pd.Index, others: pd.Index) -> pd.Series:
+    """Find for each id another that differs only by leading zeros or letter case."""
+    loose = pd.Series(others, others.str.lstrip("0").str.casefold(), dtype="str")
+    loose = loose[~loose.index.duplicated()]
+    return loose.reindex(ids.str.lstrip("0").str.casefold()).set_axis(ids)

@@ -1,18 +1,12 @@
-"""Every job by name. Each becomes a command and a QGIS tool."""
+"""Every job by name: one for each folder here. Each becomes a command and a QGIS tool."""
 
 from importlib import import_module
 from pkgutil import iter_modules
 
-from geoload.jobs import shared_options
+from geoload import jobs
 from geoload.jobs.job import Job
 
-_FIRST = ["main", "zones", "forecast"]
-_MODULES = dict.fromkeys(
-    [*_FIRST, *(module.name for module in iter_modules(shared_options.__path__))]
-)
+_FIRST = ["run", "zones", "forecast"]
+_NAMES = [*_FIRST, *(folder.name for folder in iter_modules(jobs.__path__) if folder.ispkg)]
 
-JOBS: dict[str, Job] = {
-    job.name: job
-    for module in _MODULES
-    for job in import_module(f"{shared_options.__name__}.{module}").JOBS
-}
+JOBS: dict[str, Job] = {name: import_module(f"geoload.jobs.{name}.settings").JOB for name in _NAMES}

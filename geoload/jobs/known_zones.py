@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import geopandas as gpd
 import numpy as np
@@ -17,12 +17,11 @@ from geoload.io.results.folder import read_summary
 from geoload.jobs.inputs import Loaded, load
 from geoload.jobs.read_as import ReadAs
 from geoload.jobs.shared_options import WithReadings
+from geoload.jobs.zones.result import ZoneStudy
 from geoload.jobs.zones.settings import ZoneRecipe
+from geoload.jobs.zones.workflow import draw_zones
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.prepare import Repaired
-
-if TYPE_CHECKING:
-    from geoload.jobs.zones.workflow import ZoneStudy
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +71,8 @@ class KnownZones:
         meters = _handed_over(self.meters, loaded.raw, loaded.read_as)
         return replace(self, meters=meters, read_as=loaded.read_as), loaded
 
-    def redraw(self, repaired: Repaired) -> "ZoneStudy":
+    def redraw(self, repaired: Repaired) -> ZoneStudy:
         """Follow the recipe on other readings, with the same map, grid and limits."""
-        from geoload.jobs.zones.workflow import draw_zones
-
         assert self.recipe is not None
         meters = self.meters.assign(commercial=self.meters.get("commercial", False))
         return draw_zones(

@@ -1,7 +1,4 @@
-"""Options that workflows share. Each module here declares some workflows' settings and `JOBS`.
-
-They stand apart from the workflows' steps so that `--help` is quick.
-"""
+"""Groups of options that jobs share. They import nothing heavy, so that `--help` is quick."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -224,3 +221,8 @@ class Saving(Settings):
         "gpkg",
         choices=("gpkg", "shp", "geojson", "parquet"),
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CustomerSettings(WithZones, WithReadings):
+    """Readings, and the zones that were drawn from them."""

@@ -1,9 +1,8 @@
-"""Pictures of single customers: points by kind on the zones, and weeks side by side."""
+"""Maps of points by their kind, over the zones."""
 
 from collections.abc import Mapping
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -11,6 +10,7 @@ from matplotlib.patches import Patch
 
 from geoload.core.crs import coordinates_m, metric_crs
 from geoload.report.maps import (
+    MOST_LABELS,
     figure_of,
     map_barriers,
     map_dots,
@@ -18,8 +18,9 @@ from geoload.report.maps import (
     map_frame,
     map_legend,
     map_marks,
+    map_number,
 )
-from geoload.report.style import GREY, PALETTE, mark_days, panels, styled
+from geoload.report.style import GREY, styled
 
 QUIET = "#b8c2cc"
 
@@ -49,16 +50,22 @@ def kinds_map(
     return figure_of(ax)
 
 
-def week_pairs(own_kw: pd.DataFrame, usual_kw: pd.DataFrame, labels: tuple[str, str]) -> Figure:
-    """Draw each row of `own_kw`, titled by its index, over the same row of `usual_kw`."""
+def marked_map(
+    zones: gpd.GeoDataFrame, meters: gpd.GeoDataFrame, marks: pd.Series, colours: Mapping[str, str]
+) -> Figure:
+    """Draw meters in the colours of their `marks`, the later colours on top, over the zones."""
+    shown = meters.assign(mark=marks)
+    shown = shown[shown.geometry.notna() & shown["mark"].notna()]
+    crs = metric_crs(shown)
     with styled():
-        figure, axes = panels((len(own_kw) + 1) // 2, 1.7, columns=2)
-        for ax, (title, own), usual in zip(axes, own_kw.iterrows(), usual_kw.values, strict=False):
-            ax.stairs(own, np.arange(169), baseline=None, color=PALETTE[4], label=labels[0])
-            ax.stairs(usual, np.arange(169), fill=True, color=QUIET, label=labels[1], zorder=0.9)
-            ax.set(title=str(title), ylabel="kW")
-            mark_days(ax)
-        for ax in axes[len(own_kw) :]:
-            ax.remove()
-        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower left", ncols=2)
-    return figure
+        ax = map_frame(coordinates_m(shown, crs), None)
+        map_fill(ax, zones.geometry.to_crs(crs), facecolor="#f5f7fa", edgecolor=GREY, linewidth=0.7)
+        legend: list[Patch | Line2D] = []
+        for mark, colour in colours.items():
+            if len(group := shown[shown["mark"] == mark]):
+                map_marks(ax, group, crs, len(shown), color=colour)
+                label = f"{mark} ({len(group):,})"
+                legend.append(Line2D([], [], ls="", marker="o", color=colour, label=label))
+        map_number(ax, zones.head(MOST_LABELS).to_crs(crs))
+        map_legend(ax, legend)
+    return figure_of(ax)

@@ -8,9 +8,11 @@ from typer.testing import CliRunner
 import geoload as gl
 from geoload.cli.app import app
 from geoload.core.errors import InputError
-from geoload.jobs.customers import run_addresses, run_hotspots, run_unusual
+from geoload.jobs.addresses.workflow import run_addresses
 from geoload.jobs.hotspots.local_moran import find_hotspots
+from geoload.jobs.hotspots.workflow import run_hotspots
 from geoload.jobs.unusual.ranking import rank_unusual
+from geoload.jobs.unusual.workflow import run_unusual
 from geoload.sample import sample_city
 from geoload.sample.planted import planted_city
 from tests.builders import town

@@ -7,10 +7,11 @@ what users have on their disks.
 from dataclasses import replace
 from pathlib import Path
 
-import geoload as gl
-from geoload.forecast import Blend
 from geoload.io.models import write_model
 from geoload.sample.bills import sample_bills
+
+import geoload as gl
+from geoload.forecast import Blend
 from tests.builders import town
 
 

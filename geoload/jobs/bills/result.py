@@ -1,16 +1,24 @@
-"""The result of `geoload bills`."""
+"""The result of `geoload bills`: its findings, files and report."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from geoload.cluster.points import PointClusters
 from geoload.core.errors import count
 from geoload.io.results.saved_models import SavedModel
-from geoload.jobs.base_result import Contents
+from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.bills import plots as plots
-from geoload.jobs.bills.boosting import BASELINE
-from geoload.jobs.bills.use_classes import class_names, describe_classes
-from geoload.jobs.bills.workflow import KIND, BillStudy, Learnt
+from geoload.jobs.bills.bill_tables import Bills
+from geoload.jobs.bills.boosting import BASELINE, Benchmark, BillClassifier
+from geoload.jobs.bills.imputation import Imputations
+from geoload.jobs.bills.screening import Screened
+from geoload.jobs.bills.settings import BillsSettings
+from geoload.jobs.bills.use_classes import (
+    Components,
+    class_names,
+    describe_classes,
+)
 from geoload.jobs.readings_report import reasons_table
 from geoload.jobs.zones.result import chance_section
 from geoload.jobs.zones.zone_layers import Zones
@@ -25,62 +33,95 @@ SHARES = {name: (name.capitalize(), ".1%") for name in ("precision", "recall", "
 METHOD = {"method": ("Method", "")}
 
 
-def bill_contents(study: BillStudy) -> Contents:
-    learnt, classes, zones = study.learnt, study.classes, study.zones
-    kwh = learnt.kwh if learnt else study.screened.kwh
-    names = class_names(len(study.classifier.classes_))
-    table = describe_classes(classes, kwh).assign(name=pd.Series(names)).reset_index()
-    excluded = zones.excluded if zones else study.screened.excluded
-    customers = classes.to_frame().assign(
-        name=classes.map(names),
-        mean_kwh=kwh.mean(axis=1).round(1),
-        months_billed=study.screened.kwh.count(axis=1),
-    )
-    if learnt:
-        customers = customers.join([learnt.clusters.labels, learnt.components.scores.round(4)])
-    else:
-        customers["probability"] = study.classifier.predict_proba(kwh).max(axis=1).round(3)
-    if zones:
-        customers["zone"] = zones.meters["zone"]
-    kinds = "; ".join(
-        f"{row['name']} ({row['customers']:,}, on average {row['mean_kwh']:,.0f} kWh a month)"
-        for row in table.to_dict("records")
-    )
-    columns = {"class": ("Class", ""), "name": ("Use", ""), "customers": ("Customers", ",")} | KWH
-    picture = Picture(
-        plots.classes(kwh, classes, names), "Each class's median bill, with its middle half."
-    )
-    notes = [*study.bills.notes, *study.screened.notes]
-    contents = Contents(
-        title="Classes from monthly bills",
-        findings=[
-            f"A class is given to {len(classes):,} of {count(len(study.bills.kwh), 'customer')}"
-            f"{'' if learnt else ' by the saved classifier'}: {kinds}."
-            + (" excluded.csv says who was left out, and why." if len(excluded) else "")
-        ],
-        sections=[
-            Section(
-                "Classes",
-                [picture, Table(table, columns, [PALETTE[n - 1] for n in table["class"]])],
-            ),
-            Section(
-                "Bills read",
-                [
-                    "Zero counts as missing. Several years are averaged by calendar month.",
-                    *notes,
-                    reasons_table(excluded) if len(excluded) else "No customer was left out.",
-                ],
-            ),
-        ],
-        summary={"k": len(names), "classes": table.to_dict("records"), "reading_notes": notes},
-        files={
-            "customers.csv": customers.rename_axis("meter_id").reset_index(),
-            "classes.csv": table,
-            "excluded.csv": excluded,
-        },
-    )
-    contents = _with_method(contents, study, learnt) if learnt else contents
-    return _with_zones(contents, zones) if zones else contents
+KIND = "classifier"
+
+
+@dataclass(frozen=True, eq=False)
+class Learnt:
+    """How the classes were found. `kwh` has its gaps filled."""
+
+    kwh: pd.DataFrame
+    imputations: Imputations
+    components: Components
+    clusters: PointClusters
+    benchmark: Benchmark
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BillStudy(Result):
+    """Each customer's class, from 1 for the lowest use.
+
+    `learnt` is None where a saved classifier gave the classes, and `zones` without a map.
+    """
+
+    settings: BillsSettings
+    bills: Bills
+    screened: Screened
+    classes: pd.Series
+    classifier: BillClassifier
+    learnt: Learnt | None
+    zones: Zones | None
+
+    def contents(self) -> Contents:
+        learnt, classes, zones = self.learnt, self.classes, self.zones
+        kwh = learnt.kwh if learnt else self.screened.kwh
+        names = class_names(len(self.classifier.classes_))
+        table = describe_classes(classes, kwh).assign(name=pd.Series(names)).reset_index()
+        excluded = zones.excluded if zones else self.screened.excluded
+        customers = classes.to_frame().assign(
+            name=classes.map(names),
+            mean_kwh=kwh.mean(axis=1).round(1),
+            months_billed=self.screened.kwh.count(axis=1),
+        )
+        if learnt:
+            customers = customers.join([learnt.clusters.labels, learnt.components.scores.round(4)])
+        else:
+            customers["probability"] = self.classifier.predict_proba(kwh).max(axis=1).round(3)
+        if zones:
+            customers["zone"] = zones.meters["zone"]
+        kinds = "; ".join(
+            f"{row['name']} ({row['customers']:,}, on average {row['mean_kwh']:,.0f} kWh a month)"
+            for row in table.to_dict("records")
+        )
+        columns = {
+            "class": ("Class", ""),
+            "name": ("Use", ""),
+            "customers": ("Customers", ","),
+        } | KWH
+        picture = Picture(
+            plots.classes(kwh, classes, names), "Each class's median bill, with its middle half."
+        )
+        notes = [*self.bills.notes, *self.screened.notes]
+        contents = Contents(
+            title="Classes from monthly bills",
+            findings=[
+                f"A class is given to {len(classes):,} of {count(len(self.bills.kwh), 'customer')}"
+                f"{'' if learnt else ' by the saved classifier'}: {kinds}."
+                + (" excluded.csv says who was left out, and why." if len(excluded) else "")
+            ],
+            sections=[
+                Section(
+                    "Classes",
+                    [picture, Table(table, columns, [PALETTE[n - 1] for n in table["class"]])],
+                ),
+                Section(
+                    "Bills read",
+                    [
+                        "Zero counts as missing. Several years are averaged by calendar month.",
+                        *notes,
+                        reasons_table(excluded) if len(excluded) else "No customer was left out.",
+                    ],
+                ),
+            ],
+            summary={"k": len(names), "classes": table.to_dict("records"), "reading_notes": notes},
+            files={
+                "customers.csv": customers.rename_axis("meter_id").reset_index(),
+                "classes.csv": table,
+                "excluded.csv": excluded,
+            },
+        )
+        contents = _with_method(contents, self, learnt) if learnt else contents
+        return _with_zones(contents, zones) if zones else contents
 
 
 def _with_method(contents: Contents, study: BillStudy, learnt: Learnt) -> Contents:

@@ -1,4 +1,4 @@
-"""The settings of `geoload bills`."""
+"""The options and outputs of `geoload bills`."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -83,20 +83,18 @@ class BillsSettings(Seeded, WithMap, WithReadings):
     )
 
 
-JOBS = [
-    Job(
-        "bills",
-        "Classes from monthly bills",
-        "Sort customers into classes from low to high use, from monthly bills alone.",
-        BillsSettings,
-        "bills:run_bills",
-        (
-            Output("BILL_CLASSES", "Customers' classes", "customers.csv"),
-            Output("ZONES", "Zones, if there are meters", "zones.gpkg", "zones"),
-            Output("TYPED_METERS", "Meters by class", "zones.gpkg", "meters"),
-            Output("SAVED_CLASSIFIER", "Trained classifier", "classifier.npz"),
-            EXCLUDED,
-            REPORT,
-        ),
-    )
-]
+JOB = Job(
+    "bills",
+    "Classes from monthly bills",
+    "Sort customers into classes from low to high use, from monthly bills alone.",
+    BillsSettings,
+    "run_bills",
+    (
+        Output("BILL_CLASSES", "Customers' classes", "customers.csv"),
+        Output("ZONES", "Zones, if there are meters", "zones.gpkg", "zones"),
+        Output("TYPED_METERS", "Meters by class", "zones.gpkg", "meters"),
+        Output("SAVED_CLASSIFIER", "Trained classifier", "classifier.npz"),
+        EXCLUDED,
+        REPORT,
+    ),
+)

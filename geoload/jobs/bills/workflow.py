@@ -1,71 +1,37 @@
 """From monthly bills to classes of customers, and on to zones."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 
-from geoload.cluster.points import PointClusters, cluster_points
+from geoload.cluster.points import cluster_points
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.excluded import exclude, first_reasons
 from geoload.core.readings import Readings
 from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
 from geoload.io.results.saved_models import read_model
-from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.bills.bill_tables import Bills, read_bills, sum_readings
-from geoload.jobs.bills.boosting import Benchmark, BillClassifier, benchmark
-from geoload.jobs.bills.imputation import Imputations, compare_imputations, impute
-from geoload.jobs.bills.screening import Screened, check_enough, screen
+from geoload.jobs.bills.boosting import BillClassifier, benchmark
+from geoload.jobs.bills.imputation import compare_imputations, impute
+from geoload.jobs.bills.result import KIND, BillStudy, Learnt
+from geoload.jobs.bills.screening import check_enough, screen
 from geoload.jobs.bills.settings import BillsSettings
 from geoload.jobs.bills.use_classes import (
-    Components,
     class_names,
     low_to_high,
     principal_components,
 )
+from geoload.jobs.inputs import unmatched
 from geoload.jobs.shared_options import Reading
-from geoload.jobs.zones.map_inputs import load_map, unmatched
+from geoload.jobs.zones.map_inputs import load_map
 from geoload.jobs.zones.settings import ZonesSettings
 from geoload.jobs.zones.zone_layers import Zones, find_zones
 from geoload.spatial import proximity_filter
-
-KIND = "classifier"
-
-
-@dataclass(frozen=True, eq=False)
-class Learnt:
-    """How the classes were found. `kwh` has its gaps filled."""
-
-    kwh: pd.DataFrame
-    imputations: Imputations
-    components: Components
-    clusters: PointClusters
-    benchmark: Benchmark
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class BillStudy(Result):
-    """Each customer's class, from 1 for the lowest use.
-
-    `learnt` is None where a saved classifier gave the classes, and `zones` without a map.
-    """
-
-    settings: BillsSettings
-    bills: Bills
-    screened: Screened
-    classes: pd.Series
-    classifier: BillClassifier
-    learnt: Learnt | None
-    zones: Zones | None
-
-    def contents(self) -> Contents:
-        from geoload.jobs.bills.result import bill_contents
-
-        return bill_contents(self)
 
 
 def run_bills(readings: Any, **options: Any) -> BillStudy:

@@ -1,13 +1,16 @@
-"""The result of `geoload compare`."""
+"""The result of `geoload compare`: its findings, files and report."""
 
+from dataclasses import dataclass
+
+import geopandas as gpd
 import pandas as pd
 
 from geoload.core.errors import count
-from geoload.jobs.base_result import Contents
+from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.compare.changes import LEAST_OVERLAP, rand_index
-from geoload.jobs.compare.workflow import Comparison
+from geoload.jobs.compare.plots import paired_weeks
 from geoload.report import Picture, Section, Table
-from geoload.report.marked_maps import marked_map, paired_weeks
+from geoload.report.point_maps import marked_map
 from geoload.report.style import INK, PALETTE
 from geoload.spatial.matching import LEAST_CORRELATION
 
@@ -37,46 +40,61 @@ TYPE_COLUMNS = {
 }
 
 
-def compare_contents(found: Comparison) -> Contents:
-    meters, zones = found.meters, found.zones
-    alike = {name: rand_index(meters, name) for name in ("type", "zone")}
-    now = zones.dropna(subset="new_zone").rename(columns={"new_zone": "zone"})
-    # A meter that never had a zone may lie anywhere, and would shrink the map to a dot.
-    zoned = meters.dropna(subset=["old_zone", "new_zone"], how="all")
-    zone_parts: list[str | Table | Picture] = [
-        Picture(
-            marked_map(now, zoned, zoned["change"], COLOURS),
-            "Each dot is a meter with a zone in either result, coloured by what changed. The "
-            "outlines are the later zones.",
-        ),
-        Table(zones, ZONE_COLUMNS),
-        "Zones are paired by their overlap: the share of the meters in either that are in both, "
-        f"among those that both results have. Below {LEAST_OVERLAP:.0%}, one zone is gone and "
-        "another is new.",
-    ]
-    type_parts: list[str | Table | Picture] = [
-        Picture(
-            paired_weeks(found.types, found.old_weeks, found.new_weeks),
-            "Each type's mean week, scaled from 0 to 1, with its partner's.",
-        ),
-        Table(found.types, TYPE_COLUMNS),
-        f"Types are paired one to one, where their weeks correlate by {LEAST_CORRELATION} or more.",
-    ]
-    return Contents(
-        title="What changed",
-        findings=_findings(found, alike),
-        sections=[Section("Meters and zones", zone_parts), Section("Load types", type_parts)],
-        summary={
-            "meters": meters["change"].value_counts().to_dict(),
-            "zones": zones["change"].value_counts().to_dict(),
-            "adjusted_rand_index": alike,
-        },
-        files={
-            "meter_changes.gpkg": meters.reset_index(),
-            "zone_changes.gpkg": zones,
-            "type_pairs.csv": found.types,
-        },
-    )
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """Every meter and zone of either result with its `change`, and the pairs of `types`.
+
+    `old_weeks` and `new_weeks` hold each type's week. A type without a partner has a row of its
+    own in `types`.
+    """
+
+    meters: gpd.GeoDataFrame
+    zones: gpd.GeoDataFrame
+    types: pd.DataFrame
+    old_weeks: pd.DataFrame
+    new_weeks: pd.DataFrame
+
+    def contents(self) -> Contents:
+        meters, zones = self.meters, self.zones
+        alike = {name: rand_index(meters, name) for name in ("type", "zone")}
+        now = zones.dropna(subset="new_zone").rename(columns={"new_zone": "zone"})
+        # A meter that never had a zone may lie anywhere, and would shrink the map to a dot.
+        zoned = meters.dropna(subset=["old_zone", "new_zone"], how="all")
+        zone_parts: list[str | Table | Picture] = [
+            Picture(
+                marked_map(now, zoned, zoned["change"], COLOURS),
+                "Each dot is a meter with a zone in either result, coloured by what changed. The "
+                "outlines are the later zones.",
+            ),
+            Table(zones, ZONE_COLUMNS),
+            "Zones are paired by their overlap: the share of the meters in either that are in "
+            f"both, among those that both results have. Below {LEAST_OVERLAP:.0%}, one zone is "
+            "gone and another is new.",
+        ]
+        type_parts: list[str | Table | Picture] = [
+            Picture(
+                paired_weeks(self.types, self.old_weeks, self.new_weeks),
+                "Each type's mean week, scaled from 0 to 1, with its partner's.",
+            ),
+            Table(self.types, TYPE_COLUMNS),
+            f"Types are paired one to one, where their weeks correlate by {LEAST_CORRELATION} or "
+            "more.",
+        ]
+        return Contents(
+            title="What changed",
+            findings=_findings(self, alike),
+            sections=[Section("Meters and zones", zone_parts), Section("Load types", type_parts)],
+            summary={
+                "meters": meters["change"].value_counts().to_dict(),
+                "zones": zones["change"].value_counts().to_dict(),
+                "adjusted_rand_index": alike,
+            },
+            files={
+                "meter_changes.gpkg": meters.reset_index(),
+                "zone_changes.gpkg": zones,
+                "type_pairs.csv": self.types,
+            },
+        )
 
 
 def _findings(found: Comparison, alike: dict[str, float]) -> list[str]:

@@ -1,39 +1,17 @@
 """What changed between two results."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import geopandas as gpd
 import pandas as pd
 
 from geoload.core.errors import InputError
-from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.compare.changes import LEAST_OVERLAP, meter_changes, zone_changes
+from geoload.jobs.compare.result import Comparison
+from geoload.jobs.compare.settings import CompareSettings
 from geoload.jobs.compare.type_weeks import read_type_weeks
-from geoload.jobs.confidence.settings import CompareSettings
 from geoload.jobs.known_zones import KnownZones
 from geoload.spatial.matching import match_members, match_shapes
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Result):
-    """Every meter and zone of either result with its `change`, and the pairs of `types`.
-
-    `old_weeks` and `new_weeks` hold each type's week. A type without a partner has a row of its
-    own in `types`.
-    """
-
-    meters: gpd.GeoDataFrame
-    zones: gpd.GeoDataFrame
-    types: pd.DataFrame
-    old_weeks: pd.DataFrame
-    new_weeks: pd.DataFrame
-
-    def contents(self) -> Contents:
-        from geoload.jobs.compare.result import compare_contents
-
-        return compare_contents(self)
 
 
 def run_compare(before: str | Path, after: str | Path, **options: Any) -> Comparison:

@@ -1,13 +1,16 @@
-"""The result of `geoload confidence`."""
+"""The result of `geoload confidence`: its findings, files and report."""
 
+from dataclasses import dataclass
+
+import geopandas as gpd
 import pandas as pd
 
 from geoload.core.errors import count
-from geoload.jobs.base_result import Contents
+from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.confidence.bootstrap import SURE
-from geoload.jobs.confidence.workflow import Confidence
+from geoload.jobs.confidence.settings import ConfidenceSettings
 from geoload.report import Picture, Section, Table
-from geoload.report.marked_maps import marked_map
+from geoload.report.point_maps import marked_map
 from geoload.report.style import PALETTE
 from geoload.report.words import share
 
@@ -26,36 +29,51 @@ COLUMNS = {
 }
 
 
-def confidence_contents(found: Confidence) -> Contents:
-    confidence = found.meters["confidence"]
-    marks = pd.cut(confidence, [0, 0.5, SURE, 2], right=False, labels=list(COLOURS)[::-1])
-    parts: list[str | Table | Picture] = [
-        Picture(
-            marked_map(found.zones, found.meters, marks, COLOURS),
-            "Each dot is a meter, coloured by the share of refits that kept it in its zone.",
-        ),
-        Table(found.zones.sort_values("overlap"), COLUMNS),
-        "Each refit draws every month's weeks anew from that month, and fits types and zones "
-        "again. A zone's partner in a refit is the zone that overlaps it most. The overlap is the "
-        "share of the meters in either that are in both, so it falls when a zone splits or merges.",
-        "Sure is not the same as distinct: a zone that barriers enclose, or that --n-zones forces, "
-        "can come back every time. Its p says whether it stands out from chance.",
-    ]
-    return Contents(
-        title="Confidence in the zones",
-        findings=_findings(found),
-        sections=[Section("Zones, the least sure first", parts)],
-        summary={
-            "counts": {"meters": confidence.count(), "sure": (confidence >= SURE).sum()},
-            "mean_confidence": confidence.mean(),
-            "failed_refits": len(found.failures),
-        },
-        files={
-            "meter_confidence.gpkg": found.meters.reset_index(),
-            "zone_confidence.gpkg": found.zones,
-            "excluded.csv": found.excluded,
-        },
-    )
+@dataclass(frozen=True, eq=False, repr=False)
+class Confidence(Result):
+    """How often refits confirmed the `meters` and the `zones`.
+
+    `excluded` lists the meters that have no confidence. `failures` says for each refit that could
+    draw no zones why; it counts against every meter.
+    """
+
+    settings: ConfidenceSettings
+    meters: gpd.GeoDataFrame
+    zones: gpd.GeoDataFrame
+    excluded: pd.DataFrame
+    failures: list[str]
+
+    def contents(self) -> Contents:
+        confidence = self.meters["confidence"]
+        marks = pd.cut(confidence, [0, 0.5, SURE, 2], right=False, labels=list(COLOURS)[::-1])
+        parts: list[str | Table | Picture] = [
+            Picture(
+                marked_map(self.zones, self.meters, marks, COLOURS),
+                "Each dot is a meter, coloured by the share of refits that kept it in its zone.",
+            ),
+            Table(self.zones.sort_values("overlap"), COLUMNS),
+            "Each refit draws every month's weeks anew from that month, and fits types and zones "
+            "again. A zone's partner in a refit is the zone that overlaps it most. The overlap is "
+            "the share of the meters in either that are in both, so it falls when a zone splits or "
+            "merges.",
+            "Sure is not the same as distinct: a zone that barriers enclose, or that --n-zones "
+            "forces, can come back every time. Its p says whether it stands out from chance.",
+        ]
+        return Contents(
+            title="Confidence in the zones",
+            findings=_findings(self),
+            sections=[Section("Zones, the least sure first", parts)],
+            summary={
+                "counts": {"meters": confidence.count(), "sure": (confidence >= SURE).sum()},
+                "mean_confidence": confidence.mean(),
+                "failed_refits": len(self.failures),
+            },
+            files={
+                "meter_confidence.gpkg": self.meters.reset_index(),
+                "zone_confidence.gpkg": self.zones,
+                "excluded.csv": self.excluded,
+            },
+        )
 
 
 def _findings(found: Confidence) -> list[str]:

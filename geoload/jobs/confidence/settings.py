@@ -1,10 +1,9 @@
-"""The settings of `geoload confidence` and `geoload compare`."""
+"""The options and outputs of `geoload confidence`."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
-from geoload.jobs.options import Settings, option
+from geoload.jobs.options import option
 from geoload.jobs.shared_options import WithReadings, WithZones
 
 
@@ -30,52 +29,18 @@ class ConfidenceSettings(WithZones, WithReadings):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class CompareSettings(Settings):
-    """The settings of `geoload compare`."""
-
-    before: Any = option(
-        "folder",
-        "The earlier result folder of `geoload zones` or `geoload run`.",
-        required=True,
-        label="Earlier result folder",
-    )
-    after: Any = option(
-        "folder",
-        "The later result folder. Its meters, types and CRS may differ.",
-        required=True,
-        label="Later result folder",
-    )
-
-
-def _layer(name: str, label: str) -> Output:
-    return Output(name.upper(), label, f"{name}.gpkg", name)
-
-
-JOBS = [
-    Job(
-        "confidence",
-        "Confidence in zones",
-        "Refit types and zones on resampled weeks, and map how surely each meter is in its zone.",
-        ConfidenceSettings,
-        "confidence:run_confidence",
-        (
-            _layer("zone_confidence", "Confidence per zone"),
-            _layer("meter_confidence", "Confidence per meter"),
-            EXCLUDED,
-            REPORT,
+JOB = Job(
+    "confidence",
+    "Confidence in zones",
+    "Refit types and zones on resampled weeks, and map how surely each meter is in its zone.",
+    ConfidenceSettings,
+    "run_confidence",
+    (
+        Output("ZONE_CONFIDENCE", "Confidence per zone", "zone_confidence.gpkg", "zone_confidence"),
+        Output(
+            "METER_CONFIDENCE", "Confidence per meter", "meter_confidence.gpkg", "meter_confidence"
         ),
+        EXCLUDED,
+        REPORT,
     ),
-    Job(
-        "compare",
-        "Compare two results",
-        "Match the types and zones of two results, and show which meters and zones changed.",
-        CompareSettings,
-        "compare:run_compare",
-        (
-            _layer("zone_changes", "Changes per zone"),
-            _layer("meter_changes", "Changes per meter"),
-            REPORT,
-        ),
-    ),
-]
+)

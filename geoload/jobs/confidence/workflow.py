@@ -1,43 +1,22 @@
 """Draw types and zones again on resampled weeks, to see how much of them stays."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.excluded import exclude, first_reasons
-from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.confidence.bootstrap import agreement, resample_weeks
+from geoload.jobs.confidence.result import Confidence
 from geoload.jobs.confidence.settings import ConfidenceSettings
+from geoload.jobs.inputs import unmatched
 from geoload.jobs.known_zones import KnownZones
-from geoload.jobs.zones.map_inputs import unmatched
 from geoload.prepare import Repaired
 from geoload.prepare.typical import months_of
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Confidence(Result):
-    """How often refits confirmed the `meters` and the `zones`.
-
-    `excluded` lists the meters that have no confidence. `failures` says for each refit that could
-    draw no zones why; it counts against every meter.
-    """
-
-    settings: ConfidenceSettings
-    meters: gpd.GeoDataFrame
-    zones: gpd.GeoDataFrame
-    excluded: pd.DataFrame
-    failures: list[str]
-
-    def contents(self) -> Contents:
-        from geoload.jobs.confidence.result import confidence_contents
-
-        return confidence_contents(self)
 
 
 def run_confidence(readings: Any, zones: Any, **options: Any) -> Confidence:

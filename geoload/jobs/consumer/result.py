@@ -1,11 +1,13 @@
-"""The words and files of `geoload consumer`."""
+"""The result of `geoload consumer`: its findings, files and report."""
+
+from dataclasses import dataclass
 
 import pandas as pd
 
-from geoload.jobs.base_result import Contents
+from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.consumer import plots as plots
 from geoload.jobs.consumer.cases import PER_DAY, STEP
-from geoload.jobs.consumer.workflow import ConsumerStudy
+from geoload.jobs.consumer.half_hours import HalfHours
 from geoload.report import Picture, Section, Table
 from geoload.report.words import day, quantity
 
@@ -22,45 +24,70 @@ SCORES = MODEL | {
 TRAINING = MODEL | {"train_seconds": ("Seconds", ".1f"), "hyperparameters": ("Chosen", "")}
 
 
-def consumer_contents(study: ConsumerStudy) -> Contents:
-    load, ahead = study.load, study.forecast.set_index("timestamp")["kw"]
-    chosen = study.scores.query("chosen").set_index("horizon")
-    findings = [
-        f"In the six hours from {ahead.index[0]:%H:%M} on {day(ahead.index[0])}, the meter should "
-        f"use {quantity(ahead.sum() / 2, 'Wh')}, at an expected load from "
-        f"{quantity(ahead.min(), 'W')} to {quantity(ahead.max(), 'W')}.",
-        *(_verdict(name, chosen.loc[hours]) for hours, name in ENDS.items()),
-        f"Selection keeps {study.features['kept'].sum()} of {len(study.features)} features.",
-    ]
-    picture = Picture(
-        plots.against_load(load.measured.iloc[-2 * PER_DAY :], {load.meter_id: ahead}),
-        "The last two days and the expected load, in which short peaks are spread over the times "
-        "when they may come. forecast.csv also has the median.",
-    )
-    return Contents(
-        f"The next six hours of {load.meter_id}",
-        findings,
-        [
-            Section("Forecast", [picture]),
-            _test(study),
-            _features(study),
-            Section("Readings", load.notes),
-        ],
-        {
-            "meter_id": load.meter_id,
-            "min_correlation": study.thresholds[0],
-            "max_information": study.thresholds[1],
-            "test_from": study.tested.index[0],
-            "notes": load.notes,
-        },
-        {
-            "forecast.csv": study.forecast.assign(meter_id=load.meter_id),
-            "scores.csv": study.scores,
-            "scores_together.csv": study.scores_together,
-            "features.csv": study.features.reset_index(),
-            "information.csv": study.information.reset_index(names="feature"),
-        },
-    )
+@dataclass(frozen=True, eq=False, repr=False)
+class ConsumerStudy(Result):
+    """One meter's `forecast`, and how its features and models were chosen and did.
+
+    Attributes
+    ----------
+    features, information, thresholds
+        What was kept and why, the information that features share, and the two limits.
+    scores, scores_together
+        Errors on the test part at each horizon, and over all twelve half-hours.
+    tested, tested_p50
+        The chosen models' expected and median load in the test part, by the moment of forecasting
+        and horizon.
+    """
+
+    load: HalfHours
+    features: pd.DataFrame
+    information: pd.DataFrame
+    thresholds: tuple[float, float]
+    scores: pd.DataFrame
+    scores_together: pd.DataFrame
+    tested: pd.DataFrame
+    tested_p50: pd.DataFrame
+    forecast: pd.DataFrame
+
+    def contents(self) -> Contents:
+        load, ahead = self.load, self.forecast.set_index("timestamp")["kw"]
+        chosen = self.scores.query("chosen").set_index("horizon")
+        findings = [
+            f"In the six hours from {ahead.index[0]:%H:%M} on {day(ahead.index[0])}, the meter "
+            f"should use {quantity(ahead.sum() / 2, 'Wh')}, at an expected load from "
+            f"{quantity(ahead.min(), 'W')} to {quantity(ahead.max(), 'W')}.",
+            *(_verdict(name, chosen.loc[hours]) for hours, name in ENDS.items()),
+            f"Selection keeps {self.features['kept'].sum()} of {len(self.features)} features.",
+        ]
+        picture = Picture(
+            plots.against_load(load.measured.iloc[-2 * PER_DAY :], {load.meter_id: ahead}),
+            "The last two days and the expected load, in which short peaks are spread over the "
+            "times when they may come. forecast.csv also has the median.",
+        )
+        return Contents(
+            f"The next six hours of {load.meter_id}",
+            findings,
+            [
+                Section("Forecast", [picture]),
+                _test(self),
+                _features(self),
+                Section("Readings", load.notes),
+            ],
+            {
+                "meter_id": load.meter_id,
+                "min_correlation": self.thresholds[0],
+                "max_information": self.thresholds[1],
+                "test_from": self.tested.index[0],
+                "notes": load.notes,
+            },
+            {
+                "forecast.csv": self.forecast.assign(meter_id=load.meter_id),
+                "scores.csv": self.scores,
+                "scores_together.csv": self.scores_together,
+                "features.csv": self.features.reset_index(),
+                "information.csv": self.information.reset_index(names="feature"),
+            },
+        )
 
 
 def _verdict(name: str, score: pd.Series) -> str:

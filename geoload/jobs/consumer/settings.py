@@ -1,4 +1,4 @@
-"""The settings of `geoload consumer`."""
+"""The options and outputs of `geoload consumer`."""
 
 from dataclasses import dataclass
 
@@ -49,17 +49,15 @@ class ConsumerSettings(Seeded, WithReadings):
     )
 
 
-JOBS = [
-    Job(
-        "consumer",
-        "One consumer's next hours",
-        "Forecast one meter's next twelve half-hours, and compare four models with persistence.",
-        ConsumerSettings,
-        "consumer:run_consumer",
-        (
-            Output("NEXT_HOURS", "Forecast", "forecast.csv"),
-            Output("SCORES", "Forecast scores", "scores.csv", by_default=False),
-            REPORT,
-        ),
-    )
-]
+JOB = Job(
+    "consumer",
+    "One consumer's next hours",
+    "Forecast one meter's next twelve half-hours, and compare four models with persistence.",
+    ConsumerSettings,
+    "run_consumer",
+    (
+        Output("NEXT_HOURS", "Forecast", "forecast.csv"),
+        Output("SCORES", "Forecast scores", "scores.csv", by_default=False),
+        REPORT,
+    ),
+)

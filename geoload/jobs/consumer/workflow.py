@@ -1,6 +1,6 @@
 """From one meter's readings to its next twelve half-hours."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -12,46 +12,15 @@ from geoload.core.errors import InputError
 from geoload.forecast.repeatable import repeatable
 from geoload.forecast.scores import point_scores
 from geoload.io.parse.typed_times import allowed_minutes
-from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.consumer import regressors, tuning
 from geoload.jobs.consumer.candidate_scores import score_candidates
 from geoload.jobs.consumer.cases import AHEAD, make_cases, split, with_future
 from geoload.jobs.consumer.expected_load import Uplift
 from geoload.jobs.consumer.feature_filter import weigh
-from geoload.jobs.consumer.half_hours import HalfHours, half_hours
+from geoload.jobs.consumer.half_hours import half_hours
+from geoload.jobs.consumer.result import ConsumerStudy
 from geoload.jobs.consumer.settings import ConsumerSettings
 from geoload.jobs.inputs import load_readings
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ConsumerStudy(Result):
-    """One meter's `forecast`, and how its features and models were chosen and did.
-
-    Attributes
-    ----------
-    features, information, thresholds
-        What was kept and why, the information that features share, and the two limits.
-    scores, scores_together
-        Errors on the test part at each horizon, and over all twelve half-hours.
-    tested, tested_p50
-        The chosen models' expected and median load in the test part, by the moment of forecasting
-        and horizon.
-    """
-
-    load: HalfHours
-    features: pd.DataFrame
-    information: pd.DataFrame
-    thresholds: tuple[float, float]
-    scores: pd.DataFrame
-    scores_together: pd.DataFrame
-    tested: pd.DataFrame
-    tested_p50: pd.DataFrame
-    forecast: pd.DataFrame
-
-    def contents(self) -> Contents:
-        from geoload.jobs.consumer.result import consumer_contents
-
-        return consumer_contents(self)
 
 
 def run_consumer(readings: Any, **options: Any) -> ConsumerStudy:

@@ -1,14 +1,17 @@
-"""The result of `geoload ensemble`."""
+"""The result of `geoload ensemble`: its findings, files and report."""
+
+from dataclasses import dataclass
 
 import pandas as pd
 
 from geoload.core.errors import count
-from geoload.jobs.base_result import Contents
+from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.ensemble import plots as plots
-from geoload.jobs.ensemble.cluster_ensemble import CLUSTERED
+from geoload.jobs.ensemble.cluster_ensemble import (
+    CLUSTERED,
+)
 from geoload.jobs.ensemble.community import MOSTLY
 from geoload.jobs.ensemble.tree_models import EXTRA
-from geoload.jobs.ensemble.workflow import EnsembleStudy
 from geoload.jobs.readings_report import reasons_table
 from geoload.report import Picture, Section, Table
 from geoload.report.words import day, quantity
@@ -57,16 +60,38 @@ WEATHER = {
 }
 
 
-def ensemble_contents(study: EnsembleStudy) -> Contents:
-    tables = {name: table for name, table in vars(study).items() if isinstance(table, pd.DataFrame)}
-    chosen = study.clusterings.query("chosen").iloc[0]
-    return Contents(
-        title="The community's next 24 hours",
-        findings=_findings(study, chosen),
-        sections=_sections(study),
-        summary={"resolution": chosen["resolution"], "k": chosen["k"], "notes": study.notes},
-        files={f"{name}.csv": table for name, table in tables.items() if len(table.columns)},
-    )
+@dataclass(frozen=True, eq=False, repr=False)
+class EnsembleStudy(Result):
+    """The `forecast` and the evidence for it. Each table is saved under its name."""
+
+    forecast: pd.DataFrame
+    scores: pd.DataFrame
+    tests: pd.DataFrame
+    backtest: pd.DataFrame
+    homes: pd.DataFrame
+    clusters: pd.DataFrame
+    clusterings: pd.DataFrame
+    tuning: pd.DataFrame
+    importance: pd.DataFrame
+    weather: pd.DataFrame
+    pairings: pd.DataFrame
+    pairing_tests: pd.DataFrame
+    excluded: pd.DataFrame
+    notes: tuple[str, ...]
+    cautions: tuple[str, ...]
+
+    def contents(self) -> Contents:
+        tables = {
+            name: table for name, table in vars(self).items() if isinstance(table, pd.DataFrame)
+        }
+        chosen = self.clusterings.query("chosen").iloc[0]
+        return Contents(
+            title="The community's next 24 hours",
+            findings=_findings(self, chosen),
+            sections=_sections(self),
+            summary={"resolution": chosen["resolution"], "k": chosen["k"], "notes": self.notes},
+            files={f"{name}.csv": table for name, table in tables.items() if len(table.columns)},
+        )
 
 
 def clustering_verdict(study: EnsembleStudy, horizon: int) -> str:

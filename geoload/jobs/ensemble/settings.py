@@ -1,4 +1,4 @@
-"""The settings of `geoload ensemble`."""
+"""The options and outputs of `geoload ensemble`."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -58,19 +58,17 @@ class EnsembleSettings(WithWeather, Seeded, WithReadings):
     )
 
 
-JOBS = [
-    Job(
-        "ensemble",
-        "Forecast a community's total",
-        "Forecast the next 24 hours of a building or community, cluster by cluster.",
-        EnsembleSettings,
-        "ensemble:run_ensemble",
-        (
-            Output("TOTAL_FORECAST", "Forecast of the total", "forecast.csv"),
-            Output("CLUSTERS", "Cluster of each home", "homes.csv"),
-            Output("SCORES", "Forecast scores", "scores.csv", by_default=False),
-            EXCLUDED,
-            REPORT,
-        ),
+JOB = Job(
+    "ensemble",
+    "Forecast a community's total",
+    "Forecast the next 24 hours of a building or community, cluster by cluster.",
+    EnsembleSettings,
+    "run_ensemble",
+    (
+        Output("TOTAL_FORECAST", "Forecast of the total", "forecast.csv"),
+        Output("CLUSTERS", "Cluster of each home", "homes.csv"),
+        Output("SCORES", "Forecast scores", "scores.csv", by_default=False),
+        EXCLUDED,
+        REPORT,
     ),
-]
+)

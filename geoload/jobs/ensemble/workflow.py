@@ -1,6 +1,5 @@
 """From the readings of a community's homes to its total load in the next 24 hours."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,44 +14,18 @@ from geoload.forecast.scores import point_scores
 from geoload.io.formats.survey_tables import read_labels
 from geoload.io.formats.tables import open_tables
 from geoload.io.parse import names
-from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.ensemble import predictors
 from geoload.jobs.ensemble.cluster_ensemble import Ensemble, Task, judge, validate_shortlist
 from geoload.jobs.ensemble.clusters import sweep
 from geoload.jobs.ensemble.community import Community
 from geoload.jobs.ensemble.homes import community_of
+from geoload.jobs.ensemble.result import EnsembleStudy
 from geoload.jobs.ensemble.settings import EnsembleSettings
 from geoload.jobs.ensemble.significance import group_tests
 from geoload.jobs.inputs import load_readings
 
 MOST_POST_HOC = 10
 """Pairings that are tested against each other. There are two to the power of k."""
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class EnsembleStudy(Result):
-    """The `forecast` and the evidence for it. Each table is saved under its name."""
-
-    forecast: pd.DataFrame
-    scores: pd.DataFrame
-    tests: pd.DataFrame
-    backtest: pd.DataFrame
-    homes: pd.DataFrame
-    clusters: pd.DataFrame
-    clusterings: pd.DataFrame
-    tuning: pd.DataFrame
-    importance: pd.DataFrame
-    weather: pd.DataFrame
-    pairings: pd.DataFrame
-    pairing_tests: pd.DataFrame
-    excluded: pd.DataFrame
-    notes: tuple[str, ...]
-    cautions: tuple[str, ...]
-
-    def contents(self) -> Contents:
-        from geoload.jobs.ensemble.result import ensemble_contents
-
-        return ensemble_contents(self)
 
 
 def run_ensemble(readings: Any, **options: Any) -> EnsembleStudy:

@@ -1,16 +1,19 @@
-"""The result of `geoload forecast`."""
+"""The result of `geoload forecast`: its findings, files and report."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from geoload.core.errors import count
 from geoload.core.readings import HOUR, WEEK_HOURS
-from geoload.forecast import Forecast
+from geoload.forecast import Forecast, History
 from geoload.io.results.files import Content, Parts
-from geoload.jobs.base_result import Contents
+from geoload.jobs.base_result import Contents, Result
+from geoload.jobs.forecast import plots
 from geoload.jobs.forecast.evidence import evidence_findings, evidence_section
-from geoload.jobs.forecast.workflow import ForecastStudy
+from geoload.jobs.forecast.trained import Trained
+from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.panel_curves import CURVES, curves_of, forecast_layer, zoning_of
 from geoload.jobs.readings_report import (
     readings_section,
@@ -18,7 +21,7 @@ from geoload.jobs.readings_report import (
     reasons_table,
     with_suspects,
 )
-from geoload.jobs.zones import plots
+from geoload.prepare import Repaired
 from geoload.report import Picture, Section, Table
 from geoload.report.words import day, quantity
 
@@ -31,8 +34,22 @@ DEMAND = {
 }
 
 
-def forecast_contents(study: ForecastStudy) -> Contents:
-    return with_suspects(week_contents(study), study.repaired)
+@dataclass(frozen=True, eq=False, repr=False)
+class ForecastStudy(Result):
+    """A `forecast`, the `repaired` readings and the zones that it was made from, and its models."""
+
+    repaired: Repaired
+    known: KnownZones | None
+    forecast: Forecast
+    trained: Trained
+
+    @property
+    def zones(self) -> pd.Series:
+        """The zone of each meter that has one."""
+        return History(self.repaired.readings, self.known and self.known.meters).groups("zone")
+
+    def contents(self) -> Contents:
+        return with_suspects(week_contents(self), self.repaired)
 
 
 def week_contents(study: ForecastStudy) -> Contents:

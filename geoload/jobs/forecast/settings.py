@@ -1,4 +1,4 @@
-"""The settings of `geoload forecast`."""
+"""The options and outputs of `geoload forecast`."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -71,7 +71,12 @@ class ForecastRecipe(Seeded):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ForecastSettings(WithWeather, ForecastRecipe, WithReadings):
+class Forecasting(WithWeather, ForecastRecipe):
+    """All that a forecast takes beside its readings and zones."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForecastSettings(Forecasting, WithReadings):
     """The settings of `geoload forecast`."""
 
     zones: Any = option(
@@ -94,13 +99,11 @@ FORECAST_OUTPUTS = (
 )
 
 
-JOBS = [
-    Job(
-        "forecast",
-        "Forecast next week",
-        "Forecast the week after the last reading, for every meter and zone.",
-        ForecastSettings,
-        "forecast:run_forecast",
-        (*FORECAST_OUTPUTS, EXCLUDED, REPORT),
-    ),
-]
+JOB = Job(
+    "forecast",
+    "Forecast next week",
+    "Forecast the week after the last reading, for every meter and zone.",
+    ForecastSettings,
+    "run_forecast",
+    (*FORECAST_OUTPUTS, EXCLUDED, REPORT),
+)

@@ -1,6 +1,6 @@
 """From readings, and zones where there are any, to next week's load."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,36 +12,15 @@ from geoload.core.errors import InputError
 from geoload.core.readings import HOUR, Readings
 from geoload.core.workers import either, on_cluster
 from geoload.forecast import Forecast, History, Plan, forecast_week
-from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.forecast.settings import ForecastSettings
+from geoload.jobs.forecast.result import ForecastStudy
+from geoload.jobs.forecast.settings import Forecasting, ForecastSettings
 from geoload.jobs.forecast.trained import Trained
 from geoload.jobs.inputs import load
 from geoload.jobs.known_zones import KnownZones
-from geoload.jobs.run.settings import RunSettings
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.prepare import Repaired, common_end, repair
 
 LONGEST_DARK_END = 48 * HOUR
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ForecastStudy(Result):
-    """A `forecast`, the `repaired` readings and the zones that it was made from, and its models."""
-
-    repaired: Repaired
-    known: KnownZones | None
-    forecast: Forecast
-    trained: Trained
-
-    @property
-    def zones(self) -> pd.Series:
-        """The zone of each meter that has one."""
-        return History(self.repaired.readings, self.known and self.known.meters).groups("zone")
-
-    def contents(self) -> Contents:
-        from geoload.jobs.forecast.result import forecast_contents
-
-        return forecast_contents(self)
 
 
 def forecast_load(readings: Readings, zones: Zones | None = None, **options: Any) -> Forecast:
@@ -85,7 +64,7 @@ def run_forecast(
             return study_forecast(repaired, known, settings, trained)
 
 
-def check_conditions(settings: ForecastSettings | RunSettings) -> None:
+def check_conditions(settings: Forecasting) -> None:
     """Refuse an unknown country, or an absent device or model, before the long steps."""
     days_off(pd.DatetimeIndex([]), settings.country)
     if settings.device not in ("auto", "cpu"):
@@ -101,7 +80,7 @@ def check_conditions(settings: ForecastSettings | RunSettings) -> None:
 def study_forecast(
     repaired: Repaired,
     known: KnownZones | None,
-    settings: ForecastSettings | RunSettings,
+    settings: Forecasting,
     trained: Trained | None = None,
 ) -> ForecastStudy:
     raw = repaired.readings.raw

@@ -1,16 +1,18 @@
-"""The result of `geoload households`."""
+"""The result of `geoload households`: its findings, files and report."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from geoload.core.errors import count
-from geoload.jobs.base_result import Contents
+from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.households.class_scores import MEASURES
+from geoload.jobs.households.grade import Grades
 from geoload.jobs.households.grade_plots import over_representation_maps, rho_curves
 from geoload.jobs.households.learning import FOLDS, MAJORITY, Learnt
 from geoload.jobs.households.plots import confusion_panels, score_bars
-from geoload.jobs.households.workflow import HouseholdStudy
+from geoload.jobs.households.settings import HouseholdsSettings
 from geoload.jobs.readings_report import reasons_table
 from geoload.report import Picture, Section, Table
 
@@ -31,43 +33,86 @@ CLASSES = {
 SELECTED = {"features": ("Chosen by", ""), "feature": ("Feature", ""), "auc": ("AUC alone", ".2f")}
 
 
-def households_contents(study: HouseholdStudy) -> Contents:
-    excluded, learnt = study.excluded, study.learnt
-    findings = [_finding(target, one) for target, one in learnt.items()]
-    findings.append(
-        "The best of nine pairings is a slightly flattering figure, since the same test homes "
-        "chose it. Expect a little less on new homes."
-    )
-    if len(excluded):
-        findings.append(f"Set aside: {count(len(excluded), 'meter')}; excluded.csv says why.")
-    features = pd.concat([study.clusters, study.features], axis=1).rename_axis("meter_id")
-    return Contents(
-        title="Household characteristics",
-        findings=findings,
-        sections=[
-            *(_target_section(target, one, study) for target, one in learnt.items()),
-            _grade_section(study),
-            *([Section("Meters set aside", [reasons_table(excluded)])] if len(excluded) else []),
-            *([Section("Notes on the input", study.notes)] if study.notes else []),
-        ],
-        summary={
-            "homes": len(features),
-            "excluded": len(excluded),
-            "rho": study.grades.rho,
-            "clusters": study.clusters.nunique(),
-            "targets": {target: _summary(one) for target, one in learnt.items()},
-            "reading_notes": study.notes,
-        },
-        files={
-            "predictions.csv": study.predictions,
-            "probabilities.csv": study.probabilities.drop(columns="predicted"),
-            "scores.csv": study.scores,
-            "confusions.csv": _confusion_rows(learnt),
-            "selected.csv": study.selected,
-            "features.csv": features.reset_index(),
-            "excluded.csv": excluded,
-        },
-    )
+@dataclass(frozen=True, eq=False, repr=False)
+class HouseholdStudy(Result):
+    """The homes' `features`, their `grades` and `clusters`, and what was `learnt` per target."""
+
+    settings: HouseholdsSettings
+    features: pd.DataFrame
+    grades: Grades
+    clusters: pd.Series
+    learnt: dict[str, Learnt]
+    excluded: pd.DataFrame
+    notes: tuple[str, ...]
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row per target and model, the best first, with the majority class."""
+        return self._joined("scores")
+
+    @property
+    def selected(self) -> pd.DataFrame:
+        """The features that each way of selection chose, with their AUC."""
+        return self._joined("selected")
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """A row per target and home without an answer, with the likeliest class."""
+        every = self.probabilities
+        best = every[every.pop("predicted")].rename(columns={"class": "predicted"})
+        trusted = {target: learnt.beats_chance for target, learnt in self.learnt.items()}
+        return best.assign(beats_chance=best["target"].map(trusted)).reset_index(drop=True)
+
+    @property
+    def probabilities(self) -> pd.DataFrame:
+        """A row per target, home without an answer, and class."""
+        return self._joined("predictions")
+
+    def _joined(self, part: str) -> pd.DataFrame:
+        tables = {target: getattr(learnt, part) for target, learnt in self.learnt.items()}
+        return pd.concat(tables, names=["target"]).reset_index("target").reset_index(drop=True)
+
+    def contents(self) -> Contents:
+        excluded, learnt = self.excluded, self.learnt
+        findings = [_finding(target, one) for target, one in learnt.items()]
+        findings.append(
+            "The best of nine pairings is a slightly flattering figure, since the same test homes "
+            "chose it. Expect a little less on new homes."
+        )
+        if len(excluded):
+            findings.append(f"Set aside: {count(len(excluded), 'meter')}; excluded.csv says why.")
+        features = pd.concat([self.clusters, self.features], axis=1).rename_axis("meter_id")
+        return Contents(
+            title="Household characteristics",
+            findings=findings,
+            sections=[
+                *(_target_section(target, one, self) for target, one in learnt.items()),
+                _grade_section(self),
+                *(
+                    [Section("Meters set aside", [reasons_table(excluded)])]
+                    if len(excluded)
+                    else []
+                ),
+                *([Section("Notes on the input", self.notes)] if self.notes else []),
+            ],
+            summary={
+                "homes": len(features),
+                "excluded": len(excluded),
+                "rho": self.grades.rho,
+                "clusters": self.clusters.nunique(),
+                "targets": {target: _summary(one) for target, one in learnt.items()},
+                "reading_notes": self.notes,
+            },
+            files={
+                "predictions.csv": self.predictions,
+                "probabilities.csv": self.probabilities.drop(columns="predicted"),
+                "scores.csv": self.scores,
+                "confusions.csv": _confusion_rows(learnt),
+                "selected.csv": self.selected,
+                "features.csv": features.reset_index(),
+                "excluded.csv": excluded,
+            },
+        )
 
 
 def _finding(target: str, learnt: Learnt) -> str:

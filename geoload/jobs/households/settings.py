@@ -1,4 +1,4 @@
-"""The settings of `geoload households`."""
+"""The options and outputs of `geoload households`."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -74,18 +74,16 @@ class HouseholdsSettings(Seeded, WithReadings):
     )
 
 
-JOBS = [
-    Job(
-        "households",
-        "Household characteristics",
-        "Learn a property such as heating type from surveyed homes, and predict it for the rest.",
-        HouseholdsSettings,
-        "households:run_households",
-        (
-            Output("PREDICTIONS", "Predictions", "predictions.csv"),
-            Output("HOME_FEATURES", "Features and clusters", "features.csv", by_default=False),
-            EXCLUDED,
-            REPORT,
-        ),
-    )
-]
+JOB = Job(
+    "households",
+    "Household characteristics",
+    "Learn a property such as heating type from surveyed homes, and predict it for the rest.",
+    HouseholdsSettings,
+    "run_households",
+    (
+        Output("PREDICTIONS", "Predictions", "predictions.csv"),
+        Output("HOME_FEATURES", "Features and clusters", "features.csv", by_default=False),
+        EXCLUDED,
+        REPORT,
+    ),
+)

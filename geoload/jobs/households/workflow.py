@@ -1,7 +1,6 @@
 """From readings and a survey to each home's features, grade cluster and likely answers."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -10,59 +9,14 @@ from geoload.core import progress
 from geoload.core.errors import InputError, count, some
 from geoload.core.excluded import exclude, first_reasons
 from geoload.io.formats.survey_tables import read_labels
-from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.households.grade import Grades, grade_analysis
+from geoload.jobs.households.grade import grade_analysis
 from geoload.jobs.households.home_features import household_features
-from geoload.jobs.households.learning import Learnt, Recipe, learn
+from geoload.jobs.households.learning import Recipe, learn
+from geoload.jobs.households.result import HouseholdStudy
 from geoload.jobs.households.settings import HouseholdsSettings
 from geoload.jobs.households.survey_classes import MOST_CLASSES, binned, learnable
 from geoload.jobs.inputs import load_readings
 from geoload.prepare.cleaning import mend
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class HouseholdStudy(Result):
-    """The homes' `features`, their `grades` and `clusters`, and what was `learnt` per target."""
-
-    settings: HouseholdsSettings
-    features: pd.DataFrame
-    grades: Grades
-    clusters: pd.Series
-    learnt: dict[str, Learnt]
-    excluded: pd.DataFrame
-    notes: tuple[str, ...]
-
-    @property
-    def scores(self) -> pd.DataFrame:
-        """A row per target and model, the best first, with the majority class."""
-        return self._joined("scores")
-
-    @property
-    def selected(self) -> pd.DataFrame:
-        """The features that each way of selection chose, with their AUC."""
-        return self._joined("selected")
-
-    @property
-    def predictions(self) -> pd.DataFrame:
-        """A row per target and home without an answer, with the likeliest class."""
-        every = self.probabilities
-        best = every[every.pop("predicted")].rename(columns={"class": "predicted"})
-        trusted = {target: learnt.beats_chance for target, learnt in self.learnt.items()}
-        return best.assign(beats_chance=best["target"].map(trusted)).reset_index(drop=True)
-
-    @property
-    def probabilities(self) -> pd.DataFrame:
-        """A row per target, home without an answer, and class."""
-        return self._joined("predictions")
-
-    def _joined(self, part: str) -> pd.DataFrame:
-        tables = {target: getattr(learnt, part) for target, learnt in self.learnt.items()}
-        return pd.concat(tables, names=["target"]).reset_index("target").reset_index(drop=True)
-
-    def contents(self) -> Contents:
-        from geoload.jobs.households.result import households_contents
-
-        return households_contents(self)
 
 
 def run_households(readings: Any, labels: Any, target: Any, **options: Any) -> HouseholdStudy:

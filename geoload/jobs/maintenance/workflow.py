@@ -1,39 +1,18 @@
 """From readings and zones to each zone's best times for planned work."""
 
-from dataclasses import dataclass
 from typing import Any
 
-import geopandas as gpd
 import pandas as pd
 
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.excluded import exclude, first_reasons
 from geoload.core.readings import WEEK_HOURS
-from geoload.jobs.base_result import Contents, Result
+from geoload.jobs.inputs import unmatched
 from geoload.jobs.known_zones import KnownZones
+from geoload.jobs.maintenance.result import MaintenanceStudy
 from geoload.jobs.maintenance.settings import MaintenanceSettings
 from geoload.jobs.maintenance.windows import Slots, best_windows, zone_weeks
-from geoload.jobs.zones.map_inputs import unmatched
-from geoload.prepare import Repaired
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class MaintenanceStudy(Result):
-    """The best `windows` among the `slots`, and the zones' mean `weeks_kw` that they come from."""
-
-    settings: MaintenanceSettings
-    windows: pd.DataFrame
-    weeks_kw: pd.DataFrame
-    slots: Slots
-    areas: gpd.GeoDataFrame
-    repaired: Repaired
-    excluded: pd.DataFrame
-
-    def contents(self) -> Contents:
-        from geoload.jobs.maintenance.result import maintenance_contents
-
-        return maintenance_contents(self)
 
 
 def run_maintenance(readings: Any, zones: Any, **options: Any) -> MaintenanceStudy:

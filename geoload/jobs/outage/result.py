@@ -1,16 +1,19 @@
-"""The result of `geoload outage`."""
+"""The result of `geoload outage`: its findings, files and report."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
+import geopandas as gpd
 import pandas as pd
 
 from geoload.core.calendar import region_note
 from geoload.core.errors import count
-from geoload.jobs.base_result import Contents
-from geoload.jobs.maintenance.plots import outage_load
-from geoload.jobs.outage.energy_not_supplied import LEAST_REHEARSALS
+from geoload.core.readings import Readings
+from geoload.jobs.base_result import Contents, Result
+from geoload.jobs.outage.energy_not_supplied import LEAST_REHEARSALS, Outage
 from geoload.jobs.outage.like_days import DAY
-from geoload.jobs.outage.workflow import OutageStudy
+from geoload.jobs.outage.plots import outage_load
+from geoload.jobs.outage.settings import OutageSettings
 from geoload.jobs.readings_report import reasons_table
 from geoload.prepare.totals import summed
 from geoload.report import Picture, Section, Table
@@ -26,48 +29,63 @@ COLUMNS = {
 }
 
 
-def outage_contents(study: OutageStudy) -> Contents:
-    outage, readings, excluded = study.outage, study.readings, study.excluded
-    meters = outage.meters.rename_axis("meter_id").reset_index()
-    around = readings.between(outage.start - DAY, outage.end + DAY)
-    read_kw = summed(around, pd.Series(0, outage.meters.index))[0]
-    picture = Picture(
-        outage_load(read_kw, outage.load, readings.step),
-        "The summed load of the area's meters. Load that is caught up afterwards is not deducted.",
-    )
-    return Contents(
-        title="Energy not supplied",
-        findings=list(_findings(study)),
-        sections=[
-            Section("The outage", [picture, *readings.notes, region_note(study.settings.country)]),
-            Section("Largest losses", [Table(meters.nlargest(METERS_SHOWN, "lost_kwh"), COLUMNS)]),
-            *([Section("Meters left out", [reasons_table(excluded)])] if len(excluded) else []),
-        ],
-        summary={
-            "energy_not_supplied_kwh": outage.energy_not_supplied_kwh,
-            "energy_not_supplied_p10_kwh": outage.p10_kwh,
-            "energy_not_supplied_p90_kwh": outage.p90_kwh,
-            "energy_supplied_kwh": meters["got_kwh"].sum(),
-            "energy_unconfirmed_kwh": meters["unconf_kwh"].sum(),
-            "usual_energy_kwh": meters["usual_kwh"].sum(),
-            "outage_start": outage.start,
-            "outage_end": outage.end,
-            "planned": outage.planned,
-            "day_factor": outage.day_factor,
-            "rehearsals": outage.rehearsals,
-            "counts": {
-                "in_area": len(study.meters),
-                "estimated": len(meters),
-                "controls": outage.controls,
-                "excluded": len(excluded),
+@dataclass(frozen=True, eq=False, repr=False)
+class OutageStudy(Result):
+    """An `outage`, and the `meters` in its area. `excluded` holds those that it may have missed."""
+
+    settings: OutageSettings
+    outage: Outage
+    meters: gpd.GeoDataFrame
+    readings: Readings
+    excluded: pd.DataFrame
+
+    def contents(self) -> Contents:
+        outage, readings, excluded = self.outage, self.readings, self.excluded
+        meters = outage.meters.rename_axis("meter_id").reset_index()
+        around = readings.between(outage.start - DAY, outage.end + DAY)
+        read_kw = summed(around, pd.Series(0, outage.meters.index))[0]
+        picture = Picture(
+            outage_load(read_kw, outage.load, readings.step),
+            "The summed load of the area's meters. Load that is caught up afterwards is not "
+            "deducted.",
+        )
+        return Contents(
+            title="Energy not supplied",
+            findings=list(_findings(self)),
+            sections=[
+                Section(
+                    "The outage", [picture, *readings.notes, region_note(self.settings.country)]
+                ),
+                Section(
+                    "Largest losses", [Table(meters.nlargest(METERS_SHOWN, "lost_kwh"), COLUMNS)]
+                ),
+                *([Section("Meters left out", [reasons_table(excluded)])] if len(excluded) else []),
+            ],
+            summary={
+                "energy_not_supplied_kwh": outage.energy_not_supplied_kwh,
+                "energy_not_supplied_p10_kwh": outage.p10_kwh,
+                "energy_not_supplied_p90_kwh": outage.p90_kwh,
+                "energy_supplied_kwh": meters["got_kwh"].sum(),
+                "energy_unconfirmed_kwh": meters["unconf_kwh"].sum(),
+                "usual_energy_kwh": meters["usual_kwh"].sum(),
+                "outage_start": outage.start,
+                "outage_end": outage.end,
+                "planned": outage.planned,
+                "day_factor": outage.day_factor,
+                "rehearsals": outage.rehearsals,
+                "counts": {
+                    "in_area": len(self.meters),
+                    "estimated": len(meters),
+                    "controls": outage.controls,
+                    "excluded": len(excluded),
+                },
             },
-        },
-        files={
-            "outage.csv": meters,
-            "outage.gpkg": study.meters.join(outage.meters).reset_index(),
-            "excluded.csv": excluded,
-        },
-    )
+            files={
+                "outage.csv": meters,
+                "outage.gpkg": self.meters.join(outage.meters).reset_index(),
+                "excluded.csv": excluded,
+            },
+        )
 
 
 def _findings(study: OutageStudy) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """From readings, an area and two times to the energy not supplied."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,36 +14,19 @@ from geoload.core.errors import InputError, count
 from geoload.core.excluded import exclude, first_reasons
 from geoload.core.readings import Readings
 from geoload.io.parse.typed_times import moment
-from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.inputs import load
-from geoload.jobs.maintenance.settings import OutageSettings
+from geoload.jobs.inputs import load, unmatched
 from geoload.jobs.outage.area import read_area
-from geoload.jobs.outage.energy_not_supplied import Outage, check_window, estimate
+from geoload.jobs.outage.energy_not_supplied import check_window, estimate
 from geoload.jobs.outage.like_days import DAY
+from geoload.jobs.outage.result import OutageStudy
+from geoload.jobs.outage.settings import OutageSettings
 from geoload.jobs.outage.silences import up_to_date
-from geoload.jobs.zones.map_inputs import unmatched
 from geoload.prepare import Account
 from geoload.prepare.cleaning import mend
 from geoload.prepare.service import find_service
 from geoload.spatial.locations import locate
 
 MOST_CONTROLS = 1000
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class OutageStudy(Result):
-    """An `outage`, and the `meters` in its area. `excluded` holds those that it may have missed."""
-
-    settings: OutageSettings
-    outage: Outage
-    meters: gpd.GeoDataFrame
-    readings: Readings
-    excluded: pd.DataFrame
-
-    def contents(self) -> Contents:
-        from geoload.jobs.outage.result import outage_contents
-
-        return outage_contents(self)
 
 
 def run_outage(

@@ -1,4 +1,4 @@
-"""The settings of `geoload publish`."""
+"""The options and outputs of `geoload publish`."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -43,14 +43,12 @@ class PublishSettings(Settings):
     )
 
 
-JOBS = [
-    Job(
-        "publish",
-        "Zones fit to publish",
-        "Write coarse zone outlines and their figures, and nothing about any single meter.",
-        PublishSettings,
-        "publish:run_publish",
-        (Output("PUBLIC_ZONES", "Published zones", "zones.gpkg", "zones"), REPORT),
-        published=True,
-    ),
-]
+JOB = Job(
+    "publish",
+    "Zones fit to publish",
+    "Write coarse zone outlines and their figures, and nothing about any single meter.",
+    PublishSettings,
+    "run_publish",
+    (Output("PUBLIC_ZONES", "Published zones", "zones.gpkg", "zones"), REPORT),
+    published=True,
+)

@@ -1,6 +1,5 @@
 """From a result with zones to one that may be handed to anyone."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import geopandas as gpd
@@ -8,38 +7,12 @@ import pandas as pd
 
 from geoload.core.errors import InputError, count
 from geoload.io.results.folder import read_summary
-from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.publish.outlines import coarse_outlines
 from geoload.jobs.publish.public_figures import is_safe, public_figures
+from geoload.jobs.publish.result import Publication
 from geoload.jobs.publish.settings import PublishSettings
 from geoload.jobs.zones.zone_layers import Zones
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Publication(Result):
-    """The `zones` that may be published, in squares of `grid_m`, and how many were `withheld`.
-
-    `period` is the start and end of the readings, where the zones came from a folder.
-    `peaks_checked` is false for zones that do not know their largest meter's peak.
-    """
-
-    settings: PublishSettings
-    zones: gpd.GeoDataFrame
-    withheld: int
-    grid_m: float
-    period: tuple[pd.Timestamp, ...]
-    peaks_checked: bool
-
-    def contents(self) -> Contents:
-        from geoload.jobs.publish.result import publish_contents
-
-        return publish_contents(self)
-
-    def _summary(self, contents: Contents) -> dict[str, Any]:
-        summary = super()._summary(contents)
-        del summary["settings"]["zones"]  # A folder may be named after a meter or a customer.
-        return summary
 
 
 def run_publish(zones: Any, **options: Any) -> Publication:

@@ -1,27 +1,36 @@
-"""The result of `geoload run`: that of its zones, with the forecast added."""
+"""The result of `geoload run`: its findings, files and report."""
+
+from dataclasses import dataclass
 
 import pandas as pd
 
-from geoload.jobs.base_result import Contents
-from geoload.jobs.forecast.result import week_contents
+from geoload.jobs.base_result import Contents, Result
+from geoload.jobs.forecast.result import ForecastStudy, week_contents
 from geoload.jobs.panel_curves import CURVES
-from geoload.jobs.run.workflow import Study
+from geoload.jobs.zones.result import ZoneStudy
 
 
-def main_contents(study: Study) -> Contents:
-    zoned = study.zone_study.contents()
-    ahead = week_contents(study.forecast_study)
-    # excluded.csv lists each meter without a zone, and a meter with one may have no forecast.
-    not_forecast = {"not_forecast.csv": ahead.files["excluded.csv"]}
-    counts = {"counts": zoned.summary["counts"] | ahead.summary["counts"]}
-    zones, forecast = zoned.layers["zones"], ahead.files.get("zone_forecast.gpkg")
-    if isinstance(forecast, pd.DataFrame) and "demand_fc" in forecast:
-        zones = zones.join(forecast.set_index("zone")["demand_fc"], on="zone")
-    return Contents(
-        title="Zones and next week's load",
-        findings=[*zoned.findings, *ahead.findings],
-        sections=[*zoned.sections[:-1], *ahead.sections],
-        summary={**zoned.summary, **ahead.summary, **counts},
-        files={**ahead.files, **zoned.files, **not_forecast, CURVES: ahead.files[CURVES]},
-        layers={**zoned.layers, "zones": zones},
-    )
+@dataclass(frozen=True, eq=False, repr=False)
+class Study(Result):
+    """The `zone_study` and the `forecast_study` of one run."""
+
+    zone_study: ZoneStudy
+    forecast_study: ForecastStudy
+
+    def contents(self) -> Contents:
+        zoned = self.zone_study.contents()
+        ahead = week_contents(self.forecast_study)
+        # excluded.csv lists each meter without a zone, and a meter with one may have no forecast.
+        not_forecast = {"not_forecast.csv": ahead.files["excluded.csv"]}
+        counts = {"counts": zoned.summary["counts"] | ahead.summary["counts"]}
+        zones, forecast = zoned.layers["zones"], ahead.files.get("zone_forecast.gpkg")
+        if isinstance(forecast, pd.DataFrame) and "demand_fc" in forecast:
+            zones = zones.join(forecast.set_index("zone")["demand_fc"], on="zone")
+        return Contents(
+            title="Zones and next week's load",
+            findings=[*zoned.findings, *ahead.findings],
+            sections=[*zoned.sections[:-1], *ahead.sections],
+            summary={**zoned.summary, **ahead.summary, **counts},
+            files={**ahead.files, **zoned.files, **not_forecast, CURVES: ahead.files[CURVES]},
+            layers={**zoned.layers, "zones": zones},
+        )

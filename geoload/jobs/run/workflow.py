@@ -1,28 +1,14 @@
 """The main job: zones, then next week's forecast."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from geoload.core import progress
 from geoload.core.workers import either, on_cluster
-from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.forecast.workflow import ForecastStudy, check_conditions, study_forecast
+from geoload.jobs.forecast.workflow import check_conditions, study_forecast
 from geoload.jobs.known_zones import KnownZones
+from geoload.jobs.run.result import Study
 from geoload.jobs.run.settings import RunSettings
-from geoload.jobs.zones.workflow import ZoneStudy, study_zones
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Study(Result):
-    """The `zone_study` and the `forecast_study` of one run."""
-
-    zone_study: ZoneStudy
-    forecast_study: ForecastStudy
-
-    def contents(self) -> Contents:
-        from geoload.jobs.run.result import main_contents
-
-        return main_contents(self)
+from geoload.jobs.zones.workflow import study_zones
 
 
 def run(

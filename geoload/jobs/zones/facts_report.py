@@ -1,24 +1,15 @@
 """The part of a zones result that sizes and ranks the zones."""
 
-from __future__ import annotations
-
-from dataclasses import replace
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from geoload.core.errors import count
-from geoload.jobs.base_result import Contents
-from geoload.jobs.read_as import ReadAs
-from geoload.jobs.readings_report import MOSTLY_MEASURED, clock_findings, with_suspects
+from geoload.jobs.readings_report import MOSTLY_MEASURED
 from geoload.jobs.zones import plots
 from geoload.jobs.zones.facts import Facts
 from geoload.jobs.zones.strata import HOURS
+from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Picture, Section, Table
 from geoload.report.words import share
-
-if TYPE_CHECKING:
-    from geoload.jobs.zones.workflow import ZoneStudy
 
 DEMAND = {
     "conn_kw": ("Connected, kW", ",.0f"),
@@ -26,30 +17,9 @@ DEMAND = {
 }
 
 
-def with_fact_pages(contents: Contents, study: ZoneStudy) -> Contents:
-    assert study.facts is not None
-    zones = study.zones.zones.sort_values("save_rank")
-    means = pd.DataFrame(study.types.means, study.types.table.index, study.weeks.columns, "float32")
-    files = {
-        "strata.csv": study.facts.strata.round(4),
-        "type_weeks.csv": means.stack().rename("value").reset_index(),
-    }
-    zone_section, type_section, *others = contents.sections
-    added = [_facts_section(zones, study.facts), _strata_section(study, study.facts)]
-    read_as = study.zones.read_as or ReadAs()
-    contents = replace(
-        contents,
-        findings=[
-            *contents.findings,
-            *_ranking(zones),
-            *_estimates(zones),
-            *clock_findings(read_as),
-        ],
-        sections=[zone_section, type_section, *added, *others],
-        summary={**contents.summary, **read_as.to_summary()},
-        files={**contents.files, **files},
-    )
-    return with_suspects(contents, study.repaired)
+def fact_findings(zones: Zones) -> list[str]:
+    ranked = zones.zones.sort_values("save_rank")
+    return [*_ranking(ranked), *_estimates(ranked)]
 
 
 def _ranking(zones: pd.DataFrame) -> list[str]:
@@ -74,7 +44,8 @@ def _estimates(zones: pd.DataFrame) -> list[str]:
     ]
 
 
-def _facts_section(zones: pd.DataFrame, facts: Facts) -> Section:
+def facts_section(zones: pd.DataFrame, facts: Facts) -> Section:
+    zones = zones.sort_values("save_rank")
     sizes = {
         "zone": ("Zone", ""),
         "energy_kwh": ("Energy, kWh", ",.0f"),
@@ -108,10 +79,10 @@ def _facts_section(zones: pd.DataFrame, facts: Facts) -> Section:
     )
 
 
-def _strata_section(study: ZoneStudy, facts: Facts) -> Section:
+def strata_section(zones: Zones, facts: Facts) -> Section:
     area = facts.strata[facts.strata["zone"].isna()]
     weeks = {
-        study.zones.names[label]: rows.set_index(["band", "meters"])[HOURS]
+        zones.names[label]: rows.set_index(["band", "meters"])[HOURS]
         for label, rows in area.groupby("type")
     }
     return Section(

@@ -1,12 +1,11 @@
-"""Read a workflow's map, and match its meters with those of the readings."""
+"""Read the meters with the columns that zones need, the barriers and the network."""
 
 import geopandas as gpd
 import pandas as pd
 
 from geoload import io
 from geoload.core import progress
-from geoload.core.errors import InputError, count, some
-from geoload.core.excluded import exclude, first_reasons
+from geoload.core.errors import InputError, some
 from geoload.jobs.zones.facts import connected_load
 from geoload.jobs.zones.settings import ZonesSettings
 from geoload.spatial.arguments import meter_column
@@ -52,34 +51,3 @@ def _commercial(meters: gpd.GeoDataFrame, name: str | None) -> pd.Series | bool:
             "Mark commercial meters with yes, true or 1, and the others with no, false or 0."
         )
     return marks.isin(COMMERCIAL)
-
-
-def unmatched(read: pd.Index, mapped: pd.Index) -> pd.DataFrame:
-    """Exclude the meters that only the readings, or only the map, know."""
-    only_read, only_mapped = read.difference(mapped), mapped.difference(read)
-    near_read, near_mapped = (
-        _lookalikes(only_read, only_mapped),
-        _lookalikes(only_mapped, only_read),
-    )
-    if len(only_read) == len(read):
-        pairs = near_read.dropna()
-        one, other = (pairs.index[0], pairs.iloc[0]) if len(pairs) else (read[0], mapped[0])
-        remedy = (
-            "Were leading zeros lost, or the case changed? Keep the ids as text, alike in both."
-            if len(pairs)
-            else "Check that both files cover the same meters, or name the column: --id-column."
-        )
-        raise InputError(
-            f"None of the {count(len(read), 'meter id')} in the readings is in the meter layer "
-            f'("{one}" against "{other}"). {remedy}'
-        )
-    no_place = "not in the meter layer" + (', which has "' + near_read + '"').fillna("")
-    no_readings = "not in the readings" + (', which have "' + near_mapped + '"').fillna("")
-    return first_reasons(exclude("matching", no_place), exclude("matching", no_readings))
-
-
-def _lookalikes(ids: pd.Index, others: pd.Index) -> pd.Series:
-    """Find for each id another that differs only by leading zeros or letter case."""
-    loose = pd.Series(others, others.str.lstrip("0").str.casefold(), dtype="str")
-    loose = loose[~loose.index.duplicated()]
-    return loose.reindex(ids.str.lstrip("0").str.casefold()).set_axis(ids)

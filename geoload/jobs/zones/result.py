@@ -1,22 +1,33 @@
-"""The result of `geoload zones`."""
+"""The result of `geoload zones`: its findings, files and report."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from geoload.cluster import Profiles, Types
 from geoload.core.errors import count, some
-from geoload.jobs.base_result import Contents
+from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.panel_curves import CURVES, curves_of, zoning_of
-from geoload.jobs.readings_report import readings_section, readings_summary, reasons_table
+from geoload.jobs.read_as import ReadAs
+from geoload.jobs.readings_report import (
+    clock_findings,
+    readings_section,
+    readings_summary,
+    reasons_table,
+    with_suspects,
+)
 from geoload.jobs.zones import plots
-from geoload.jobs.zones.facts_report import with_fact_pages
+from geoload.jobs.zones.facts import Facts
+from geoload.jobs.zones.facts_report import fact_findings, facts_section, strata_section
 from geoload.jobs.zones.settings import ZoneRecipe
-from geoload.jobs.zones.workflow import ZoneStudy
 from geoload.jobs.zones.zone_layers import Zones
+from geoload.prepare import Repaired
 from geoload.report import Picture, Section, Table, maps
 from geoload.report.style import type_colours
 from geoload.report.words import share
+from geoload.spatial import Nearby
 from geoload.spatial.holdout import COMMONEST, SHUFFLED
 from geoload.spatial.permutation import SIGNIFICANCE
 from geoload.spatial.spopt_rules import MAX_SITES
@@ -24,33 +35,59 @@ from geoload.spatial.spopt_rules import MAX_SITES
 WEEKS_DRAWN = 5000
 
 
-def zone_contents(study: ZoneStudy) -> Contents:
-    by_type = _by_type(study)
-    files = {
-        CURVES: curves_of(study.repaired, study.zones.meters["zone"]),
-        "excluded.csv": study.zones.excluded,
-        "types.csv": by_type,
-        "types_by_month.csv": study.types.labels.reset_index(),
-        "holdout.csv": study.zones.holdout.rename_axis("model").reset_index(),
-        "repairs.csv": study.repaired.repairs.reset_index(),
-    }
-    if study.zones.comparison is not None:
-        files["rules.csv"] = study.zones.comparison.reset_index()
-    contents = Contents(
-        title="Load types and zones",
-        findings=_findings(study),
-        sections=[
-            _zones_section(study.zones),
-            _types_section(study, by_type),
-            _excluded_section(study),
-            chance_section(study.zones),
-            readings_section(study.repaired),
-        ],
-        summary=readings_summary(study.repaired) | _summary(study, by_type),
-        files=files if study.sweep is None else files | {"sweep.csv": study.sweep},
-        layers=study.zones.layers(),
-    )
-    return with_fact_pages(contents, study)
+@dataclass(frozen=True, eq=False, repr=False)
+class ZoneStudy(Result):
+    """The outcome of each step from readings to zones.
+
+    `zones.meters` holds every meter of the map, and `zones.excluded` every meter of the map or
+    the readings that has no zone. `sweep` is None unless it was asked for.
+    """
+
+    repaired: Repaired
+    weeks: Profiles
+    sweep: pd.DataFrame | None
+    types: Types
+    nearby: Nearby
+    zones: Zones
+    facts: Facts | None = None
+
+    def contents(self) -> Contents:
+        assert self.facts is not None
+        by_type, read_as = _by_type(self), self.zones.read_as or ReadAs()
+        means = pd.DataFrame(
+            self.types.means, self.types.table.index, self.weeks.columns, "float32"
+        )
+        files = {
+            CURVES: curves_of(self.repaired, self.zones.meters["zone"]),
+            "excluded.csv": self.zones.excluded,
+            "types.csv": by_type,
+            "types_by_month.csv": self.types.labels.reset_index(),
+            "type_weeks.csv": means.stack().rename("value").reset_index(),
+            "strata.csv": self.facts.strata.round(4),
+            "holdout.csv": self.zones.holdout.rename_axis("model").reset_index(),
+            "repairs.csv": self.repaired.repairs.reset_index(),
+        }
+        if self.zones.comparison is not None:
+            files["rules.csv"] = self.zones.comparison.reset_index()
+        contents = Contents(
+            title="Load types and zones",
+            findings=[*_findings(self), *fact_findings(self.zones), *clock_findings(read_as)],
+            sections=[
+                _zones_section(self.zones),
+                _types_section(self, by_type),
+                facts_section(self.zones.zones, self.facts),
+                strata_section(self.zones, self.facts),
+                _excluded_section(self),
+                chance_section(self.zones),
+                readings_section(self.repaired),
+            ],
+            summary=readings_summary(self.repaired)
+            | _summary(self, by_type)
+            | read_as.to_summary(),
+            files=files if self.sweep is None else files | {"sweep.csv": self.sweep},
+            layers=self.zones.layers(),
+        )
+        return with_suspects(contents, self.repaired)
 
 
 def _by_type(study: ZoneStudy) -> pd.DataFrame:

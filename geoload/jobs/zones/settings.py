@@ -1,4 +1,4 @@
-"""The settings of `geoload zones`."""
+"""The options and outputs of `geoload zones`."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -176,13 +176,11 @@ ZONE_OUTPUTS = (
 )
 
 
-JOBS = [
-    Job(
-        "zones",
-        "Load types and zones",
-        "Find load types, and draw zones of like customers that cross no barrier.",
-        ZonesSettings,
-        "zones:run_zones",
-        ZONE_OUTPUTS,
-    ),
-]
+JOB = Job(
+    "zones",
+    "Load types and zones",
+    "Find load types, and draw zones of like customers that cross no barrier.",
+    ZonesSettings,
+    "run_zones",
+    ZONE_OUTPUTS,
+)

@@ -1,7 +1,7 @@
 """From readings and a map to load types and zones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import geopandas as gpd
@@ -14,38 +14,16 @@ from geoload.core.errors import InputError
 from geoload.core.excluded import exclude, first_reasons
 from geoload.core.ids import is_among
 from geoload.core.workers import either, on_cluster
-from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.inputs import load
-from geoload.jobs.zones.facts import Facts, band_limits, with_facts
-from geoload.jobs.zones.map_inputs import load_map, load_network, unmatched
+from geoload.jobs.inputs import load, unmatched
+from geoload.jobs.zones.facts import band_limits, with_facts
+from geoload.jobs.zones.map_inputs import load_map, load_network
+from geoload.jobs.zones.result import ZoneStudy
 from geoload.jobs.zones.settings import ZoneRecipe, ZonesSettings
 from geoload.jobs.zones.zone_layers import Zones, find_zones
 from geoload.prepare import Cleaned, Repaired, screen, weeks_by_block
 from geoload.spatial import Nearby, proximity_filter
 from geoload.spatial.arguments import checked_rule
 from geoload.spatial.spopt_rules import check_size
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ZoneStudy(Result):
-    """The outcome of each step from readings to zones.
-
-    `zones.meters` holds every meter of the map, and `zones.excluded` every meter of the map or
-    the readings that has no zone. `sweep` is None unless it was asked for.
-    """
-
-    repaired: Repaired
-    weeks: Profiles
-    sweep: pd.DataFrame | None
-    types: Types
-    nearby: Nearby
-    zones: Zones
-    facts: Facts | None = None
-
-    def contents(self) -> Contents:
-        from geoload.jobs.zones.result import zone_contents
-
-        return zone_contents(self)
 
 
 def run_zones(

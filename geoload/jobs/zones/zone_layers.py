@@ -17,6 +17,7 @@ from geoload.io.results.files import write_layer
 from geoload.jobs.read_as import ReadAs
 from geoload.jobs.zones.settings import ZoneRecipe
 from geoload.prepare import Account
+from geoload.report.maps import zone_map
 from geoload.spatial import Partition, partition
 from geoload.spatial.arguments import by_meter, group_names, meter_column
 
@@ -95,8 +96,6 @@ class Zones(Partition):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the zones with their meters and barriers."""
         from matplotlib import pyplot
-
-        from geoload.report.maps import zone_map
 
         ax = ax or pyplot.subplots(figsize=(10, 8), layout="constrained")[1]
         return zone_map(self.zones, self.meters, self.barriers, self.names, ax)

@@ -4,6 +4,7 @@ import pytest
 
 import geoload as gl
 from geoload.jobs.forecast import workflow
+from geoload.jobs.zones import workflow as zones_workflow
 from tests.builders import town
 
 
@@ -17,11 +18,11 @@ def known_at_the_origin(monkeypatch, table, meters, river, given):
 
     cleaned = gl.clean(gl.read_readings(table))
     types = gl.cluster_profiles(gl.typical_weeks(cleaned.readings), k=2)
-    workflow = gl.find_zones(gl.read_meters(meters), given(types), [river])
+    zones = gl.find_zones(gl.read_meters(meters), given(types), [river])
     with monkeypatch.context() as patch:
         patch.setattr(workflow, "forecast_week", spy)
-        gl.forecast_load(cleaned.readings, workflow, model="last-week")
-    return caught[0], workflow
+        gl.forecast_load(cleaned.readings, zones, model="last-week")
+    return caught[0], zones
 
 
 @pytest.mark.parametrize(("given", "zoned"), [(lambda t: t, 80), (lambda t: t.by_meter + 0, 0)])
@@ -31,10 +32,10 @@ def test_nothing_after_an_origin_reaches_cleaning_or_zones(monkeypatch, given, z
     changed = table.copy()
     future = (table["timestamp"] >= "2024-01-22") & (table["meter_id"] < "040")
     changed.loc[future, "kW"] = 20.0 * table["timestamp"].dt.hour.between(9, 15)
-    one, workflow = known_at_the_origin(monkeypatch, table, meters, river, given)
+    one, zones = known_at_the_origin(monkeypatch, table, meters, river, given)
     other, other_zones = known_at_the_origin(monkeypatch, changed, meters, river, given)
     assert len(one.zones) == zoned
-    assert not workflow.meters["zone"].equals(other_zones.meters["zone"])
+    assert not zones.meters["zone"].equals(other_zones.meters["zone"])
     pd.testing.assert_series_equal(one.zones, other.zones)
     pd.testing.assert_frame_equal(one.readings.to_frame(), other.readings.to_frame())
 
@@ -63,19 +64,19 @@ def test_a_late_row_does_not_move_the_week_of_the_others(value):
 
 def test_members_of_a_zone_that_the_readings_lack_are_listed_and_still_count():
     table, meters, river = town()
-    workflow = gl.run_zones(table, meters, river, k=2).zones
+    zones = gl.run_zones(table, meters, river, k=2).zones
     some = table[table["meter_id"] < "070"]
-    result = gl.run_forecast(some, workflow, model="last-week", test_weeks=0).forecast
+    result = gl.run_forecast(some, zones, model="last-week", test_weeks=0).forecast
     assert list(result.excluded["meter_id"]) == [f"07{n}" for n in range(10)]
     assert result.zones.groupby("zone")["kw"].mean().tolist() == pytest.approx([10.25] * 4, 0.02)
 
 
 def test_a_sweep_chooses_again_without_the_held_out_weeks(monkeypatch):
-    from geoload.jobs.zones import workflow
-
-    seen, real = [], workflow.sweep_profiles
+    seen, real = [], zones_workflow.sweep_profiles
     monkeypatch.setattr(
-        workflow, "sweep_profiles", lambda weeks, **more: seen.append(weeks) or real(weeks, **more)
+        zones_workflow,
+        "sweep_profiles",
+        lambda weeks, **more: seen.append(weeks) or real(weeks, **more),
     )
     table, meters, river = town(days=21)
     table.loc[table["timestamp"] >= "2024-01-15", "kW"] = 9 * table["timestamp"].dt.hour.eq(12)

@@ -1,0 +1,47 @@
+"""The options and outputs of `geoload addresses`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
+from geoload.jobs.options import option
+from geoload.jobs.shared_options import CustomerSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddressSettings(CustomerSettings):
+    """The settings of `geoload addresses`."""
+
+    addresses: Any = option(
+        "points",
+        "Layer of address points, or a table with coordinates. It needs no id column.",
+        required=True,
+        label="Addresses",
+    )
+    bill_column: str | None = option(
+        "text",
+        "Column of the addresses with a month's use in kWh, to which the week is scaled.",
+        label="Column of monthly use (kWh)",
+        column_of="addresses",
+    )
+    crs: str | None = option(
+        "crs",
+        "CRS of layers and tables that name none, such as EPSG:27700.",
+        advanced=True,
+        label="CRS of layers that have none",
+    )
+
+
+JOB = Job(
+    "addresses",
+    "Customers without a smart meter",
+    "Give address points their zone, likely type and expected week.",
+    AddressSettings,
+    "run_addresses",
+    (
+        Output("ESTIMATES", "Addresses with estimates", "addresses.gpkg", "addresses"),
+        Output("EXPECTED_WEEKS", "Expected weeks", "expected_weeks.parquet"),
+        EXCLUDED,
+        REPORT,
+    ),
+)
