@@ -12,14 +12,14 @@ from pathlib import Path
 
 from geoload.cli.engine import toolbox
 from geoload.jobs.job_list import JOBS
-from geoload.jobs.shared_options import Computing, ReadingFiles
+from geoload.jobs.shared_options import ReadingFiles
 
 DOCS = Path(__file__).parent
 
 
 def options_page() -> str:
     commands = {name: job.options() for name, job in JOBS.items()}
-    commands["inspect"] = ReadingFiles.options() + Computing.options()
+    commands["inspect"] = ReadingFiles.options()
     used_by = {}
     for name, options in commands.items():
         for option in options:

@@ -14,7 +14,7 @@ from geoload.core.errors import InputError
 from geoload.jobs.job import Job
 from geoload.jobs.job_list import JOBS
 from geoload.jobs.options import Option
-from geoload.jobs.shared_options import Computing, ReadingFiles
+from geoload.jobs.shared_options import ReadingFiles
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -67,7 +67,7 @@ for _job in JOBS.values():
 _AS_JSON = Option("as_json", "flag", "Print JSON.", spelling="json")
 _PLOT = Option("plot", "file", "Draw the coverage by meter and day in this PNG file.")
 app.command("inspect", help=JOBS["inspect"].help)(
-    with_options(_inspect, [*ReadingFiles.options(), *Computing.options(), _AS_JSON, _PLOT])
+    with_options(_inspect, [*ReadingFiles.options(), _AS_JSON, _PLOT])
 )
 
 

@@ -14,17 +14,17 @@ from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
-import pandas as pd
 
 import geoload
 from geoload import report
 from geoload.core import progress
 from geoload.core.errors import InputError
+from geoload.core.findings import Finding, plain
 from geoload.io.formats.layers import split_source
 from geoload.io.formats.tables import find_files, local_path
 from geoload.io.results.files import Content, write_file, write_layers
 from geoload.io.results.folder import result_folder
-from geoload.jobs.options import Settings
+from geoload.jobs.options import Settings, several
 from geoload.jobs.shared_options import Saving
 from geoload.report import Section
 
@@ -58,7 +58,9 @@ class Result(ABC):
         saving = Saving.of(out=out, overwrite=overwrite, format=format)
         contents = self.contents()
         if saving.format != "gpkg" and not _has_layers(contents):
-            note = f"This result has no map layer to write as --format {saving.format}."
+            note = Finding(
+                "no_layer", f"This result has no map layer to write as --format {saving.format}."
+            )
             contents = replace(contents, findings=[*contents.findings, note])
         reading = input_paths(type(self.settings), vars(self.settings))
         with result_folder(out, overwrite, self._summary(contents), reading) as folder:
@@ -75,6 +77,7 @@ class Result(ABC):
         settings = {
             option.name: _input_names(value) if option.is_input else value
             for option in self.settings.options()
+            if option.name != "scheduler"
             for value in [getattr(self.settings, option.name)]
         }
         summary = {
@@ -83,7 +86,16 @@ class Result(ABC):
             **contents.summary,
             "findings": contents.findings,
         }
-        text = json.dumps(summary, default=_plain)
+        summary["codes"] = {
+            name: [
+                {"code": getattr(one, "code", ""), "data": getattr(one, "data", {})}
+                for one in sentences
+            ]
+            for name, sentences in summary.items()
+            if isinstance(sentences, list | tuple)
+            and any(isinstance(one, Finding) for one in sentences)
+        }
+        text = json.dumps(summary, default=plain)
         return json.loads(text, parse_constant=lambda _: None)  # JSON has no NaN.
 
 
@@ -92,7 +104,7 @@ def input_paths(settings: type[Settings], given: Mapping[str, Any]) -> list[Path
     paths = []
     for option in settings.options():
         value = given.get(option.name) if option.is_input else None
-        for source in value if isinstance(value, list | tuple) else [value]:
+        for source in several(value):
             if isinstance(source, str | os.PathLike):
                 with suppress(InputError):  # Reading will say what is wrong with it.
                     paths += find_files(os.fspath(source)) if option.kind == "file" else []
@@ -113,9 +125,3 @@ def _input_names(source: Any) -> Any:
     if isinstance(source, str | os.PathLike):
         return Path(source).name
     return None if source is None else type(source).__name__
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, pd.Timestamp):
-        return value.isoformat()
-    return value.item() if hasattr(value, "item") else str(value)

@@ -18,6 +18,7 @@ from geoload.core.readings import Readings
 from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
 from geoload.io.parse.clocks import IN_UTC
 from geoload.io.results import cache, cache_entry
+from geoload.jobs.options import several
 from geoload.jobs.read_as import ReadAs, local_name
 from geoload.jobs.shared_options import Reading, WithReadings
 from geoload.prepare import Repaired, repair
@@ -68,7 +69,7 @@ def load(
     """
     settings = earlier.applied_to(settings) if earlier else settings
     raw, inputs = _read(settings)
-    unwanted = read_exclusions(settings.exclude or (), raw.meter_ids, settings.encoding)
+    unwanted = read_exclusions(several(settings.exclude), raw.meter_ids, settings.encoding)
     unwanted = unwanted.union(raw.meter_ids.intersection(earlier.excluded if earlier else []))
     raw = raw.without(pd.Series(EXCLUDED, unwanted, dtype="str"))
     stamps = raw.times.tz
@@ -109,15 +110,15 @@ def _name(zone: tzinfo) -> str | None:
 
 def _read(settings: WithReadings) -> tuple[Readings, cache.Inputs | None]:
     """Return the readings, and what names them in the cache if work on them may be kept."""
-    first, *others = settings.readings
+    first, *others = settings.sources
     if isinstance(first, Readings) and not others:
         return first.raw or first, None
     options = settings.part(Reading)
-    inputs = cache.identify(settings.readings, options)
+    inputs = cache.identify(settings.sources, options)
     if inputs and (entry := cache.find("read", inputs)):
         progress.report("Using the readings kept from an earlier run", 1)
         return cache_entry.readings(entry, "raw"), inputs
-    raw = io.read_readings(settings.readings, **options)
+    raw = io.read_readings(settings.sources, **options)
     if not inputs or not inputs.unchanged():
         return raw, None
     entry = _keep("read", inputs, {"raw": raw})

@@ -8,7 +8,7 @@ from typing import Any
 
 from geoload.core import progress
 from geoload.jobs.options import Option, Settings
-from geoload.jobs.shared_options import Computing, ReadingFiles, Saving
+from geoload.jobs.shared_options import Saving
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,7 @@ class Job:
     """Whether its result may be handed to anyone."""
 
     def options(self) -> list[Option]:
-        every = self.settings.options() + Saving.options()
-        if issubclass(self.settings, ReadingFiles):
-            every += Computing.options()
-        return sorted(every, key=lambda option: option.place)
+        return sorted(self.settings.options() + Saving.options(), key=lambda option: option.place)
 
     def execute(self, originals: Sequence[str] = (), **given: Any) -> list[str]:
         """Run the workflow, save its result, and return its findings.

@@ -15,6 +15,7 @@ from geoload.core.readings import Readings
 from geoload.io.results.files import read_layer
 from geoload.io.results.folder import read_summary
 from geoload.jobs.inputs import Loaded, load
+from geoload.jobs.options import ZonesInput
 from geoload.jobs.read_as import ReadAs
 from geoload.jobs.shared_options import WithReadings
 from geoload.jobs.zones.result import ZoneStudy
@@ -41,8 +42,15 @@ class KnownZones:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, zones: Zones | str | Path) -> Self:
-        if isinstance(zones, Zones):
+    def of(cls, source: ZonesInput) -> Self:
+        """Take a result folder, zones, or a result that has some."""
+        if not isinstance(source, str | Path):
+            zones = source if isinstance(source, Zones) else getattr(source, "zones", None)
+            if not isinstance(zones, Zones):
+                raise InputError(
+                    f"This {type(source).__name__} has no zones. Give the result of run_zones, run "
+                    "or find_zones, or its folder."
+                )
             meters = zones.meters.set_axis(zones.meters.index.astype("str"))
             return cls(
                 _with_around(meters, zones.zones),
@@ -52,17 +60,17 @@ class KnownZones:
                 zones.read_as,
                 neighbours={"network": zones.network, "graph": zones.given_graph},
             )
-        summary, areas = read_summary(zones), read_layer(zones, "zones")
-        meters = read_layer(zones, "meters").set_index("meter_id").astype({"zone": "Int64"})
+        summary, areas = read_summary(source), read_layer(source, "zones")
+        meters = read_layer(source, "meters").set_index("meter_id").astype({"zone": "Int64"})
         recipe = summary.get("zone_recipe")
         return cls(
             _with_around(meters, areas),
             areas,
-            read_layer(zones, "barriers"),
+            read_layer(source, "barriers"),
             ZoneRecipe(**recipe | {"sweep": summary["settings"]["sweep"]}) if recipe else None,
             ReadAs.from_summary(summary) if recipe else None,
             pd.Timestamp(summary["end"]) if recipe else None,
-            {"network": read_layer(zones, "network")} if summary.get("zone_network") else {},
+            {"network": read_layer(source, "network")} if summary.get("zone_network") else {},
         )
 
     def load(self, settings: WithReadings) -> tuple[Self, Loaded]:

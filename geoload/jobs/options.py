@@ -1,10 +1,42 @@
 """How an option is declared. The command line and the QGIS toolbox are built from this."""
 
 import math
-from dataclasses import MISSING, dataclass, field, fields
-from typing import Any, Literal, Self
+from collections.abc import Sequence
+from dataclasses import MISSING, Field, dataclass, field, fields
+from pathlib import Path
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Literal,
+    Protocol,
+    Self,
+    TypeAlias,
+    Union,
+    dataclass_transform,
+    get_args,
+)
 
 from geoload.core.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from geoload.core.readings import Readings
+    from geoload.prepare import Cleaned
+
+
+class HasZones(Protocol):
+    """Zones, or a result that has some."""
+
+    @property
+    def zones(self) -> object: ...
+
+
+# The names in quotes stay unloaded, so that `--help` is quick.
+Source: TypeAlias = Union[str, Path, "DataFrame"]
+Sources: TypeAlias = Source | Sequence[Source]
+ReadingsInput: TypeAlias = Union[Sources, "Readings", "Cleaned"]
+ZonesInput: TypeAlias = str | Path | HasZones
 
 Kind = Literal[
     "text", "integer", "number", "flag", "choice", "crs", "file", "points", "layer", "folder"
@@ -54,7 +86,7 @@ class Option:
     def checked(self, value: Any) -> Any:
         """Return `value` in its usual spelling, or raise an InputError."""
         if self.many:
-            return tuple(value) if isinstance(value, list | tuple) else (value,)
+            return several(value)
         if self.choices:
             for choice in self.choices:
                 if choice.casefold() == str(value).casefold():
@@ -71,20 +103,54 @@ class Option:
         return value
 
 
-def option(kind: Kind, help: str, default: Any = None, **more: Any) -> Any:
-    """Declare a field of a `Settings` class. `more` takes the other attributes of `Option`."""
-    declared = {"kind": kind, "help": help, "default": default, **more}
-    return field(default=MISSING if more.get("required") else default, metadata=declared)
+def several(given: object) -> tuple[Any, ...]:
+    """Return the values of an option that takes one or more."""
+    return () if given is None else tuple(given) if isinstance(given, list | tuple) else (given,)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """The base of every workflow's settings."""
+def option(
+    help: str,
+    kind: Kind | None = None,
+    *,
+    default: Any = MISSING,
+    kw_only: bool = True,
+    **more: Any,
+) -> Any:
+    """Declare a field of a `Settings` class. `more` takes the other attributes of `Option`.
+
+    Without a `default` it is required. The `kind` of a plain value follows from its type.
+    """
+    return field(default=default, kw_only=kw_only, metadata={"help": help, "kind": kind, **more})
+
+
+def _declared(item: Field) -> Option:
+    types = {item.type, *get_args(item.type)}
+    plain = {bool: "flag", int: "integer", float: "number"}
+    kind = (
+        "choice"
+        if "choices" in item.metadata
+        else next((plain[t] for t in plain if t in types), "text")
+    )
+    required = item.default is MISSING
+    details = {**item.metadata, "kind": item.metadata["kind"] or kind}
+    return Option(
+        item.name, default=None if required else item.default, required=required, **details
+    )
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(option,))
+class _Frozen:
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
+
+
+class Settings(_Frozen):
+    """The base of every job's settings. Their fields are the parameters of its Python function."""
 
     @classmethod
     def options(cls) -> list[Option]:
         """List the options in the order in which users meet them."""
-        declared = (Option(name=item.name, **item.metadata) for item in fields(cls))
+        declared = (_declared(item) for item in fields(cls) if item.metadata)
         return sorted(declared, key=lambda option: option.place)
 
     @classmethod
@@ -99,6 +165,12 @@ class Settings:
         if values.get("preset") == "paper":
             values = {o.name: o.paper for o in options.values() if o.paper is not None} | values
         return cls(**values)
+
+    @classmethod
+    def with_default(cls, name: str, default: Any) -> Any:
+        """Declare one of the options again in a subclass, with another default."""
+        (item,) = (item for item in fields(cls) if item.name == name)
+        return field(default=default, metadata=item.metadata)
 
     def part(self, group: type["Settings"]) -> dict[str, Any]:
         """Return the values of the options that `group` declares."""

@@ -41,7 +41,7 @@ class ReadAs:
     def of(
         cls, settings: WithReadings, timezone: str | None, stamps: str | None, excluded: pd.Index
     ) -> Self:
-        marks = [mark for _, mark in _sources(settings.readings)]
+        marks = [mark for _, mark in _sources(settings.sources)]
         return cls(_set(settings.part(Reading)), marks, timezone, stamps, [*excluded])
 
     @classmethod
@@ -61,9 +61,9 @@ class ReadAs:
         given = _set(settings.part(Reading))
         self._check_clock(given.get("timezone"))
         left_out = {name: value for name, value in self.options.items() if name not in given}
-        if not left_out or isinstance(settings.readings[0], Readings):
+        if not left_out or isinstance(settings.sources[0], Readings):
             return settings
-        if all({*known_by} & {*self.marks} for known_by in _sources(settings.readings)):
+        if all({*known_by} & {*self.marks} for known_by in _sources(settings.sources)):
             return replace(settings, **left_out)
         settings = replace(settings, timezone=settings.timezone or left_out.pop("timezone", None))
         _refuse_guesses(settings, left_out)
@@ -122,7 +122,7 @@ def _refuse_guesses(settings: WithReadings, left_out: Mapping[str, Any]) -> None
     if not left_out.keys() & {"stamp", "id_column", "time_column", "value_column"}:
         return
     options = ReadingOptions(**settings.part(Reading))
-    for reader in choose_readers(settings.readings, options)[0]:
+    for reader in choose_readers(settings.sources, options)[0]:
         table, found = reader.table, reader.columns
         if found.stamp_from == "default" and left_out.get("stamp", found.stamp) != found.stamp:
             raise InputError(

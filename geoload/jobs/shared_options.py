@@ -1,88 +1,110 @@
 """Groups of options that jobs share. They import nothing heavy, so that `--help` is quick."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from geoload.jobs.options import Settings, option
+from geoload.jobs.options import (
+    ReadingsInput,
+    Settings,
+    Source,
+    Sources,
+    ZonesInput,
+    option,
+    several,
+)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Reading(Settings):
     """How readings are read."""
 
     unit: str | None = option(
-        "choice",
         "Unit of the values, where the file does not name it.",
+        default=None,
         choices=("W", "kW", "MW", "Wh", "kWh", "MWh"),
     )
     stamp: str | None = option(
-        "choice",
         "Whether a time stamp marks its interval's start or end. Start, unless the file says end.",
+        default=None,
         choices=("start", "end"),
         label="Stamps mark start or end",
     )
     cumulative: bool = option(
-        "flag",
         "The values are a register's running totals. Use is the rise from one to the next.",
-        False,
+        default=False,
         label="Values are running totals",
         advanced=True,
     )
     timezone: str | None = option(
-        "text",
         "Local time zone, such as Europe/London. Without it, stamps keep their own clock.",
+        default=None,
         label="Time zone",
     )
     date_order: str | None = option(
-        "choice",
         "Order of day and month, where the dates allow both.",
+        default=None,
         choices=("dmy", "mdy", "ymd"),
         advanced=True,
         label="Order of day and month",
     )
     encoding: str = option(
-        "text", "Encoding of text files, such as cp1252.", "utf-8", advanced=True
+        "Encoding of text files, such as cp1252.", default="utf-8", advanced=True
     )
     id_column: str | None = option(
-        "text",
         "Column of meter ids in the readings or the meter layer, where its name is unusual.",
+        default=None,
         advanced=True,
         label="Column of meter ids",
     )
     time_column: str | None = option(
-        "text",
         "Column of time stamps, where its name is unusual.",
+        default=None,
         advanced=True,
         label="Column of time stamps",
     )
-    value_column: tuple[str, ...] | None = option(
-        "text",
+    value_column: str | Sequence[str] | None = option(
         'Column of values. Several are added up. "*" says that each column is a meter.',
+        default=None,
         many=True,
         advanced=True,
         label="Columns of values",
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReadingFiles(Reading):
+class Computing(Settings):
+    """Where the work is done. It does not change a result, so no result records it."""
+
+    scheduler: str | None = option(
+        "Address of a Dask scheduler on a trusted network, such as tcp://127.0.0.1:8786.",
+        default=None,
+        advanced=True,
+        label="Address of a Dask scheduler",
+    )
+    client: Any = None
+    """A `distributed.Client` in place of the address, in Python."""
+
+
+class ReadingFiles(Computing, Reading):
     """The readings, and how to read them."""
 
-    readings: Any = option(
-        "file",
+    readings: ReadingsInput = option(
         "Files of readings: CSV, xlsx, Parquet, zip, NEM12 or Green Button.",
-        required=True,
+        "file",
+        kw_only=False,
         many=True,
     )
 
+    @property
+    def sources(self) -> tuple[Any, ...]:
+        return several(self.readings)
 
-@dataclass(frozen=True, kw_only=True)
+
 class WithReadings(ReadingFiles):
     """The readings, less the meters that the user does not trust."""
 
-    exclude: tuple[str, ...] | None = option(
-        "text",
+    exclude: Sources | None = option(
         "A meter to leave out, or a file that lists some, such as rows of suspects.csv.",
+        default=None,
         many=True,
         advanced=True,
         label="Meters to leave out",
@@ -90,139 +112,119 @@ class WithReadings(ReadingFiles):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class WithMap(Settings):
     """Where the meters are, and what parts them."""
 
-    meters: Any = option(
-        "points", "Layer of meter points, or a table with coordinates.", required=True
+    meters: Source = option(
+        "Layer of meter points, or a table with coordinates.", "points", kw_only=False
     )
-    barriers: Any = option(
-        "layer",
+    barriers: Sources = option(
         "Layer of lines or polygons that no zone crosses, such as rivers or industry.",
-        (),
+        "layer",
+        default=(),
+        kw_only=False,
         many=True,
         spelling="barrier",
     )
     crs: str | None = option(
-        "crs",
         "CRS of layers and tables that name none, such as EPSG:27700.",
+        "crs",
+        default=None,
         advanced=True,
         label="CRS of layers that have none",
     )
     commercial_column: str | None = option(
-        "text",
         "Column of the meter layer that marks commercial meters. They part zones as barriers do.",
+        default=None,
         advanced=True,
         label="Column that marks commercial meters",
         column_of="meters",
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class FactOptions(Settings):
     """What the figures of a zone need beyond the readings."""
 
     connected_column: str | None = option(
-        "text",
         "Column of the meter layer with the connected load in kW. It gives the demand factors.",
+        default=None,
         advanced=True,
         label="Column of connected load",
         column_of="meters",
     )
-    bands_kwh: Any = option(
-        "text",
+    bands_kwh: str | Sequence[float] = option(
         "Limits between the tariff strata, in kWh a month.",
-        "130 500 1000",
+        default="130 500 1000",
         advanced=True,
         label="Limits of the tariff strata",
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class WithZones(Settings):
     """The zones that a planner's question is about."""
 
-    zones: Any = option(
-        "folder",
+    zones: ZonesInput = option(
         "Result folder of `geoload zones` or `geoload run`.",
-        required=True,
+        "folder",
+        kw_only=False,
         label="Result folder with zones",
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class WithWeather(Settings):
     """What moves all meters at once."""
 
-    weather: Any = option(
-        "file",
+    weather: Sources | None = option(
         "Table of time stamps and weather, such as temperature. Add the coming days' forecast.",
+        "file",
+        default=None,
     )
     weather_timezone: str | None = option(
-        "text",
         "Time zone of the weather's stamps, where it is not that of the readings.",
+        default=None,
         advanced=True,
         label="Time zone of the weather",
     )
     country: str | None = option(
-        "text",
         "Whose public holidays count as days off: a code such as GB, or AU-NSW for a region.",
+        default=None,
         advanced=True,
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class Seeded(Settings):
     """What every workflow that draws lots takes."""
 
     preset: str | None = option(
-        "choice",
         "Follow the paper's own recipe. Options that you set still hold.",
+        default=None,
         choices=("paper",),
         advanced=True,
     )
     seed: int = option(
-        "integer",
         "The same input and seed give the same result.",
-        0,
+        default=0,
         minimum=0,
         maximum=2**31 - 1,
         advanced=True,
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Computing(Settings):
-    """Where the work is done. It does not change a result, so no result records it."""
-
-    scheduler: str | None = option(
-        "text",
-        "Address of a Dask scheduler on a trusted network, such as tcp://127.0.0.1:8786.",
-        advanced=True,
-        label="Address of a Dask scheduler",
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
 class Saving(Settings):
     """Where a result goes."""
 
-    out: Any = option("folder", "Folder for the result.", required=True, label="Result folder")
+    out: str | Path = option("Folder for the result.", "folder", label="Result folder")
     overwrite: bool = option(
-        "flag",
         "Replace an earlier geoload result in the result folder.",
-        False,
+        default=False,
         label="Replace an earlier result",
     )
     format: str = option(
-        "choice",
         "Also write the layers in this format. The GeoPackage is always written.",
-        "gpkg",
+        default="gpkg",
         choices=("gpkg", "shp", "geojson", "parquet"),
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class CustomerSettings(WithZones, WithReadings):
     """Readings, and the zones that were drawn from them."""

@@ -1,32 +1,29 @@
 """The options and outputs of `geoload addresses`."""
 
-from dataclasses import dataclass
-from typing import Any
-
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
-from geoload.jobs.options import option
+from geoload.jobs.options import Source, option
 from geoload.jobs.shared_options import CustomerSettings
 
 
-@dataclass(frozen=True, kw_only=True)
 class AddressSettings(CustomerSettings):
     """The settings of `geoload addresses`."""
 
-    addresses: Any = option(
-        "points",
+    addresses: Source = option(
         "Layer of address points, or a table with coordinates. It needs no id column.",
-        required=True,
+        "points",
+        kw_only=False,
         label="Addresses",
     )
     bill_column: str | None = option(
-        "text",
         "Column of the addresses with a month's use in kWh, to which the week is scaled.",
+        default=None,
         label="Column of monthly use (kWh)",
         column_of="addresses",
     )
     crs: str | None = option(
-        "crs",
         "CRS of layers and tables that name none, such as EPSG:27700.",
+        "crs",
+        default=None,
         advanced=True,
         label="CRS of layers that have none",
     )

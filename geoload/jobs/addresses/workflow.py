@@ -1,7 +1,5 @@
 """From readings and zones to the expected week of addresses without a smart meter."""
 
-from typing import Any
-
 import pandas as pd
 
 from geoload.core.excluded import exclude, first_reasons
@@ -11,14 +9,15 @@ from geoload.jobs.addresses.result import AddressStudy
 from geoload.jobs.addresses.settings import AddressSettings
 from geoload.jobs.customers import customers_of, load_for_zones
 from geoload.jobs.known_zones import KnownZones
+from geoload.jobs.signatures import takes
 
 
-def run_addresses(readings: Any, zones: Any, addresses: Any, **options: Any) -> AddressStudy:
+@takes(AddressSettings)
+def run_addresses(settings: AddressSettings) -> AddressStudy:
     """Do what `geoload addresses` does. Inputs are paths or objects; options are the command's."""
-    settings = AddressSettings.of(readings=readings, zones=zones, addresses=addresses, **options)
-    known = KnownZones.of(zones)
+    known = KnownZones.of(settings.zones)
     points, bills_kwh, notes = read_addresses(
-        addresses, settings.bill_column, crs=settings.crs, encoding=settings.encoding
+        settings.addresses, settings.bill_column, crs=settings.crs, encoding=settings.encoding
     )
     known, repaired = load_for_zones(settings, known)
     zoneless = known.meters.index[known.meters["zone"].isna()]

@@ -1,64 +1,66 @@
 """The options and outputs of `geoload bills`."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
-from geoload.jobs.options import option
+from geoload.jobs.options import ReadingsInput, Source, option
 from geoload.jobs.shared_options import Seeded, WithMap, WithReadings
 
 
-@dataclass(frozen=True, kw_only=True)
 class BillsSettings(Seeded, WithMap, WithReadings):
     """The settings of `geoload bills`."""
 
-    readings: Any = option(
-        "file",
+    readings: ReadingsInput = option(
         "CSV or Parquet files with a column per month, or a row per bill, day or interval.",
-        required=True,
+        "file",
+        kw_only=False,
         many=True,
         label="Bills or readings",
     )
-    meters: Any = option("points", "Layer of meter points. With it, the classes go on to zones.")
+    meters: Source | None = option(
+        "Layer of meter points. With it, the classes go on to zones.",
+        "points",
+        default=None,
+        kw_only=False,
+    )
     classifier: Any = option(
-        "file",
         "The classifier.npz of an earlier result. Customers then get its classes.",
+        "file",
+        default=None,
         label="Saved classifier",
     )
     k: int | None = option(
-        "integer",
         "How many classes to tell apart. By default, the elbow of k-means decides.",
+        default=None,
         minimum=2,
         maximum=20,
         paper=3,
         label="Number of classes",
     )
     method: str = option(
-        "choice",
         "The clustering that gives customers their class. The report compares all three.",
-        "k-means",
+        default="k-means",
         choices=("k-means", "ward", "som"),
         advanced=True,
         label="Clustering method",
     )
     imputation: str = option(
-        "choice",
         "How a missing month is filled: by chained equations, or the customer's mean or median.",
-        "mice",
+        default="mice",
         choices=("mice", "mean", "median"),
         advanced=True,
         label="Filling of missing months",
     )
-    minimum_bills: Any = option(
-        "text",
+    minimum_bills: str | Sequence[float] = option(
         "The kWh charged whatever the use. Who always pays one is left out. 0 keeps them all.",
-        "30 100",
+        default="30 100",
         advanced=True,
         label="Minimum bills (kWh)",
     )
     min_months: int | None = option(
-        "integer",
         "Calendar months for which a customer needs a bill. By default, half of those given.",
+        default=None,
         minimum=1,
         maximum=12,
         paper=1,
@@ -66,17 +68,16 @@ class BillsSettings(Seeded, WithMap, WithReadings):
         label="Months that a customer needs",
     )
     components: int = option(
-        "integer",
         "How many principal components are clustered.",
-        2,
+        default=2,
         minimum=2,
         maximum=12,
         advanced=True,
         label="Principal components",
     )
     n_zones: int | None = option(
-        "integer",
         "An exact number, if you need one. By default it follows from the data.",
+        default=None,
         minimum=1,
         advanced=True,
         label="Number of zones",

@@ -27,23 +27,25 @@ from geoload.jobs.bills.use_classes import (
     principal_components,
 )
 from geoload.jobs.inputs import unmatched
+from geoload.jobs.options import several
 from geoload.jobs.shared_options import Reading
+from geoload.jobs.signatures import takes
 from geoload.jobs.zones.map_inputs import load_map
 from geoload.jobs.zones.settings import ZonesSettings
 from geoload.jobs.zones.zone_layers import Zones, find_zones
 from geoload.spatial import proximity_filter
 
 
-def run_bills(readings: Any, **options: Any) -> BillStudy:
+@takes(BillsSettings)
+def run_bills(settings: BillsSettings) -> BillStudy:
     """Do what `geoload bills` does. Inputs are paths or objects; options are the command's."""
-    settings = BillsSettings.of(readings=readings, **options)
     minimum_kwh = _amounts(settings.minimum_bills)
     with progress.stage("Reading", 0, 0.3):
         saved = None if settings.classifier is None else load_classifier(settings.classifier)
         area = _load_area(settings)
         bills = _load_bills(settings)
     months = saved.months_ if saved else None
-    unwanted = read_exclusions(settings.exclude or (), bills.kwh.index, settings.encoding)
+    unwanted = read_exclusions(several(settings.exclude), bills.kwh.index, settings.encoding)
     screened = screen(
         bills.kwh.drop(unwanted), minimum_kwh, settings.min_months, months, bills.billed
     )
@@ -90,9 +92,9 @@ def _amounts(given: Any) -> list[float]:
 
 
 def _load_bills(settings: BillsSettings) -> Bills:
-    if len(settings.readings) == 1 and isinstance(settings.readings[0], Readings):
-        return sum_readings(settings.readings[0])
-    return read_bills(settings.readings, **settings.part(Reading))
+    if len(settings.sources) == 1 and isinstance(settings.sources[0], Readings):
+        return sum_readings(settings.sources[0])
+    return read_bills(settings.sources, **settings.part(Reading))
 
 
 def _load_area(settings: BillsSettings) -> tuple[gpd.GeoDataFrame, list[gpd.GeoDataFrame]] | None:

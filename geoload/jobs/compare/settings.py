@@ -1,26 +1,22 @@
 """The options and outputs of `geoload compare`."""
 
-from dataclasses import dataclass
-from typing import Any
-
 from geoload.jobs.job import REPORT, Job, Output
-from geoload.jobs.options import Settings, option
+from geoload.jobs.options import Settings, ZonesInput, option
 
 
-@dataclass(frozen=True, kw_only=True)
 class CompareSettings(Settings):
     """The settings of `geoload compare`."""
 
-    before: Any = option(
-        "folder",
+    before: ZonesInput = option(
         "The earlier result folder of `geoload zones` or `geoload run`.",
-        required=True,
+        "folder",
+        kw_only=False,
         label="Earlier result folder",
     )
-    after: Any = option(
-        "folder",
+    after: ZonesInput = option(
         "The later result folder. Its meters, types and CRS may differ.",
-        required=True,
+        "folder",
+        kw_only=False,
         label="Later result folder",
     )
 

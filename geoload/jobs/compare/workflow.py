@@ -1,7 +1,6 @@
 """What changed between two results."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -11,13 +10,15 @@ from geoload.jobs.compare.result import Comparison
 from geoload.jobs.compare.settings import CompareSettings
 from geoload.jobs.compare.type_weeks import read_type_weeks
 from geoload.jobs.known_zones import KnownZones
+from geoload.jobs.signatures import takes
 from geoload.spatial.matching import match_members, match_shapes
 
 
-def run_compare(before: str | Path, after: str | Path, **options: Any) -> Comparison:
+@takes(CompareSettings)
+def run_compare(settings: CompareSettings) -> Comparison:
     """Do what `geoload compare` does with two result folders."""
-    settings = CompareSettings.of(before=before, after=after, **options)
-    if not all(isinstance(folder, str | Path) for folder in (before, after)):
+    before, after = settings.before, settings.after
+    if not isinstance(before, str | Path) or not isinstance(after, str | Path):
         raise InputError("Results are compared as folders. Save each first, and give its path.")
     old, new = KnownZones.of(before), KnownZones.of(after)
     if old.meters.index.intersection(new.meters.index).empty:

@@ -1,31 +1,22 @@
 """The options and outputs of `geoload confidence`."""
 
-from dataclasses import dataclass
-
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
 from geoload.jobs.options import option
 from geoload.jobs.shared_options import WithReadings, WithZones
 
 
-@dataclass(frozen=True, kw_only=True)
 class ConfidenceSettings(WithZones, WithReadings):
     """The settings of `geoload confidence`."""
 
     refits: int = option(
-        "integer",
         "How often types and zones are drawn again. Each time takes about as long as the first.",
-        20,
+        default=20,
         minimum=2,
         maximum=1000,
         label="Number of refits",
     )
     seed: int = option(
-        "integer",
-        "Fixes which weeks are drawn.",
-        0,
-        minimum=0,
-        maximum=2**31 - 1,
-        advanced=True,
+        "Fixes which weeks are drawn.", default=0, minimum=0, maximum=2**31 - 1, advanced=True
     )
 
 

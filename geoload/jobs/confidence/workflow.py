@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,15 +14,16 @@ from geoload.jobs.confidence.result import Confidence
 from geoload.jobs.confidence.settings import ConfidenceSettings
 from geoload.jobs.inputs import unmatched
 from geoload.jobs.known_zones import KnownZones
+from geoload.jobs.signatures import takes
 from geoload.prepare import Repaired
 from geoload.prepare.typical import months_of
 
 
-def run_confidence(readings: Any, zones: Any, **options: Any) -> Confidence:
+@takes(ConfidenceSettings)
+def run_confidence(settings: ConfidenceSettings) -> Confidence:
     """Do what `geoload confidence` does. Inputs are paths or objects; options are the command's."""
-    settings = ConfidenceSettings.of(readings=readings, zones=zones, **options)
     with progress.stage("Reading", 0, 0.1):
-        known = KnownZones.of(zones)
+        known = KnownZones.of(settings.zones)
         if known.recipe is None:
             raise InputError(
                 "These zones were drawn from given types, which cannot be fitted again. "

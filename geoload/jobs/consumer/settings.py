@@ -1,38 +1,37 @@
 """The options and outputs of `geoload consumer`."""
 
-from dataclasses import dataclass
-
 from geoload.jobs.job import REPORT, Job, Output
 from geoload.jobs.options import option
 from geoload.jobs.shared_options import Seeded, WithReadings
 
 
-@dataclass(frozen=True, kw_only=True)
 class ConsumerSettings(Seeded, WithReadings):
     """The settings of `geoload consumer`."""
 
     meter: str | None = option(
-        "text", "Id of the meter to forecast, where the readings hold several.", label="Meter id"
+        "Id of the meter to forecast, where the readings hold several.",
+        default=None,
+        label="Meter id",
     )
     peak_hours: str | None = option(
-        "text",
         "Hours of the tariff's peak on working days, such as 17:30-20:30.",
+        default=None,
         label="Peak hours of the tariff",
     )
     country: str | None = option(
-        "text", "Country or region whose public holidays are days off, such as GB or AU-NSW."
+        "Country or region whose public holidays are days off, such as GB or AU-NSW.", default=None
     )
     min_correlation: float | None = option(
-        "number",
         "Drop features that correlate less with the load. Left out, validation chooses.",
+        default=None,
         minimum=0,
         maximum=1,
         advanced=True,
         label="Least correlation of a feature",
     )
     max_information: float | None = option(
-        "number",
         "Of two features that share more information, drop one. Left out, validation chooses.",
+        default=None,
         minimum=0,
         maximum=1,
         advanced=True,
@@ -40,8 +39,8 @@ class ConsumerSettings(Seeded, WithReadings):
         label="Most information that two features share",
     )
     trials: int | None = option(
-        "integer",
         "Random trials per model. Left out, 2 to 4, or the paper's 50 to 200 under its preset.",
+        default=None,
         minimum=1,
         maximum=1000,
         advanced=True,

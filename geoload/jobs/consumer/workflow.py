@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import pandas as pd
 
@@ -21,11 +20,12 @@ from geoload.jobs.consumer.half_hours import half_hours
 from geoload.jobs.consumer.result import ConsumerStudy
 from geoload.jobs.consumer.settings import ConsumerSettings
 from geoload.jobs.inputs import load_readings
+from geoload.jobs.signatures import takes
 
 
-def run_consumer(readings: Any, **options: Any) -> ConsumerStudy:
+@takes(ConsumerSettings)
+def run_consumer(settings: ConsumerSettings) -> ConsumerStudy:
     """Do what `geoload consumer` does. Readings are paths or objects; options are the command's."""
-    settings = ConsumerSettings.of(readings=readings, **options)
     seed, paper = settings.seed, settings.preset == "paper"
     with progress.stage("Reading", 0, 0.1):
         load = half_hours(load_readings(settings), settings.meter)

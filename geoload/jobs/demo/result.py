@@ -3,14 +3,20 @@
 from dataclasses import dataclass, replace
 
 from geoload.jobs.base_result import Contents, Result
+from geoload.jobs.run.result import Study
 from geoload.jobs.sample.result import SYNTHETIC
+from geoload.jobs.zones.zone_layers import Zones
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Demo(Result):
     """The main job's `study` of the sample city, labelled as synthetic."""
 
-    study: Result
+    study: Study
+
+    @property
+    def zones(self) -> Zones:
+        return self.study.zones
 
     def contents(self) -> Contents:
         contents = self.study.contents()

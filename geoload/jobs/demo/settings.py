@@ -1,15 +1,15 @@
 """The options and outputs of `geoload demo`."""
 
-from dataclasses import dataclass
-
 from geoload.jobs.forecast.settings import FORECAST_OUTPUTS, ForecastRecipe
 from geoload.jobs.job import Job
 from geoload.jobs.zones.settings import ZONE_OUTPUTS, ZoneRecipe
 
 
-@dataclass(frozen=True, kw_only=True)
 class DemoSettings(ForecastRecipe, ZoneRecipe):
-    """The settings of `geoload demo`."""
+    """The settings of `geoload demo`. It should be quick, which rules out the pretrained model."""
+
+    model_minutes: float = ForecastRecipe.with_default("model_minutes", 1.0)
+    test_weeks: int = ForecastRecipe.with_default("test_weeks", 2)
 
 
 JOB = Job(

@@ -1,26 +1,22 @@
 """The options and outputs of `geoload ensemble`."""
 
-from dataclasses import dataclass
-from typing import Any
-
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
-from geoload.jobs.options import option
+from geoload.jobs.options import Source, option
 from geoload.jobs.shared_options import Seeded, WithReadings, WithWeather
 
 
-@dataclass(frozen=True, kw_only=True)
 class EnsembleSettings(WithWeather, Seeded, WithReadings):
     """The settings of `geoload ensemble`."""
 
-    homes: Any = option(
-        "file",
+    homes: Source | None = option(
         "Table of meter ids with a column building, floor or both.",
+        "file",
+        default=None,
         label="Buildings and floors",
     )
     max_k: int = option(
-        "integer",
         "The most clusters to try.",
-        5,
+        default=5,
         minimum=2,
         maximum=10,
         paper=10,
@@ -28,18 +24,16 @@ class EnsembleSettings(WithWeather, Seeded, WithReadings):
         label="Most clusters",
     )
     trials: int = option(
-        "integer",
         "Settings to try for each model and cluster. The paper's whole grid takes hours.",
-        2,
+        default=2,
         minimum=1,
         paper=400,
         advanced=True,
         label="Settings to try",
     )
     splits: int = option(
-        "integer",
         "Rolling splits of the training part, on which settings are judged.",
-        3,
+        default=3,
         minimum=2,
         maximum=10,
         paper=10,
@@ -47,9 +41,8 @@ class EnsembleSettings(WithWeather, Seeded, WithReadings):
         label="Rolling splits",
     )
     runs: int = option(
-        "integer",
         "With 2 or more, score each pairing of the two best models over so many seeds.",
-        1,
+        default=1,
         minimum=1,
         maximum=100,
         paper=10,

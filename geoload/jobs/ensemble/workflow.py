@@ -1,7 +1,5 @@
 """From the readings of a community's homes to its total load in the next 24 hours."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -23,14 +21,15 @@ from geoload.jobs.ensemble.result import EnsembleStudy
 from geoload.jobs.ensemble.settings import EnsembleSettings
 from geoload.jobs.ensemble.significance import group_tests
 from geoload.jobs.inputs import load_readings
+from geoload.jobs.signatures import takes
 
 MOST_POST_HOC = 10
 """Pairings that are tested against each other. There are two to the power of k."""
 
 
-def run_ensemble(readings: Any, **options: Any) -> EnsembleStudy:
+@takes(EnsembleSettings)
+def run_ensemble(settings: EnsembleSettings) -> EnsembleStudy:
     """Do what `geoload ensemble` does. Inputs are paths or objects; options are the command's."""
-    settings = EnsembleSettings.of(readings=readings, **options)
     paper, seed, cautions = settings.preset == "paper", settings.seed, list[str]()
     with progress.stage("Reading", 0, 0.1):
         raw = load_readings(settings)

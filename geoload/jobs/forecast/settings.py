@@ -1,22 +1,19 @@
 """The options and outputs of `geoload forecast`."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
-from geoload.jobs.options import option
+from geoload.jobs.options import ZonesInput, option
 from geoload.jobs.shared_options import Seeded, WithReadings, WithWeather
 
 
-@dataclass(frozen=True, kw_only=True)
 class ForecastRecipe(Seeded):
     """How next week is forecast."""
 
     model: str = option(
-        "choice",
         "auto blends the models that did best on past weeks. chronos needs the pretrained extra. "
         "The last three are simple rules.",
-        "auto",
+        default="auto",
         choices=(
             "auto",
             "lstm",
@@ -31,62 +28,59 @@ class ForecastRecipe(Seeded):
         label="Forecast model",
     )
     test_weeks: int = option(
-        "integer",
         "Past weeks to hold out and score, as far as the history allows.",
-        3,
+        default=3,
         minimum=0,
         maximum=52,
         advanced=True,
         label="Weeks to hold out",
     )
     test_meters: int | None = option(
-        "integer",
         "Size of the sample of meters that is scored: 1,000, or 200 where auto tries chronos.",
+        default=None,
         minimum=1,
         advanced=True,
         label="Meters to test on",
     )
     model_minutes: float = option(
-        "number",
         "auto leaves out a model whose forecasts should take longer than this on a laptop.",
-        30.0,
+        default=30.0,
         minimum=0,
         advanced=True,
         label="Minutes that a model may take",
     )
     device: str = option(
-        "choice",
         "Where the networks run. auto takes a GPU where there is one.",
-        "auto",
+        default="auto",
         choices=("auto", "cpu", "cuda", "mps"),
         advanced=True,
     )
     pretrained: str = option(
-        "text",
         "A folder with a copy of Chronos-2, in place of the download.",
-        "amazon/chronos-2",
+        default="amazon/chronos-2",
         advanced=True,
         label="Chronos-2 model",
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Forecasting(WithWeather, ForecastRecipe):
-    """All that a forecast takes beside its readings and zones."""
+class Forecasting(WithWeather, ForecastRecipe, WithReadings):
+    """All that a forecast takes beside its zones."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class ForecastSettings(Forecasting, WithReadings):
+class ForecastSettings(Forecasting):
     """The settings of `geoload forecast`."""
 
-    zones: Any = option(
-        "folder",
+    zones: ZonesInput | None = option(
         "Result folder of an earlier run, whose zones give neighbours.",
+        "folder",
+        default=None,
+        kw_only=False,
         label="Result folder with zones",
     )
     forecaster: Any = option(
-        "file",
         "forecaster.npz of an earlier result, to forecast with instead of training anew.",
+        "file",
+        default=None,
         label="Saved forecaster",
     )
 

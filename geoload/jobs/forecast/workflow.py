@@ -10,13 +10,13 @@ from geoload.core import progress
 from geoload.core.calendar import days_off, region_note
 from geoload.core.errors import InputError
 from geoload.core.readings import HOUR, Readings
-from geoload.core.workers import either, on_cluster
 from geoload.forecast import Forecast, History, Plan, forecast_week
 from geoload.jobs.forecast.result import ForecastStudy
 from geoload.jobs.forecast.settings import Forecasting, ForecastSettings
 from geoload.jobs.forecast.trained import Trained
 from geoload.jobs.inputs import load
 from geoload.jobs.known_zones import KnownZones
+from geoload.jobs.signatures import takes
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.prepare import Repaired, common_end, repair
 
@@ -39,29 +39,21 @@ def forecast_load(readings: Readings, zones: Zones | None = None, **options: Any
     return run_forecast(readings, zones, **options).forecast
 
 
-def run_forecast(
-    readings: Any,
-    zones: Any = None,
-    *,
-    client: Any = None,
-    scheduler: str | None = None,
-    **options: Any,
-) -> ForecastStudy:
+@takes(ForecastSettings)
+def run_forecast(settings: ForecastSettings) -> ForecastStudy:
     """Do what `geoload forecast` does. Inputs are paths or objects; options are the command's."""
-    settings = ForecastSettings.of(readings=readings, zones=zones, **options)
     check_conditions(settings)
-    known = None if zones is None else KnownZones.of(zones)
+    known = None if settings.zones is None else KnownZones.of(settings.zones)
     if settings.forecaster is not None and settings.model != "auto":
         raise InputError(
             "A saved forecaster brings its own model. Leave --model or --forecaster out."
         )
     trained = None if settings.forecaster is None else Trained.of(settings.forecaster)
-    with on_cluster(either(client, scheduler)):
-        with progress.stage("Reading", 0, 0.15):
-            known, loaded = known.load(settings) if known else (None, load(settings))
-            repaired = loaded.repaired()
-        with progress.stage("Forecasting", 0.15, 1):
-            return study_forecast(repaired, known, settings, trained)
+    with progress.stage("Reading", 0, 0.15):
+        known, loaded = known.load(settings) if known else (None, load(settings))
+        repaired = loaded.repaired()
+    with progress.stage("Forecasting", 0.15, 1):
+        return study_forecast(repaired, known, settings, trained)
 
 
 def check_conditions(settings: Forecasting) -> None:

@@ -1,20 +1,16 @@
 """The options and outputs of `geoload hotspots`."""
 
-from dataclasses import dataclass
-
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
 from geoload.jobs.options import option
 from geoload.jobs.shared_options import CustomerSettings
 
 
-@dataclass(frozen=True, kw_only=True)
 class HotspotSettings(CustomerSettings):
     """The settings of `geoload hotspots`."""
 
     false_share: float = option(
-        "number",
         "Share of the marked sites that may be chance: the false discovery rate.",
-        0.05,
+        default=0.05,
         minimum=0,
         maximum=1,
         advanced=True,

@@ -1,7 +1,6 @@
 """From daily peaks to their local clusters."""
 
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -14,12 +13,13 @@ from geoload.jobs.hotspots.local_moran import find_hotspots
 from geoload.jobs.hotspots.result import HotspotStudy
 from geoload.jobs.hotspots.settings import HotspotSettings
 from geoload.jobs.known_zones import KnownZones
+from geoload.jobs.signatures import takes
 
 
-def run_hotspots(readings: Any, zones: Any, **options: Any) -> HotspotStudy:
+@takes(HotspotSettings)
+def run_hotspots(settings: HotspotSettings) -> HotspotStudy:
     """Do what `geoload hotspots` does. Inputs are paths or objects; options are the command's."""
-    settings = HotspotSettings.of(readings=readings, zones=zones, **options)
-    known, repaired = load_for_zones(settings, KnownZones.of(zones))
+    known, repaired = load_for_zones(settings, KnownZones.of(settings.zones))
     nowhere = known.meters.index[known.meters.geometry.isna()]
     customers = customers_of(repaired, known, exclude("map", pd.Series("no coordinates", nowhere)))
     with progress.stage("Comparing peaks", 0.7, 0.8):

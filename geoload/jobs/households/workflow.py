@@ -16,12 +16,13 @@ from geoload.jobs.households.result import HouseholdStudy
 from geoload.jobs.households.settings import HouseholdsSettings
 from geoload.jobs.households.survey_classes import MOST_CLASSES, binned, learnable
 from geoload.jobs.inputs import load_readings
+from geoload.jobs.signatures import takes
 from geoload.prepare.cleaning import mend
 
 
-def run_households(readings: Any, labels: Any, target: Any, **options: Any) -> HouseholdStudy:
+@takes(HouseholdsSettings)
+def run_households(settings: HouseholdsSettings) -> HouseholdStudy:
     """Do what `geoload households` does. Inputs are paths or objects; options, the command's."""
-    settings = HouseholdsSettings.of(readings=readings, labels=labels, target=target, **options)
     recipe = Recipe(settings.preset == "paper", settings.repeats, settings.restarts, settings.seed)
     answers, notes = _load_answers(settings)
     with progress.stage("Reading", 0, 0.1):

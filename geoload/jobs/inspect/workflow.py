@@ -17,7 +17,7 @@ def run_inspection(readings: Any, plot: str | Path | None = None, **options: Any
     if plot is not None:
         check_png(plot)
     settings = ReadingFiles.of(readings=readings, **options)
-    result = Inspected(settings, io.inspect_readings(settings.readings, **settings.part(Reading)))
+    result = Inspected(settings, io.inspect_readings(settings.sources, **settings.part(Reading)))
     if plot is not None:
         write_png(result.coverage().figure, plot)
     return result

@@ -1,7 +1,5 @@
 """From readings and zones to each zone's best times for planned work."""
 
-from typing import Any
-
 import pandas as pd
 
 from geoload.core import progress
@@ -13,13 +11,14 @@ from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.maintenance.result import MaintenanceStudy
 from geoload.jobs.maintenance.settings import MaintenanceSettings
 from geoload.jobs.maintenance.windows import Slots, best_windows, zone_weeks
+from geoload.jobs.signatures import takes
 
 
-def run_maintenance(readings: Any, zones: Any, **options: Any) -> MaintenanceStudy:
+@takes(MaintenanceSettings)
+def run_maintenance(settings: MaintenanceSettings) -> MaintenanceStudy:
     """Do what `geoload maintenance` does. Inputs are paths or objects; options, the command's."""
-    settings = MaintenanceSettings.of(readings=readings, zones=zones, **options)
     slots = Slots.of(settings.duration, settings.days, settings.hours)
-    known = KnownZones.of(zones)
+    known = KnownZones.of(settings.zones)
     with progress.stage("Reading", 0, 0.6):
         known, loaded = known.load(settings)
     with progress.stage("Cleaning readings", 0.6, 0.9):

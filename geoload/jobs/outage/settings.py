@@ -1,42 +1,39 @@
 """The options and outputs of `geoload outage`."""
 
-from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
 
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
-from geoload.jobs.options import option
+from geoload.jobs.options import Source, option
 from geoload.jobs.shared_options import WithReadings
 
 
-@dataclass(frozen=True, kw_only=True)
 class OutageSettings(WithReadings):
     """The settings of `geoload outage`."""
 
-    meters: Any = option(
-        "points", "Layer of meter points, or a table with coordinates.", required=True
+    meters: Source = option(
+        "Layer of meter points, or a table with coordinates.", "points", kw_only=False
     )
-    area: Any = option(
-        "layer", "Layer of the polygons without supply.", required=True, label="Area of the outage"
+    area: Source = option(
+        "Layer of the polygons without supply.", "layer", kw_only=False, label="Area of the outage"
     )
-    start: Any = option(
-        "text",
+    start: str | datetime = option(
         "When the supply stops, such as 2024-12-10 18:00: on the readings' clock, or with offset.",
-        required=True,
+        kw_only=False,
         label="Start, such as 2024-12-10 18:00",
     )
-    end: Any = option(
-        "text",
+    end: str | datetime = option(
         "When the supply is back, written like the start.",
-        required=True,
+        kw_only=False,
         label="End, such as 2024-12-10 22:00",
     )
     country: str | None = option(
-        "text",
         "Whose public holidays count as days off: a code such as GB, or AU-NSW for a region.",
+        default=None,
     )
     crs: str | None = option(
-        "crs",
         "CRS of layers and tables that name none, such as EPSG:27700.",
+        "crs",
+        default=None,
         advanced=True,
         label="CRS of layers that have none",
     )

@@ -1,7 +1,6 @@
 """From readings, an area and two times to the energy not supplied."""
 
 from functools import partial
-from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -21,6 +20,7 @@ from geoload.jobs.outage.like_days import DAY
 from geoload.jobs.outage.result import OutageStudy
 from geoload.jobs.outage.settings import OutageSettings
 from geoload.jobs.outage.silences import up_to_date
+from geoload.jobs.signatures import takes
 from geoload.prepare import Account
 from geoload.prepare.cleaning import mend
 from geoload.prepare.service import find_service
@@ -29,22 +29,20 @@ from geoload.spatial.locations import locate
 MOST_CONTROLS = 1000
 
 
-def run_outage(
-    readings: Any, meters: Any, area: Any, start: Any, end: Any, **options: Any
-) -> OutageStudy:
+@takes(OutageSettings)
+def run_outage(settings: OutageSettings) -> OutageStudy:
     """Do what `geoload outage` does. Inputs are paths or objects; options are the command's."""
-    settings = OutageSettings.of(
-        readings=readings, meters=meters, area=area, start=start, end=end, **options
-    )
     crs, encoding = settings.crs, settings.encoding
-    points = io.read_meters(meters, id_column=settings.id_column, crs=crs, encoding=encoding)
+    points = io.read_meters(
+        settings.meters, id_column=settings.id_column, crs=crs, encoding=encoding
+    )
     _, misplaced = locate(points)
     placed = points.loc[misplaced.isna(), ["geometry"]]
-    inside = _within(placed, read_area(area, crs=crs, encoding=encoding))
+    inside = _within(placed, read_area(settings.area, crs=crs, encoding=encoding))
     with progress.stage("Reading", 0, 0.6):
         raw = load(settings, points).raw
     on_clock = partial(moment, zone=raw.times.tz, date_order=settings.date_order)
-    window = on_clock(start, "--start"), on_clock(end, "--end")
+    window = on_clock(settings.start, "--start"), on_clock(settings.end, "--end")
 
     check_window(raw, *window)
     outside = placed.index.difference(inside.index)

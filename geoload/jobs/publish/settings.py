@@ -1,41 +1,35 @@
 """The options and outputs of `geoload publish`."""
 
-from dataclasses import dataclass
-from typing import Any
-
 from geoload.jobs.job import REPORT, Job, Output
-from geoload.jobs.options import Settings, option
+from geoload.jobs.options import Settings, ZonesInput, option
 
 
-@dataclass(frozen=True, kw_only=True)
 class PublishSettings(Settings):
     """The settings of `geoload publish`."""
 
-    zones: Any = option(
-        "folder",
+    zones: ZonesInput = option(
         "Result folder of `geoload zones` or `geoload run`.",
-        required=True,
+        "folder",
+        kw_only=False,
         label="Result folder with zones",
         also_argument=True,
     )
     min_meters: int = option(
-        "integer",
         "A zone with fewer meters is withheld.",
-        15,
+        default=15,
         minimum=2,
         label="Fewest meters in a published zone",
     )
     max_share: float = option(
-        "number",
         "One meter above this share of the energy withholds a zone, and of the peak, that peak.",
-        0.15,
+        default=0.15,
         minimum=0,
         maximum=1,
         label="Largest share of one meter (0 to 1)",
     )
     grid_m: float | None = option(
-        "number",
         "Side of the squares that outlines are drawn in: 100 m, or more where meters are sparse.",
+        default=None,
         minimum=50,
         maximum=50_000,
         advanced=True,

@@ -1,6 +1,6 @@
 """From a result with zones to one that may be handed to anyone."""
 
-from typing import Any
+from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
@@ -12,19 +12,19 @@ from geoload.jobs.publish.outlines import coarse_outlines
 from geoload.jobs.publish.public_figures import is_safe, public_figures
 from geoload.jobs.publish.result import Publication
 from geoload.jobs.publish.settings import PublishSettings
-from geoload.jobs.zones.zone_layers import Zones
+from geoload.jobs.signatures import takes
 
 
-def run_publish(zones: Any, **options: Any) -> Publication:
+@takes(PublishSettings)
+def run_publish(settings: PublishSettings) -> Publication:
     """Do what `geoload publish` does. `zones` is a result folder, or the zones of `run_zones`."""
-    settings = PublishSettings.of(zones=zones, **options)
-    known = KnownZones.of(zones)
+    known = KnownZones.of(settings.zones)
     safe = _safe_zones(known.areas, settings)
     outlines, grid_m = coarse_outlines(safe, known.meters, settings.grid_m)
     figures = public_figures(safe, settings.max_share)
     public = gpd.GeoDataFrame(figures, geometry=outlines).reset_index(drop=True)
     public.attrs = {"geometry_type": "MultiPolygon"}
-    summary = {} if isinstance(zones, Zones) else read_summary(zones)
+    summary = read_summary(settings.zones) if isinstance(settings.zones, str | Path) else {}
     period = tuple(pd.Timestamp(summary[key]) for key in ("start", "end") if key in summary)
     withheld = len(known.areas) - len(safe)
     return Publication(settings, public, withheld, grid_m, period, "top_kw" in safe)

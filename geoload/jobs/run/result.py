@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from geoload.forecast import Forecast
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.forecast.result import ForecastStudy, week_contents
 from geoload.jobs.panel_curves import CURVES
 from geoload.jobs.zones.result import ZoneStudy
+from geoload.jobs.zones.zone_layers import Zones
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -16,6 +18,14 @@ class Study(Result):
 
     zone_study: ZoneStudy
     forecast_study: ForecastStudy
+
+    @property
+    def zones(self) -> Zones:
+        return self.zone_study.zones
+
+    @property
+    def forecast(self) -> Forecast:
+        return self.forecast_study.forecast
 
     def contents(self) -> Contents:
         zoned = self.zone_study.contents()

@@ -1,31 +1,42 @@
 """The main job: zones, then next week's forecast."""
 
-from typing import Any
-
 from geoload.core import progress
-from geoload.core.workers import either, on_cluster
 from geoload.jobs.forecast.workflow import check_conditions, study_forecast
 from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.run.result import Study
 from geoload.jobs.run.settings import RunSettings
+from geoload.jobs.signatures import takes
 from geoload.jobs.zones.workflow import study_zones
 
 
-def run(
-    readings: Any,
-    meters: Any,
-    barriers: Any = (),
-    *,
-    client: Any = None,
-    scheduler: str | None = None,
-    **options: Any,
-) -> Study:
-    """Do what `geoload run` does. Inputs are paths or objects; options are the command's."""
-    settings = RunSettings.of(readings=readings, meters=meters, barriers=barriers, **options)
+@takes(RunSettings)
+def run(settings: RunSettings) -> Study:
+    """Find load types and zones, and forecast next week for every meter and zone.
+
+    This is `run_zones` followed by `run_forecast`, on readings that are read and cleaned once.
+
+    Returns
+    -------
+    Study
+        Its `zones` and its `forecast`, and the `zone_study` and `forecast_study` behind them.
+
+    References
+    ----------
+    *Definition of Residential Power Load Profiles Clusters Using Machine Learning and Spatial
+    Analysis*.
+
+    Examples
+    --------
+    >>> from geoload.sample import sample_street
+    >>> readings, meters = sample_street()
+    >>> study = run(readings, meters, k=2, model="median-days")
+    >>> study.zones.zones["meters"].tolist(), len(study.forecast.area)
+    ([20, 20], 168)
+    """
     check_conditions(settings)
-    with on_cluster(either(client, scheduler)):
-        with progress.stage("Reading", 0, 0.35):
-            zoned = study_zones(settings)
-        with progress.stage("Forecasting", 0.35, 1):
-            ahead = study_forecast(zoned.repaired, KnownZones.of(zoned.zones), settings)
-    return Study(settings, zoned, ahead)
+    with progress.stage("Reading", 0, 0.35):
+        zoned = study_zones(settings)
+    with progress.stage("Forecasting", 0.35, 1):
+        return Study(
+            settings, zoned, study_forecast(zoned.repaired, KnownZones.of(zoned), settings)
+        )

@@ -6,6 +6,7 @@ import pandas as pd
 from geoload import io
 from geoload.core import progress
 from geoload.core.errors import InputError, some
+from geoload.jobs.options import several
 from geoload.jobs.zones.facts import connected_load
 from geoload.jobs.zones.settings import ZonesSettings
 from geoload.spatial.arguments import meter_column
@@ -29,7 +30,9 @@ def load_map(settings: ZonesSettings) -> tuple[gpd.GeoDataFrame, list[gpd.GeoDat
         kept["within"] = meter_column(meters, settings.within, "--within")
     if settings.connected_column is not None:
         kept["connected_kw"] = connected_load(meters, settings.connected_column)
-    barriers = [io.read_barriers(layer, crs=crs, encoding=encoding) for layer in settings.barriers]
+    barriers = [
+        io.read_barriers(layer, crs=crs, encoding=encoding) for layer in several(settings.barriers)
+    ]
     return kept, barriers
 
 

@@ -1,62 +1,52 @@
 """The options and outputs of `geoload zones`."""
 
-from dataclasses import dataclass
-from typing import Any
-
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
-from geoload.jobs.options import option
+from geoload.jobs.options import Source, option
 from geoload.jobs.shared_options import FactOptions, Seeded, WithMap, WithReadings
 
 
-@dataclass(frozen=True, kw_only=True)
 class ZoneRecipe(Seeded):
     """How readings become types, and types become zones."""
 
     k: int = option(
-        "integer",
         "How many shapes of weekly use to tell apart. Three to five suit most cities.",
-        3,
+        default=3,
         minimum=1,
         maximum=50,
         label="Number of load types",
     )
     method: str = option(
-        "choice",
         "How typical weeks are compared.",
-        "soft-dtw",
+        default="soft-dtw",
         choices=("soft-dtw", "dtw", "k-shape", "euclidean"),
         advanced=True,
         label="Types: clustering method",
     )
     gamma: float = option(
-        "number",
         "Smoothing of soft-DTW. The higher, the less small details count.",
-        1.0,
+        default=1.0,
         minimum=0.001,
         maximum=1000,
         advanced=True,
         label="Types: gamma",
     )
     band: int = option(
-        "integer",
         "Hours by which a peak may shift and still match. 168 sets no limit.",
-        2,
+        default=2,
         minimum=0,
         paper=168,
         advanced=True,
         label="Types: allowed shift of a peak (hours)",
     )
     sweep: bool = option(
-        "flag",
         "Try the paper's 18 choices of method, k and gamma, and take the best by silhouette.",
-        False,
+        default=False,
         advanced=True,
         label="Sweep methods and settings",
     )
     min_months: int = option(
-        "integer",
         "Complete months a year that a meter needs. With 0, one typical week is enough.",
-        0,
+        default=0,
         minimum=0,
         maximum=12,
         paper=10,
@@ -64,104 +54,98 @@ class ZoneRecipe(Seeded):
         label="Complete months a year that a meter needs",
     )
     stable_only: bool = option(
-        "flag",
         "Keep only meters whose type never changes.",
-        False,
+        default=False,
         paper=True,
         advanced=True,
         label="Only meters of constant type",
     )
     drop_loosest: bool = option(
-        "flag",
         "Leave out the type whose meters are least alike.",
-        False,
+        default=False,
         paper=True,
         advanced=True,
         label="Leave out the loosest type",
     )
     neighbours: int = option(
-        "integer",
         "Neighbours that a meter needs within the radius, or it is isolated.",
-        4,
+        default=4,
         minimum=1,
         maximum=100,
         advanced=True,
         label="Isolation: neighbours needed",
     )
     radius_m: float | None = option(
-        "number",
         "The radius in which a meter needs neighbours. By default it follows their density.",
+        default=None,
         minimum=1,
         paper=1000.0,
         advanced=True,
         label="Isolation: radius (m)",
     )
     zone_rule: str = option(
-        "choice",
         "smooth: areas with a like mix of types. strict: unbroken runs of one type. "
         "ward and max-p: the methods of PySAL's spopt, for up to 10,000 and 1,000 sites.",
-        "smooth",
+        default="smooth",
         choices=("smooth", "strict", "ward", "max-p"),
         paper="strict",
         advanced=True,
     )
     n_zones: int | None = option(
-        "integer",
         "An exact number, if you need one. By default it follows from the data.",
+        default=None,
         minimum=1,
         label="Number of zones",
     )
     min_meters: int = option(
-        "integer",
         "A smaller group joins its neighbour, or gets no zone if it has none.",
-        5,
+        default=5,
         minimum=1,
         label="Fewest meters in a zone",
     )
     max_meters: int | None = option(
-        "integer",
         "A zone with more meters is split.",
+        default=None,
         minimum=1,
         label="Most meters in a zone",
         advanced=True,
     )
     max_peak_kw: float | None = option(
-        "number",
         "A zone is split if its meters together ever draw more in one hour.",
+        default=None,
         minimum=0.001,
         label="Highest coincident peak of a zone (kW)",
         advanced=True,
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ZonesSettings(FactOptions, ZoneRecipe, WithMap, WithReadings):
     """The settings of `geoload zones`."""
 
     test_zones: bool | None = option(
-        "flag",
         "Give each zone its p-value also above 100,000 sites, where that takes minutes.",
+        default=None,
         advanced=True,
         label="Test each zone of a large city",
     )
 
     within: str | None = option(
-        "text",
         "Column of the meter layer, such as a feeder or district. No zone holds two of its values.",
+        default=None,
         label="Keep each zone within one value of",
         column_of="meters",
         advanced=True,
     )
-    network: Any = option(
-        "layer",
+    network: Source | None = option(
         "Layer of cables or streets. Meters are then neighbours along its lines.",
+        "layer",
+        default=None,
         label="Network of cables or streets",
         advanced=True,
     )
     compare_rules: bool = option(
-        "flag",
         "Score every zone rule on the same held-out sites, in the report and in rules.csv.",
-        False,
+        default=False,
         advanced=True,
         label="Compare the zone rules",
     )

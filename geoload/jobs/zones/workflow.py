@@ -13,8 +13,8 @@ from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.excluded import exclude, first_reasons
 from geoload.core.ids import is_among
-from geoload.core.workers import either, on_cluster
 from geoload.jobs.inputs import load, unmatched
+from geoload.jobs.signatures import takes
 from geoload.jobs.zones.facts import band_limits, with_facts
 from geoload.jobs.zones.map_inputs import load_map, load_network
 from geoload.jobs.zones.result import ZoneStudy
@@ -26,19 +26,9 @@ from geoload.spatial.arguments import checked_rule
 from geoload.spatial.spopt_rules import check_size
 
 
-def run_zones(
-    readings: Any,
-    meters: Any,
-    barriers: Any = (),
-    *,
-    client: Any = None,
-    scheduler: str | None = None,
-    **options: Any,
-) -> ZoneStudy:
-    """Do what `geoload zones` does. Inputs are paths or objects; options are the command's."""
-    settings = ZonesSettings.of(readings=readings, meters=meters, barriers=barriers, **options)
-    with on_cluster(either(client, scheduler)):
-        return study_zones(settings)
+@takes(ZonesSettings)
+def run_zones(settings: ZonesSettings) -> ZoneStudy:
+    return study_zones(settings)
 
 
 def study_zones(settings: ZonesSettings) -> ZoneStudy:
