@@ -53,7 +53,7 @@ def _shown(value) -> str:
 
 
 def main() -> None:
-    (DOCS / "options.md").write_text(options_page(), "utf-8")
+    (DOCS / "reference" / "options.md").write_text(options_page(), "utf-8")
     (DOCS.parent / "qgis_plugin" / "tools.json").write_text(toolbox(), "utf-8")
     if "--text" in sys.argv:
         return

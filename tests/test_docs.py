@@ -6,12 +6,12 @@ from typer.main import get_command
 from geoload.cli.app import app
 from tests.conftest import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def test_the_page_of_options_is_current():
     expected = runpy.run_path(ROOT / "docs/refresh.py")["options_page"]()
-    assert (ROOT / "docs/options.md").read_text("utf-8") == expected, "run `make docs`"
+    assert (ROOT / "docs/reference/options.md").read_text("utf-8") == expected, "run `make docs`"
 
 
 def links(page):

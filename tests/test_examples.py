@@ -1,4 +1,4 @@
-"""Every example of the manual, typed as a reader would. docs/development.md has the rules.
+"""Every example of the manual, typed as a reader would. Its page Development has the rules.
 
 To be quick, the sample city is shrunk, training is cut short and no report's picture is rendered.
 """
@@ -20,7 +20,7 @@ from geoload.jobs.consumer import regressors as consumer_models
 from geoload.sample import city
 from tests.conftest import ROOT
 
-README, WALKTHROUGH = ROOT / "README.md", ROOT / "docs/walkthrough.md"
+README, WALKTHROUGH = ROOT / "README.md", ROOT / "docs/start/walkthrough.md"
 SCHEDULER = "tcp://127.0.0.1:8786"
 SMALL = {
     "sample.city.DAYS": 21,
@@ -148,10 +148,10 @@ def test_the_readme_runs_in_a_clone(walked, tmp_path, monkeypatch):
     assert Path("demo/report.html").exists()
 
 
-PAGES = sorted(filter(has_examples, set(ROOT.glob("docs/*.md")) - {WALKTHROUGH}))
+PAGES = sorted(filter(has_examples, set(ROOT.glob("docs/**/*.md")) - {WALKTHROUGH}))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: f"{page.parent.name}/{page.name}")
 def test_a_page_runs_after_the_walkthrough(page, walked, tmp_path, monkeypatch):
     text = page.read_text("utf-8")
     own = shutil.ignore_patterns(*re.findall(r"--out (\S+)", text))
