@@ -4,10 +4,11 @@ import csv
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import zip_longest
 from statistics import median_low
 
 from geoload.io.parse import names
-from geoload.io.parse.cells import looks_like_data
+from geoload.io.parse.cells import MISSING, looks_like_data
 
 SEPARATORS = ",;\t| "
 DATE = (
@@ -93,9 +94,9 @@ def _is_key(cell: str) -> bool:
 
 def _tops_the_dates(rows: list[Row], at: int) -> bool:
     """Say whether a column of dates starts right under this row, or under its units."""
-    if is_dated(rows[at]) and any(map(_is_units_row, rows[at + 1 : at + 2])):
+    if is_dated(rows[at]) and _is_units_row(rows, at + 1):
         return False
-    below = [row for row in rows[at + 1 : at + 4] if not _is_units_row(row)][:2]
+    below = [rows[n] for n in range(len(rows))[at + 1 : at + 4] if not _is_units_row(rows, n)][:2]
     for column, cell in enumerate(rows[at][:10]):
         if below and all(is_dated(row[column : column + 1]) for row in below):
             # A word for "missing" among the dates is no name, and neither is a blank.
@@ -106,10 +107,11 @@ def _tops_the_dates(rows: list[Row], at: int) -> bool:
 
 
 def _header(separator: str, rows: list[tuple[int, Row]], at: int) -> Header:
-    if at and _names_stand_above(rows[at - 1][1], rows[at][1]):
+    cells = [row for _, row in rows]
+    if at and _repeats_a_unit(cells[at - 1], cells[at]) and _is_units_row(cells, at):
         at -= 1
     skip, header = rows[at]
-    if at + 1 < len(rows) and _is_units_row(rows[at + 1][1]):
+    if _is_units_row(cells, at + 1):
         skip, units = rows[at + 1]
         pairs = zip(header, units + [""] * len(header), strict=False)
         header = [
@@ -120,11 +122,11 @@ def _header(separator: str, rows: list[tuple[int, Row]], at: int) -> Header:
     return Header(separator, _unique(header), skip, title)
 
 
-def _names_stand_above(above: Row, row: Row) -> bool:
+def _repeats_a_unit(above: Row, row: Row) -> bool:
     """Say whether `row` only repeats a unit, under a row that tells the columns apart."""
     units = [at for at, cell in enumerate(row[:CELLS_JUDGED]) if names.unit_in(cell)]
     repeats = len({row[at] for at in units}) < len(units)
-    return repeats and _is_units_row(row) and all(at < len(above) and above[at] for at in units)
+    return repeats and all(at < len(above) and above[at] for at in units)
 
 
 def _is_unit(cell: str) -> bool:
@@ -132,11 +134,26 @@ def _is_unit(cell: str) -> bool:
     return bool(other or names.unit_in(cell))
 
 
-def _is_units_row(row: Row) -> bool:
-    row = row[:CELLS_JUDGED]
-    if any(map(looks_like_data, row)):
+def _is_units_row(rows: list[Row], at: int) -> bool:
+    """Say whether a row gives the units of the numbers below it. Data may mention a unit too."""
+    if at >= len(rows) or any(map(looks_like_data, rows[at][:CELLS_JUDGED])):
         return False
-    return any(_is_unit(cell) or names.key(cell) in ("deg", "degrees", "m") for cell in row)
+    columns = [*zip_longest(*(row[:CELLS_JUDGED] for row in rows[at:]), fillvalue="")]
+    if any(_alike_ids(*column[:2]) for column in columns if len(column) > 1):
+        return False
+    return any(_is_unit_of(cell, below) for cell, *below in columns)
+
+
+def _alike_ids(one: str, other: str) -> bool:
+    return one != other and re.sub(r"\d+", "0", one) == re.sub(r"\d+", "0", other)
+
+
+def _is_unit_of(cell: str, below: list[str]) -> bool:
+    named = _is_unit(cell) or names.key(cell) in ("deg", "degrees", "m")
+    if not named or re.search(r"(?i)(?<![\w.:])[\d.,]+ ?[km]?w", cell):
+        return False
+    numbers = [bool(re.match(r"\W*\d", one)) for one in below if not re.fullmatch(MISSING, one)]
+    return 2 * sum(numbers) > len(numbers) if numbers else bool(below) and " " not in cell
 
 
 def _unique(header: Row) -> tuple[str, ...]:

@@ -246,7 +246,7 @@ def _refuse_unknown_rows(
     one_meter = rows[rows[meter] == rows[meter].iloc[0]] if meter else rows
     for column in rows.columns.difference([*keys, *values]):
         kinds = one_meter[column].unique()
-        directions = {
+        outward = {
             directions.flow(kind) in directions.OUTWARD for kind in kinds[:20] if len(kind) > 2
         }
         explains_repeats = (
@@ -257,7 +257,7 @@ def _refuse_unknown_rows(
                 f'{table.name}: the stamps repeat, and column "{column}" tells their rows apart. '
                 "If it holds the time of each reading, pass it as --time-column."
             )
-        if len(directions) > 1 or explains_repeats:
+        if len(outward) > 1 or explains_repeats:
             raise InputError(
                 f'{table.name}: column "{column}" ({some(kinds)}) splits the rows of one meter. '
                 f"If it names the meters, pass it as --id-column. {HOW_TO_LABEL}"

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from geoload.core.errors import InputError
+from geoload.io.formats.id_lists import read_exclusions
 from geoload.io.formats.survey_tables import read_labels
 
 
@@ -41,3 +42,23 @@ def test_a_frame_may_hold_ids_in_its_index_and_codes_as_floats():
 def test_a_bad_survey_is_refused_with_its_cause(tmp_path, rows, message):
     with pytest.raises(InputError, match=message):
         read_labels(survey(tmp_path, rows), ["fuel"], numeric=True)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["M001,its mean of 52 kW is far above the others"],
+        ["north,uses far more kWh than the others", "south,flat"],
+        ["north,uses many kWh", "south,"],
+        ["north,11 kW", "south,7"],
+        ["M001,about ten kW", "M002,7"],
+        ["north,kWh", "south,Wh"],
+        ["north,m", "south,f"],
+    ],
+)
+def test_a_first_row_that_mentions_a_unit_is_data(tmp_path, rows):
+    path = tmp_path / "survey.csv"
+    path.write_text("\n".join(["meter_id,remark", *rows, ""]))
+    ids = [row.partition(",")[0] for row in rows]
+    assert read_labels(path, ["remark"]).text.index.tolist() == ids
+    assert read_exclusions([path], pd.Index([*ids, "other"])).tolist() == ids
