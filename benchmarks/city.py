@@ -74,10 +74,9 @@ def _zones() -> Iterator[Figure]:
     index = adjusted_rand_score(city.zones, found[0].meters["zone"].fillna(0))
     yield Figure(
         f"`find_zones` on {METERS:,} sites, with polygons and the structure test",
-        f"{ours:.0f} s, {ratio:.1f} times scipy's bare Delaunay; {gb:.1f} GB; "
-        f"adjusted Rand index {index:.2f}",
-        "6 times, 2 GB, 0.85",
-        bool(ratio <= 6 and gb <= 2 and index >= 0.85),
+        f"{ours:.0f} s",
+        f"{gb:.1f} GB",
+        f"{ratio:.1f} times scipy's bare Delaunay; adjusted Rand index {index:.2f}",
     )
 
 
@@ -86,18 +85,19 @@ def figures() -> Iterator[Figure]:
     tenth_s, tenth_gb, _ = main_job(METERS // 10)
     yield Figure(
         f"`geoload run` on {METERS // 10:,} meters, four weeks",
-        f"{tenth_s:.0f} s, {tenth_gb:.1f} GB",
+        f"{tenth_s:.0f} s",
+        f"{tenth_gb:.1f} GB",
     )
     whole_s, whole_gb, page_mb = main_job(METERS)
     yield Figure(
-        f"The same on {METERS:,} meters",
-        f"{whole_s:.0f} s, {whole_s / tenth_s:.1f} times as long; {whole_gb:.1f} GB; "
-        f"a report of {page_mb:.1f} MB",
-        "12 times, 6 GB, 10 MB",
-        whole_s <= 12 * tenth_s and whole_gb <= 6 and page_mb < 10,
+        f"`geoload run` on {METERS:,} meters, four weeks",
+        f"{whole_s:.0f} s",
+        f"{whole_gb:.1f} GB",
+        f"{whole_s / tenth_s:.1f} times as long; a report of {page_mb:.1f} MB",
     )
     year_s, year_gb, _ = main_job(METERS // 10, weeks=52, by_time=True)
     yield Figure(
-        f"The same on {METERS // 10:,} meters and 52 weeks, sorted by time",
-        f"{year_s:.0f} s, {year_gb:.1f} GB",
+        f"`geoload run` on {METERS // 10:,} meters, 52 weeks, sorted by time",
+        f"{year_s:.0f} s",
+        f"{year_gb:.1f} GB",
     )

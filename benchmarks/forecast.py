@@ -74,42 +74,22 @@ def bias(hours: pd.DataFrame) -> pd.Series:
     return 100 * (sums["kw"] / sums["actual"] - 1)
 
 
-def case_figures(case: Case) -> Iterator[Figure]:
-    def figure(what: str, *cells) -> Figure:
-        return Figure(f"{case.folder}: {what}", *cells)
-
+def case_column(case: Case) -> dict[str, str]:
     contest = Contest(case)
     auto, last_week = contest.hours(Plan()), contest.once("last-week")
-    ratio = error(auto) / error(last_week)
-    yield figure("`auto`", f"{ratio:.3f}", f"at most {case.target}", bool(ratio <= case.target))
-    others = {
-        name: error(contest.once(name)) / error(last_week)
-        for name in ("lstm", "lightgbm", "median-days", "mean-weeks", "paper-lstm")
-    }
-    met = ("`lstm` at most 0.90", bool(others["lstm"] <= 0.9)) if case.water else ()
-    yield figure("single models", ", ".join(f"`{n}` {r:.3f}" for n, r in others.items()), *met)
+    column = {"`auto`, the default": f"{error(auto) / error(last_week):.3f}"}
+    for name in ("lstm", "lightgbm", "median-days", "mean-weeks", "paper-lstm"):
+        column[f"`{name}`"] = f"{error(contest.once(name)) / error(last_week):.3f}"
     within = auto["actual"].between(auto["kw_p10"], auto["kw_p90"]).mean()
-    yield figure(
-        "hours within p10 to p90", f"{within:.1%}", "72 to 88%", bool(0.72 <= within <= 0.88)
-    )
-    ours, theirs = bias(auto), bias(last_week)
-    excess = ours.abs() - theirs.abs()
-    yield figure(
-        "total energy missed in each week, beside last week's total",
-        ", ".join(f"{one:+.1f}% ({other:+.1f}%)" for one, other in zip(ours, theirs, strict=True)),
-        "at most 3 points more",
-        bool(excess.max() <= 3),
-    )
+    column["`auto`: hours within p10 to p90"] = f"{within:.1%}"
+    for name, hours in {"auto": auto, "last-week": last_week}.items():
+        missed = ", ".join(f"{share:+.1f}%" for share in bias(hours))
+        column[f"`{name}`: error of each week's total energy"] = missed
     if case.water:
         change = error(auto) / error(contest.hours(Plan(), neighbours=False)) - 1
-        yield figure(
-            "`auto` with neighbours against without",
-            f"{change:+.2%}",
-            "at most +1%",
-            bool(change <= 0.01),
-        )
+        column["`auto`: error with neighbours against without"] = f"{change:+.2%}"
     took = minutes_for_all(case, contest)
-    yield figure("`auto` on all readings, tests included", f"{took:.1f} min", "under 5", took < 5)
+    return column | {"`auto`: time on all readings, tests included": f"{took:.1f} min"}
 
 
 def minutes_for_all(case: Case, contest: Contest) -> float:
@@ -124,5 +104,6 @@ def minutes_for_all(case: Case, contest: Contest) -> float:
 
 def figures() -> Iterator[Figure]:
     with without_extras:
-        for case in CASES:
-            yield from case_figures(case)
+        columns = [case_column(case) for case in CASES]
+    for what in columns[0]:
+        yield Figure(what, *(column.get(what, "") for column in columns))

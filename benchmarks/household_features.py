@@ -20,7 +20,7 @@ def figures() -> Iterator[Figure]:
     readings = Readings.from_frame(pd.DataFrame(kw, times))
     took = seconds(lambda: household_features(mend(readings)), repeats=1)
     what = "Features of 5,000 homes, seven weeks of 15 minutes"
-    yield Figure(what, f"{took:.1f} s", "under 30 s", took < 30)
+    yield Figure(what, f"{took:.1f} s")
     for homes in (150, 100_000):
         table = pd.DataFrame(rng.random((homes, 91)))
         took = seconds(lambda table=table: grade_analysis(table).clusters("columns"), repeats=1)

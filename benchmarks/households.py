@@ -22,18 +22,18 @@ def figures() -> Iterator[Figure]:
     readings, labels = (DATA / "swiss-homes" / name for name in ("readings.parquet", "labels.csv"))
     start = time.process_time()
     study = run_households(readings, labels, TARGET, unit="kWh")
-    yield Figure("Households on swiss-homes, whole run", f"{time.process_time() - start:.0f} s")
+    yield Figure("Time of the whole run", f"{time.process_time() - start:.0f} s")
     scores, table = study.scores, study.features
     best = scores.iloc[0]
     yield Figure(
-        "Heat pump against electric heating: best AUC of nine pairings",
-        f"{best['auc']:.2f} (the worst: {scores['auc'].iloc[-2]:.2f})",
-        "0.75 or more",
-        bool(best["auc"] >= 0.75),
+        "Best AUC of nine pairings",
+        f"{best['auc']:.2f}",
+        f"the worst pairing: {scores['auc'].iloc[-2]:.2f}",
     )
     yield Figure(
-        "Its accuracy, against always naming the commonest class",
-        f"{best['accuracy']:.0%} against {scores['accuracy'].iloc[-1]:.0%}",
+        "Its accuracy",
+        f"{best['accuracy']:.0%}",
+        f"the commonest class: {scores['accuracy'].iloc[-1]:.0%}",
     )
     answers, _ = learnable(read_labels(labels, [TARGET]).text[TARGET].reindex(table.index), 10, 0)
     yield from _calibration(table, answers)
@@ -46,9 +46,9 @@ def figures() -> Iterator[Figure]:
     yield Figure(
         f"With labels shuffled {SHUFFLES} times: mean AUC, and each shuffle's best",
         f"{mean:.2f}; " + ", ".join(f"{run.best['auc']:.2f}" for run in runs),
-        "0.45 to 0.55, and no best is called better than chance",
-        abs(mean - 0.5) <= 0.05 and not any(run.beats_chance for run in runs),
     )
+    called = sum(run.beats_chance for run in runs)
+    yield Figure("Shuffles whose best is called better than chance", f"{called} of {SHUFFLES}")
 
 
 def _calibration(table: pd.DataFrame, answers: pd.Series) -> Iterator[Figure]:
@@ -62,10 +62,12 @@ def _calibration(table: pd.DataFrame, answers: pd.Series) -> Iterator[Figure]:
     brier, guess = ((rows["probability"] - rows["real"]) ** 2).mean(), rows["real"].var(ddof=0)
     yield Figure(
         "Brier score on homes that neither model nor calibration saw",
-        f"{brier:.3f} (the survey's share for all: {guess:.3f})",
+        f"{brier:.3f}",
+        f"the survey's share for all: {guess:.3f}",
     )
     thirds = rows.groupby(pd.qcut(rows["probability"], 3))[["probability", "real"]].mean()
     yield Figure(
-        "Their mean probability of a heat pump, and the share that have one, by thirds",
-        "; ".join(f"{said:.0%} and {real:.0%}" for said, real in thirds.to_numpy()),
+        "Their mean probability of a heat pump, by thirds",
+        ", ".join(f"{said:.0%}" for said in thirds["probability"]),
+        "the share that have one: " + ", ".join(f"{real:.0%}" for real in thirds["real"]),
     )

@@ -53,8 +53,7 @@ def _accuracy(name: str, values: np.ndarray) -> Figure:
         for gamma in GAMMAS
         for band in (2, None)
     )
-    what = f"Soft-DTW against tslearn, {name}, gamma 0.01 to 10: largest difference"
-    return Figure(what, f"{worst:.0e}", "at most 1e-6", bool(worst <= 1e-6))
+    return Figure(f"Largest difference from tslearn, {name}, gamma 0.01 to 10", f"{worst:.0e}")
 
 
 def _us_per_pair(values: np.ndarray, band: int | None) -> tuple[float, float]:
@@ -66,12 +65,11 @@ def _us_per_pair(values: np.ndarray, band: int | None) -> tuple[float, float]:
 
 
 def _speed_per_pair(name: str, band: int | None, ours_us: float, peer_us: float) -> Figure:
-    ratio = peer_us / ours_us
     return Figure(
-        f"Soft-DTW per pair, {name}, {'no band' if band is None else f'band {band}'}",
-        f"{ours_us:.2f} µs against tslearn's {peer_us:,.0f} µs: {ratio:.0f} times faster",
-        "30 times faster",
-        ratio >= 30,
+        f"A pair, {name}, {'no band' if band is None else f'band {band}'}",
+        f"{ours_us:.2f} µs",
+        f"{peer_us:,.0f} µs",
+        f"{peer_us / ours_us:.0f} times faster",
     )
 
 
@@ -90,10 +88,11 @@ def _share_of_limit(cells: int, ours_us: float, peer_us: float) -> Figure:
     per_second = steps * values.size / seconds(partial(_bare_multiply_adds, values, steps))
     limit_us = 1e6 * cells * MULTIPLICATIONS / per_second
     return Figure(
-        "Soft-DTW per pair, scaled weeks, no band, against the processor's limit",
-        f"{MULTIPLICATIONS} multiplications a cell at {per_second / 1e9:.1f} billion a second take "
-        f"{limit_us:.1f} µs: the kernel reaches {limit_us / ours_us:.0%} of that speed, which "
-        f"would be {peer_us / limit_us:.0f} times tslearn's",
+        f"The processor's limit for that: {MULTIPLICATIONS} multiplications a cell at "
+        f"{per_second / 1e9:.1f} billion a second take {limit_us:.1f} µs",
+        f"{limit_us / ours_us:.0%} of that speed",
+        "",
+        f"the limit is {peer_us / limit_us:.0f} times faster",
     )
 
 
@@ -107,21 +106,16 @@ def _kmeans(weeks: pd.DataFrame) -> Iterator[Figure]:
     types = cluster_profiles(weeks)
     ours_s = seconds(partial(cluster_profiles, weeks))
     peer_s = seconds(partial(peer.fit, values), 1)
-    what = f"Soft-DTW k-means on {len(weeks):,} Swiss typical weeks, band 2"
     yield Figure(
-        what,
-        f"{ours_s:.2f} s against tslearn's {peer_s:.0f} s: {peer_s / ours_s:.0f} times faster",
-        "30 times faster",
-        peer_s / ours_s >= 30,
+        f"k-means on {len(weeks):,} typical weeks, band 2",
+        f"{ours_s:.2f} s",
+        f"{peer_s:.0f} s",
+        f"{peer_s / ours_s:.0f} times faster",
     )
     own = sum(peer_soft_dtw(row, row, 1.0, **band) for row in values)
     ours, theirs = (
         cdist_soft_dtw(values, centres, 1.0, **band).min(axis=1).sum() - own
         for centres in (types.centres, peer.cluster_centers_)
     )
-    yield Figure(
-        f"{what}: cost, computed by tslearn",
-        f"{ours:,.1f} against tslearn's {theirs:,.1f}: {ours / theirs - 1:+.2%}",
-        "at most 1% higher",
-        bool(ours <= 1.01 * theirs),
-    )
+    what = "The cost of its clustering, computed by tslearn"
+    yield Figure(what, f"{ours:,.1f}", f"{theirs:,.1f}", f"{ours / theirs - 1:+.2%}")

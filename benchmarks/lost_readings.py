@@ -54,10 +54,7 @@ def held(kw: pd.DataFrame, lead_days: int) -> Iterator[bool]:
 def figures() -> Iterator[Figure]:
     sets = {name: whole_meters(name) for name in SETS}
     for name, kw in sets.items():
-        yield Figure(
-            f"{name}, a third of the meters lose three weeks: error of the lost energy",
-            "{:+.1%}; by their own mean {:+.1%}".format(*lost_energy(kw)),
-        )
+        yield Figure(name, *(f"{error:+.1%}" for error in lost_energy(kw)))
     years = [sets[name].iloc[:, :20] for name in ("sydney", "iowa", "gefcom2012")]
     shares = (np.mean([hit for kw in years for hit in held(kw, lead)]) for lead in LEADS)
     yield Figure(

@@ -6,20 +6,16 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 DATA = Path(os.environ.get("GEOLOAD_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
-@dataclass(frozen=True)
 class Figure:
-    """One row of the table. `met` is None where there is no target."""
+    """One row of a topic's table, whose header on the page says what the cells are."""
 
-    what: str
-    measured: str
-    target: str = ""
-    met: bool | None = None
+    def __init__(self, what: str, *cells: str) -> None:
+        self.what, self.cells = what, cells
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:

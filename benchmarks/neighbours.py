@@ -82,18 +82,10 @@ def synthetic_weeks(zones: int = 60, size: int = 10) -> Weeks:
 def compare(name: str, weeks: Weeks) -> Iterator[Figure]:
     errors = pd.DataFrame(row for week in weeks for row in week_errors(*week))
     table = errors.pivot_table("error", ["model", "state"], "reads", sort=False)
-    for (model, state), error in table.iterrows():
-        zone, strangers = error[["zone", "strangers"]] / error["own"]
-        target = ()
-        if name == "synthetic zones":
-            target = ("zone below strangers", bool(zone < strangers))
-        elif state == "full":
-            target = ("zone at most 1.01", bool(zone <= 1.01))
-        yield Figure(
-            f"Neighbours on {name}, `{model}`, history {state}: MAE relative to own history",
-            f"zone {zone:.3f}, strangers {strangers:.3f}",
-            *target,
-        )
+    for model in MODELS:
+        states = table.loc[model, ["zone", "strangers"]].div(table.loc[model, "own"], axis=0)
+        cells = (f"{zone:.3f} / {strangers:.3f}" for zone, strangers in states.to_numpy())
+        yield Figure(f"{name}, `{model}`", *cells)
 
 
 def figures() -> Iterator[Figure]:

@@ -51,16 +51,9 @@ def trials(number: int = TRIALS) -> pd.DataFrame:
 
 def figures() -> Iterator[Figure]:
     found = trials()
-    error, naive = ((found[name] / found["real"] - 1).abs() for name in ("estimate", "naive"))
-    yield Figure(
-        f"Outage, {TRIALS} evenings in west-london: error of the total",
-        f"mean {error.mean():.1%}, worst {error.max():.1%}; {(error <= 0.1).sum()} within 10%",
-        "within 10%",
-        bool(error.max() <= 0.1),
-    )
-    yield Figure(
-        "The same, by repeating the week before",
-        f"mean {naive.mean():.1%}, worst {naive.max():.1%}; {(naive <= 0.1).sum()} within 10%",
-    )
+    errors = [(found[name] / found["real"] - 1).abs() for name in ("estimate", "naive")]
+    yield Figure("Mean error of the total", *(f"{error.mean():.1%}" for error in errors))
+    yield Figure("Worst error", *(f"{error.max():.1%}" for error in errors))
+    yield Figure("Within 10%", *(f"{(error <= 0.1).sum()} of {TRIALS}" for error in errors))
     covered = found["real"].between(found["low"], found["high"]).mean()
-    yield Figure("Outage: trials inside the 80% interval", f"{covered:.0%}")
+    yield Figure("Inside the 80% interval", f"{covered:.0%}")

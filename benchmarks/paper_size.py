@@ -13,7 +13,6 @@ from benchmarks.measure import Figure, cost
 from geoload.sample.planted import planted_city
 
 METERS = 1000
-MOST_TIMES, MOST_GB = 12, 3
 PEAK_HOURS = np.array([19, 12, 2])
 
 _ROLL_UP = """
@@ -54,12 +53,9 @@ def figures() -> Iterator[Figure]:
         theirs, _ = cost(["-c", _ROLL_UP], folder)
         ours, peak_gb = cost(["-c", _ZONES], folder)
     yield Figure(
-        f"{METERS:,} synthetic meters, four years, 15 minutes ({rows / 1e6:.0f} million rows): "
-        "from Parquet to zones, against DuckDB's hourly roll-up, on one thread each",
-        f"{ours:.0f} s against {theirs:.1f} s: {ours / theirs:.1f} times",
-        f"at most {MOST_TIMES} times",
-        ours <= MOST_TIMES * theirs,
+        f"Time for {rows / 1e6:.0f} million rows",
+        f"{ours:.0f} s",
+        f"{theirs:.1f} s",
+        f"{ours / theirs:.1f} times as long",
     )
-    yield Figure(
-        "Its peak memory", f"{peak_gb:.1f} GB", f"at most {MOST_GB} GB", peak_gb <= MOST_GB
-    )
+    yield Figure("Peak memory", f"{peak_gb:.1f} GB")

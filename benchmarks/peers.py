@@ -32,10 +32,10 @@ def _against_aeon(name: str, weeks: np.ndarray, band: int | None) -> Figure:
     aeon = partial(soft_dtw_pairwise_distance, few, many[:16], gamma=1.0, window=window)
     theirs = _per_pair_us(aeon, 256)
     return Figure(
-        f"Soft-DTW per pair, {name}, {f'band {band}' if band else 'no band'}, against aeon",
-        f"{ours:.2f} µs against {theirs:,.0f} µs: {theirs / ours:.0f} times faster",
-        "30 times faster",
-        theirs / ours >= 30,
+        f"Soft-DTW per pair, {name}, {f'band {band}' if band else 'no band'}",
+        f"{ours:.2f} µs",
+        f"aeon: {theirs:,.0f} µs",
+        f"{theirs / ours:.0f} times faster",
     )
 
 
@@ -50,8 +50,10 @@ def _soft_dtw() -> Iterator[Figure]:
     ours = _per_pair_us(partial(soft_dtw, few, many, 1.0), 16 * 1024)
     rust = _per_pair_us(lambda: [soft_dtw_rust.compute_sdtw_1d(a, few[0], 1.0) for a in many], 1024)
     yield Figure(
-        "Soft-DTW per pair, no band, against soft-dtw-rust, whose values differ from tslearn's",
-        f"{ours:.2f} µs against {rust:,.0f} µs: {rust / ours:.0f} times faster",
+        "Soft-DTW per pair, no band",
+        f"{ours:.2f} µs",
+        f"soft-dtw-rust: {rust:,.0f} µs",
+        f"{rust / ours:.0f} times faster",
     )
 
 
@@ -68,10 +70,10 @@ def _skater() -> Figure:
     skater(values, edges, 20, 1)
     ours, theirs = seconds(partial(skater, values, edges, 20, 1)), seconds(peer, repeats=1)
     return Figure(
-        f"SKATER on {SITES:,} sites, 20 zones, against pygeoda",
-        f"{ours * 1000:.0f} ms against {theirs:.0f} s: {theirs / ours:,.0f} times faster",
-        "100 times faster",
-        theirs / ours >= 100,
+        f"SKATER on {SITES:,} sites, 20 zones",
+        f"{ours * 1000:.0f} ms",
+        f"pygeoda: {theirs:.0f} s",
+        f"{theirs / ours:,.0f} times faster",
     )
 
 

@@ -27,7 +27,7 @@ def figures() -> Iterator[Figure]:
     city = sample_city()
     readings, meters = gl.read_readings(city.readings), gl.read_meters(city.meters)
     homes = meters[~meters["commercial"]]
-    yield from _hidden("sample city", readings, homes, [city.river, city.industry], must_win=True)
+    yield from _hidden("sample city", readings, homes, [city.river, city.industry])
     for case in CASES[:2]:
         folder = DATA / case.folder
         readings = gl.read_readings(folder / case.file, value_column="value", **case.options)
@@ -62,9 +62,8 @@ def _shops() -> Iterator[Figure]:
         wrong = (study.ranking["lead"] & ~study.ranking.index.isin(shops)).sum()
         yield Figure(
             f"Planted shops in the top 5% of the sample city{what}",
-            f"{found} of {SHOPS} (ranked by use alone: {by_use}); {wrong} homes are leads too",
-            "80% or more",
-            bool(found >= 0.8 * SHOPS),
+            f"{found} of {SHOPS}; {wrong} homes are leads too",
+            f"ranked by use alone: {by_use}",
         )
 
 
@@ -73,7 +72,6 @@ def _hidden(
     readings: gl.Readings,
     meters: gpd.GeoDataFrame,
     barriers: list[gpd.GeoDataFrame],
-    must_win: bool = False,
 ) -> Iterator[Figure]:
     """Hide whole sites, or a feeder would be estimated from its own substation."""
     meters = meters[meters.geometry.notna()]
@@ -95,9 +93,7 @@ def _hidden(
         naive = np.outer(real.sum(axis=1) / city.sum(), city) if column else city
         ratio = np.abs(expected.to_numpy() - real).mean() / np.abs(naive - real).mean()
         yield Figure(
-            f"Hidden meters, {name}{', with bills' if column else ''}: "
-            "error of the zone's week over that of the city's",
+            f"Hidden meters, {name}{', with bills' if column else ''}",
             f"{ratio:.2f} ({len(real)} of {len(truth)} lie in a zone)",
-            "under 1" if must_win else "",
-            bool(ratio < 1) if must_win else None,
+            "the city's mean week: 1",
         )

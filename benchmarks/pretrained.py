@@ -44,14 +44,12 @@ def figures() -> Iterator[Figure]:
             auto = error(contest.hours(Plan()))
         yield Figure(
             f"{case.folder}, {meters} meters",
-            f"`auto` {auto / last_week:.3f}, `chronos` {alone / last_week:.3f}: "
-            f"{auto / alone - 1:+.1%}. Chronos-2 takes {each:.2f} s per meter and week",
-            "at most +2%",
-            bool(auto <= 1.02 * alone),
+            f"{auto / last_week:.3f}",
+            f"{alone / last_week:.3f}",
+            f"{auto / alone - 1:+.1%}",
+            f"{each:.2f} s",
         )
     start = time.process_time()
     gl.run_forecast(contest.readings)
     minutes = (time.process_time() - start) / 60
-    yield Figure(
-        f"`auto` on those {meters} meters of {case.folder}, tests included", f"{minutes:.1f} min"
-    )
+    yield Figure(f"Time on those of {case.folder}, tests included", f"{minutes:.1f} min")

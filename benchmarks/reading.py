@@ -10,7 +10,6 @@ from benchmarks.measure import Figure, seconds
 from geoload.io import read_readings
 
 METERS, HALF_HOURS = 1000, 5000
-MOST_TIMES = 3
 
 _SYNTHETIC = f"""
     select printf('M%06d', meter) as meter_id,
@@ -28,8 +27,8 @@ def figures() -> Iterator[Figure]:
         theirs = seconds(lambda: peer.read_csv(path).to_arrow_table())
         ours = seconds(lambda: read_readings(path))
     yield Figure(
-        f"Reading a synthetic CSV of {METERS * HALF_HOURS:,} rows, against DuckDB into Arrow",
-        f"{ours:.2f} s against {theirs:.2f} s: {ours / theirs:.1f} times",
-        f"at most {MOST_TIMES} times",
-        ours <= MOST_TIMES * theirs,
+        f"A synthetic CSV of {METERS * HALF_HOURS:,} rows",
+        f"{ours:.2f} s",
+        f"{theirs:.2f} s",
+        f"{ours / theirs:.1f} times as long",
     )

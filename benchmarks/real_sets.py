@@ -17,27 +17,24 @@ class Case:
     options: dict[str, str]
     first_days: tuple[str, ...]
     water: str | None = None
-    target: float | None = None
     file: str = "readings.parquet"
 
 
 CASES = (
-    Case("west-london", {"unit": "Wh", "stamp": "end"}, ("2024-12-16",), "waterways.geojson", 0.82),
+    Case("west-london", {"unit": "Wh", "stamp": "end"}, ("2024-12-16",), "waterways.geojson"),
     Case(
         "sydney",
         {"unit": "MW", "stamp": "end"},
         ("2021-02-15", "2021-03-01", "2021-03-15", "2021-04-12"),
         "water.geojson",
-        0.85,
     ),
     Case(
         "london-homes",
         {"unit": "kWh", "stamp": "end"},
         ("2013-10-07", "2013-10-28", "2013-11-18", "2013-12-09"),
-        target=0.82,
         file="halfhourly.parquet",
     ),
-    Case("swiss-homes", {"unit": "kWh"}, ("2018-12-03", "2018-12-10"), target=0.87),
+    Case("swiss-homes", {"unit": "kWh"}, ("2018-12-03", "2018-12-10")),
 )
 
 

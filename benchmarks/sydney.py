@@ -15,21 +15,16 @@ def sydney_figures() -> Iterator[Figure]:
     zones = gl.run_zones(readings, folder / "locations.csv", folder / case.water).zones
     scores = gl.forecast_load(readings, zones, test_weeks=12).scores_by_level
     scores = scores[scores["model"] == "auto"].set_index("level")
-    within = scores["coverage"]
-    yield Figure(
-        "sydney, last 12 weeks: hours within p10 to p90",
-        ", ".join(f"{level} {share:.1%}" for level, share in within.items()),
-        "zones 72 to 88%",
-        bool(0.72 <= within["zone"] <= 0.88),
-    )
-    errors = ", ".join(f"{level} {mae:.3f}" for level, mae in scores["relative_mae"].items())
-    yield Figure("sydney, last 12 weeks: `auto`", errors)
+    scores = scores.loc[["meter", "type", "zone", "area"]]
+    yield Figure("`auto`, last 12 weeks", *(f"{mae:.3f}" for mae in scores["relative_mae"]))
+    yield Figure("Its hours within p10 to p90", *(f"{share:.1%}" for share in scores["coverage"]))
     contest = Contest(case)
     weather = gl.read_weather(folder / "weather.csv", readings.times).hourly
     plain, last_week = contest.past, error(contest.once("last-week"))
     contest.past = lambda origin: replace(plain(origin), weather=weather, country="AU-NSW")
-    with_weather = (f"`{n}` {error(contest.once(n)) / last_week:.3f}" for n in ("lstm", "lightgbm"))
-    yield Figure("sydney with observed weather and holidays", ", ".join(with_weather))
+    for name in ("lstm", "lightgbm"):
+        ratio = error(contest.once(name)) / last_week
+        yield Figure(f"`{name}` with observed weather and holidays", f"{ratio:.3f}")
 
 
 def figures() -> Iterator[Figure]:

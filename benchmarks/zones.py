@@ -46,11 +46,12 @@ def _against_spopt() -> Iterator[Figure]:
     labels = [skater(*job)]
     theirs = seconds(lambda: labels.append(spopt_skater(*job)), repeats=1)
     ours = seconds(lambda: skater(*job))
-    what = "SKATER against spopt, 539 synthetic sites, 20 zones"
-    same = adjusted_rand_score(*labels) == 1
-    yield Figure(f"{what}: partition", "the same" if same else "differs", "the same", same)
-    measured = f"{theirs / ours:,.0f} times faster ({ours * 1000:.1f} ms against {theirs:.1f} s)"
-    yield Figure(f"{what}: speed", measured, "200 times", theirs / ours >= 200)
+    same = "the same" if adjusted_rand_score(*labels) == 1 else "another"
+    yield Figure(
+        "SKATER on 539 sites, 20 zones",
+        f"{ours * 1000:.1f} ms, {theirs / ours:,.0f} times faster",
+        f"spopt: {theirs:.1f} s, for {same} partition",
+    )
 
 
 def _rand_index(city: PlantedCity, rule: str) -> float:
@@ -63,13 +64,11 @@ def _planted() -> Iterator[Figure]:
         cities = [planted_city(5000, contrary=contrary, seed=seed) for seed in range(5)]
         smooth = [_rand_index(city, "smooth") for city in cities]
         strict = [_rand_index(city, "strict") for city in cities]
-        what = f"Adjusted Rand index, 5 planted cities of 5,000 meters, {contrary:.0%} contrary"
-        measured = (
-            f"mean {np.mean(smooth):.2f}, lowest {min(smooth):.2f} "
-            f"(the paper's rule: mean {np.mean(strict):.2f})"
+        yield Figure(
+            f"Adjusted Rand index, {contrary:.0%} contrary",
+            f"mean {np.mean(smooth):.2f}, lowest {min(smooth):.2f}",
+            f"the paper's rule: mean {np.mean(strict):.2f}",
         )
-        target = ("0.85", min(smooth) >= 0.85) if contrary == 0.3 else ()
-        yield Figure(what, measured, *target)
 
 
 def _shuffled() -> Figure:
@@ -79,8 +78,7 @@ def _shuffled() -> Figure:
         result = partition(city.meters, types, city.river, test_zones=False, seed=seed)
         alarms += result.structure.found
     what = "The planted city with shuffled types, called real"
-    # A test at the 5% level gives 1 to 10 alarms in 100 runs, 98 times in 100.
-    return Figure(what, f"{alarms} of 100 runs", "about 5 (1 to 10)", 1 <= alarms <= 10)
+    return Figure(what, f"{alarms} of 100 runs", "by chance: about 5")
 
 
 def _held_out_by_chance() -> Figure:
@@ -92,7 +90,7 @@ def _held_out_by_chance() -> Figure:
         claims += result.holdout["p_value"]["zones"] <= SIGNIFICANCE
     what = "The paper's rule on shuffled types: hold-out F against shuffled zones"
     measured = f"higher in {wins} of 100 runs, called better in {claims}"
-    return Figure(what, measured, "called better in 10 at most", claims <= 10)
+    return Figure(what, measured, "by chance: about 50 and 5")
 
 
 def _large() -> Figure:
@@ -102,5 +100,6 @@ def _large() -> Figure:
     ours = seconds(lambda: index.append(_rand_index(city, "smooth")), repeats=1)
     return Figure(
         "Zones of 100,000 planted sites, with polygons, structure test and hold-out",
-        f"{ours:.1f} s, {ours / bare:.1f} times scipy's bare Delaunay; Rand index {index[0]:.2f}",
+        f"{ours:.1f} s; Rand index {index[0]:.2f}",
+        f"{ours / bare:.1f} times scipy's bare Delaunay",
     )

@@ -1,8 +1,11 @@
 import re
 import runpy
 
+import pytest
 from typer.main import get_command
 
+from benchmarks.measure import Figure
+from benchmarks.page import PAGE, WITH_HEADLINES, renewed, tables, with_headlines
 from geoload.cli.app import app
 from tests.conftest import ROOT
 
@@ -49,3 +52,22 @@ def test_every_option_that_the_text_names_exists():
             r"`(?:geoload (\w+)|(?=--))([^`\n]*)`", page.read_text("utf-8")
         ):
             assert set(re.findall(r"--[a-z-]+", rest)) <= flags[name], f"{page.name}: {name} {rest}"
+
+
+@pytest.mark.parametrize("page", WITH_HEADLINES, ids=lambda page: page.name)
+def test_the_headline_figures_are_those_of_the_topics(page):
+    text = page.read_text("utf-8")
+    assert text == with_headlines(text), "run `make docs`"
+
+
+def test_a_benchmark_renews_its_own_table_alone():
+    page = PAGE.read_text("utf-8")
+    new = renewed(page, "outage", [Figure("Error", "1%")], "an abacus")
+    assert tables(new) == tables(page) | {"outage": {"Error": ["1%", ""]}}
+    assert new.count("on an abacus") == 1
+
+
+def test_every_benchmark_has_a_table():
+    files = ROOT.glob("benchmarks/*.py")
+    measuring = {file.stem for file in files if "\ndef figures(" in file.read_text("utf-8")}
+    assert set(tables(PAGE.read_text("utf-8"))) == measuring
