@@ -8,6 +8,8 @@ from pyproj import CRS
 
 from geoload.core.errors import InputError
 
+SURVEY_M = 5
+
 
 def metric_crs(points: gpd.GeoDataFrame | gpd.GeoSeries) -> CRS:
     """Return a projection centred on `points`, in which a unit is a metre on the ground.
@@ -37,6 +39,16 @@ def sites_of(points: gpd.GeoSeries) -> pd.Series:
     return pd.Series(
         pd.factorize(x.round() + 1j * y.round(), use_na_sentinel=False)[0], points.index
     )
+
+
+def at_one_point(old: gpd.GeoSeries, new: gpd.GeoSeries) -> pd.DataFrame:
+    """List the `old` and `new` points that two surveys of one place may give, `metres` apart."""
+    old, new = (side[side.is_valid & ~side.is_empty] for side in (old, new))
+    if len(old) and len(new):
+        old, new = old.to_crs(crs := metric_crs(old)), new.to_crs(crs)
+    one, other = new.sindex.query(old.array, "dwithin", distance=SURVEY_M)
+    metres = shapely.distance(old.array[one], new.array[other])
+    return pd.DataFrame({"old": old.index[one], "new": new.index[other], "metres": metres})
 
 
 def timezone_at(points: gpd.GeoSeries) -> str | None:

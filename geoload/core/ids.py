@@ -23,3 +23,17 @@ def joined(parts: Iterable[pd.Index]) -> pd.Index:
     """Put the ids of some blocks one after another."""
     first, *others = [*parts] or [pd.Index([], dtype="str")]
     return first.append(others).rename("meter_id")
+
+
+def one_to_one(pairs: pd.DataFrame) -> pd.Series:
+    """Go down a table's first two columns, and keep each pair of which neither side is taken.
+
+    >>> one_to_one(pd.DataFrame({"old": [1, 1, 2, 2], "new": [7, 8, 7, 8]})).to_dict()
+    {1: 7, 2: 8}
+    """
+    partner, taken = {}, set()
+    for old, new in pairs.iloc[:, :2].itertuples(index=False):
+        if old not in partner and new not in taken:
+            partner[old] = new
+            taken.add(new)
+    return pd.Series(partner, dtype=pairs.dtypes.iloc[1])

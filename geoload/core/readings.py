@@ -13,6 +13,7 @@ import pandas as pd
 
 from geoload.core.blocks import Block, BlockStore, meters_per_block, select
 from geoload.core.errors import InputError, count, some
+from geoload.core.findings import Finding
 from geoload.core.ids import is_among, joined
 from geoload.core.workers import map_blocks
 
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 SECOND = pd.Timedelta(seconds=1)
 HOUR = pd.Timedelta(hours=1)
+DAY = pd.Timedelta(days=1)
 WEEK_HOURS = 168
 
 
@@ -113,10 +115,11 @@ class Readings:
         raw = self.raw and self.raw.between(start, end)
         return replace(self, times=self.times[rows], parts=parts, raw=raw)
 
-    def without(self, reasons: pd.Series) -> Readings:
+    def without(self, reasons: Mapping[str, Finding]) -> Readings:
         """Leave some meters blank, each with its reason among the `faults`."""
-        parts = tuple(part.blanked(is_among(part.meter_ids, reasons.index)) for part in self.parts)
-        return replace(self, parts=parts, faults={**self.faults, **reasons.to_dict()})
+        ids = pd.Index(reasons, dtype="str")
+        parts = tuple(part.blanked(is_among(part.meter_ids, ids)) for part in self.parts)
+        return replace(self, parts=parts, faults={**self.faults, **reasons})
 
     def in_zone(self, zone: tzinfo) -> Readings:
         """Show the same instants on another clock. Where its hours begin within an interval, the

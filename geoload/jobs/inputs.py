@@ -14,6 +14,7 @@ from geoload.core import progress
 from geoload.core.crs import timezone_at
 from geoload.core.errors import InputError, count
 from geoload.core.excluded import exclude, first_reasons
+from geoload.core.findings import Finding
 from geoload.core.readings import Readings
 from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
 from geoload.io.parse.clocks import IN_UTC
@@ -22,7 +23,8 @@ from geoload.jobs.options import several
 from geoload.jobs.read_as import ReadAs, local_name
 from geoload.jobs.shared_options import Reading, WithReadings
 from geoload.prepare import Repaired, repair
-from geoload.prepare.swaps import find_swaps, join_swaps
+from geoload.prepare.crowds import is_crowd
+from geoload.prepare.swaps import find_swaps, join_swaps, lives
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,17 +71,20 @@ def load(
     """
     settings = earlier.applied_to(settings) if earlier else settings
     raw, inputs = _read(settings)
-    unwanted = read_exclusions(several(settings.exclude), raw.meter_ids, settings.encoding)
-    unwanted = unwanted.union(raw.meter_ids.intersection(earlier.excluded if earlier else []))
-    raw = raw.without(pd.Series(EXCLUDED, unwanted, dtype="str"))
+    mapped = raw.meter_ids[:0] if meters is None else meters.index
+    unwanted = read_exclusions(
+        several(settings.exclude), raw.meter_ids.union(mapped), settings.encoding
+    )
+    unwanted = unwanted.union(pd.Index(earlier.excluded if earlier else [], dtype="str"))
+    raw = raw.without(dict.fromkeys(raw.meter_ids.intersection(unwanted), EXCLUDED))
     stamps = raw.times.tz
     timezone = settings.timezone or (earlier and earlier.timezone) or local_name(stamps)
     source = "--timezone" if settings.timezone else "the zones"
-    placed = raw.meter_ids[:0]
+    placed = mapped
     if meters is not None:
         placed = meters.index[meters.geometry.notna()]
         unmatched(raw.meter_ids, meters.index)
-        raw = join_swaps(raw, find_swaps(raw, meters.geometry))
+        raw = _supply_points(raw, meters)
         if stamps and not timezone:
             timezone, source = local_name(timezone_at(meters.geometry)), "the meters' places"
     moved = None
@@ -97,6 +102,16 @@ def load(
 def load_readings(settings: WithReadings) -> Readings:
     """Read the readings of a job that has no map."""
     return load(settings).raw
+
+
+def _supply_points(raw: Readings, meters: gpd.GeoDataFrame) -> Readings:
+    """Join swaps, and blank a crowd that had the load to get a zone and now reads only zeros."""
+    in_use = lives(raw)
+    zoned = meters["zone"].dropna().index if "zone" in meters else meters.index[:0]
+    idle = zoned.intersection(raw.meter_ids).difference(in_use.index).difference([*raw.faults])
+    if is_crowd(len(idle), len(zoned)):
+        raw = raw.without(dict.fromkeys(idle, Finding("no_readings", "no readings but zeros")))
+    return join_swaps(raw, find_swaps(in_use, meters.geometry))
 
 
 def _name(zone: tzinfo) -> str | None:

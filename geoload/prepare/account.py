@@ -109,10 +109,11 @@ class Account:
     def for_unread(self, groups: pd.Series) -> pd.Series:
         """Return the factor by which each group's meters stand in for those without any reading.
 
-        A few such meters are customers who have left. A crowd of them is a gap in the data.
+        A few such meters are customers who have left. A crowd of them is a gap in the data,
+        but a group of which nothing is read was not asked for.
         """
         read = pd.Series(is_among(groups.index, self.service.index), groups.index).groupby(groups)
-        lost = is_crowd(int((read.size() - read.sum()).sum()), len(groups))
+        lost = is_crowd(int((read.size() - read.sum())[read.any()].sum()), len(groups))
         return (read.size() / read.sum().clip(lower=1)).astype(float) ** int(lost)
 
 

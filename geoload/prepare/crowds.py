@@ -7,6 +7,8 @@ import pandas as pd
 FEWEST, ENOUGH = 4, 20
 """A crowd grows with the number of meters between these two. Of very few, a quarter is one."""
 CHANCE_DEVIATIONS = 5
+IN_A_DAY, OVER_WEEKS = pd.Timedelta(hours=12), pd.Timedelta(days=14)
+"""A feed breaks in a day, and a failing system loses one meter after another for weeks."""
 
 
 def is_crowd(number: np.ndarray | int, meters: int) -> np.ndarray:
@@ -19,12 +21,17 @@ def is_crowd(number: np.ndarray | int, meters: int) -> np.ndarray:
     return np.asarray(number >= least)
 
 
-def crowded(events: pd.Series, reach: pd.Timedelta, meters: int) -> np.ndarray:
-    """Mark the intervals within `reach` of which a crowd acted. `events` counts meters by interval.
+def crowded(
+    events: np.ndarray, times: pd.DatetimeIndex, meters: int, *reaches: pd.Timedelta
+) -> np.ndarray:
+    """Mark the `times` within any reach of which a crowd acted. `events` are positions in them.
 
-    A city has customers leaving every day, so the crowd must also stand out from other days.
+    A city has customers leaving every day, so the crowd must also stand out from quiet days.
     """
-    near = events.rolling(2 * reach, center=True, closed="both").sum()
-    usual = near.groupby(events.index.hour).transform("median")
-    unusual = near > usual + CHANCE_DEVIATIONS * np.sqrt(usual)
-    return is_crowd(near.to_numpy(), meters) & unusual.to_numpy()
+    counts, marked = pd.Series(np.bincount(events, minlength=len(times)), times), False
+    for reach in reaches:
+        window = counts.rolling(2 * reach, center=True, closed="both")
+        usual = window.mean().groupby(times.hour).transform("quantile", 0.25) * window.count()
+        unusual = window.sum() > 2 * usual + CHANCE_DEVIATIONS * np.sqrt(usual)
+        marked = marked | is_crowd(window.sum().to_numpy(), meters) & unusual.to_numpy()
+    return np.asarray(marked)

@@ -11,35 +11,42 @@ import pandas as pd
 from numba import njit
 
 from geoload.core.readings import HOUR, WEEK_HOURS, Readings
-from geoload.prepare.crowds import crowded
+from geoload.prepare.crowds import IN_A_DAY, OVER_WEEKS, crowded
 
 HABIT = 0.02
 """A meter with this share of zeros elsewhere may well read some more."""
 HABIT_HOURS = 20
 """Such a meter is dark only after this long, since sunshine takes many to zero at once."""
 LONGEST_HOURS = 31 * 24
-"""No blackout or padding lasts longer. Heating that is switched off for the summer does."""
+"""No blackout lasts longer, but heating that is off for the summer does. Padding may too."""
 LONE_HOURS = 48
 """With a single meter there is no crowd to ask, and only this much of its end may be padding."""
 
 
 def dark_onsets(readings: Readings) -> np.ndarray:
-    """Mark the intervals in which many meters went dark together."""
+    """Mark where many meters went dark together: for any spell, and for one at an export's end.
+
+    Padding may start wherever each meter was last read.
+    """
     per_hour, times = HOUR // readings.step, readings.times
     found = list(readings.map(partial(_block_spells, per_hour=per_hour), "Finding blackouts"))
     meters = sum(in_use for in_use, _ in found)
     _, onsets, ends = np.concatenate([np.empty((0, 3), int), *(spells for _, spells in found)]).T
+    padded = onsets[ends == len(times)]
     if meters == 1:
-        padded = (ends == len(times)) & (ends - onsets <= LONE_HOURS * per_hour)
-        return np.bincount(onsets[padded], minlength=len(times)) > 0
-    return crowded(pd.Series(np.bincount(onsets, minlength=len(times)), times), HOUR, meters)
+        padded = padded[len(times) - padded <= LONE_HOURS * per_hour]
+        return np.outer([False, True], np.bincount(padded, minlength=len(times)) > 0)
+    together = crowded(onsets, times, meters, HOUR)
+    return np.stack([together, together | crowded(padded, times, meters, IN_A_DAY, OVER_WEEKS)])
 
 
 def find_dark(kw: np.ndarray, onsets: np.ndarray, per_hour: int) -> np.ndarray:
     """Mark the zeros of a (meter, interval) array that began at one of the `dark_onsets`."""
     dark = np.zeros(kw.shape, bool)
     for meter, onset, end in _spells(kw, per_hour) if onsets.any() else ():
-        dark[meter, onset:end] = onsets[onset] & (kw[meter, onset:end] == 0)
+        dark[meter, onset:end] = onsets[int(end == kw.shape[1]), onset] & (
+            kw[meter, onset:end] == 0
+        )
     return dark
 
 
@@ -63,10 +70,12 @@ def _spells(kw: np.ndarray, per_hour: int) -> np.ndarray:
                 while end < len(own) and not abs(own[end]) > 0:
                     within += own[end] == 0
                     end += 1
-                onset, least = start, per_hour
+                onset, least, most = start, per_hour, LONGEST_HOURS * per_hour
                 if zeros - within > HABIT * in_use:
                     onset, least = _unusual_from(own, start, end, per_hour), HABIT_HOURS * per_hour
-                if within >= least and least <= end - onset <= LONGEST_HOURS * per_hour:
+                elif start == 0 or end == len(own):
+                    most = len(own)
+                if within >= least and least <= end - onset <= most:
                     found.append((meter, onset, end))
             start = end
     spells = np.empty((len(found), 3), np.int64)

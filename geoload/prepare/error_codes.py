@@ -7,7 +7,7 @@ LONG_CODES = np.array(
 )
 """What a full register shows. No load matches so many digits but by a rare chance."""
 
-SHORT_CODES = np.array([999, 9_999, 8_888])
+SHORT_CODES = np.array([99, 255, 999, 9_999, 8_888])
 
 ROUNDING = 3e-7
 """How far a change of unit can move a float32."""

@@ -14,6 +14,9 @@ TIMES_USUAL_HIGH = 8
 LASTING_ALLOWANCE = 10
 """A high load that lasts over an hour is more likely a machine than a fault."""
 
+SHIFT_HOURS = 6
+"""One that lasts longer than this may be a large machine, though it runs only once."""
+
 RECURRING_DAYS = 3
 """A level beyond the fence that comes back on this many days is load."""
 
@@ -72,7 +75,10 @@ def _spikes(kw: np.ndarray, size: np.ndarray, per_hour: int) -> np.ndarray:
     high = (size > fence) & ~codes
     if high.any():
         _, intervals, _, lengths = runs(high[np.newaxis])
-        high[intervals] = (lengths <= per_hour) | (size[intervals] > LASTING_ALLOWANCE * fence)
+        most = np.maximum(
+            LASTING_ALLOWANCE * fence, MACHINE_KW * (lengths > SHIFT_HOURS * per_hour)
+        )
+        high[intervals] = (lengths <= per_hour) | (size[intervals] > most)
     for sign in np.unique(np.sign(kw[high])):
         load = np.where(codes | np.isnan(size), 0, sign * kw)
         high &= (load < 0) | (load > _recurring_kw(load, fence, per_hour))

@@ -4,21 +4,22 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.ids import is_among
-from geoload.core.readings import Readings
-from geoload.prepare.crowds import crowded
+from geoload.core.readings import DAY, Readings
+from geoload.prepare.crowds import IN_A_DAY, OVER_WEEKS, crowded
 
-DAY = pd.Timedelta(days=1)
-GONE_AFTER = 14 * DAY
-"""A meter that falls silent alone is late until then, and afterwards its customer has left."""
-SWAP_WITHIN = 7 * DAY
-"""A new id that starts so soon after an old one's end, or a day before it, takes its place."""
+GONE_AFTER, LOST_AT_MOST = 14 * DAY, 91 * DAY
+"""How long a meter may be silent before its customer has left: alone, and in a crowd."""
+LONGEST_OVERLAP, SWAP_WITHIN = 2 * DAY, 10 * DAY
+"""A new id that starts so near an old one's end takes its place."""
+ROLLOUT_SLACK = 4
+"""A crowd that starts as another stops is a rollout, though it be this many times as far off."""
 LEAST_REPORTING = 0.05
 """The share of the meters below which readings are strays, and do not lengthen the period."""
 
 
-def spans(block: pd.DataFrame) -> pd.DataFrame:
-    """Return the `start` and `end` of each meter's values in a block, if it has any."""
-    known, times = block.notna().to_numpy(), block.index
+def spans(block: pd.DataFrame, known: np.ndarray | None = None) -> pd.DataFrame:
+    """Return the `start` and `end` of each meter's values in a block, or of the `known` ones."""
+    known, times = block.notna().to_numpy() if known is None else known, block.index
     edges = times.append(times[-1:] + (times[-1] - times[-2]))
     ends = {"start": known.argmax(axis=0), "end": len(times) - known[::-1].argmax(axis=0)}
     table = pd.DataFrame({name: edges[at] for name, at in ends.items()}, block.columns)
@@ -39,20 +40,30 @@ def find_service(readings: Readings, placed: pd.Index) -> pd.DataFrame:
     period = readings.times[reporting > LEAST_REPORTING * reporting.max()]
     start, end = period[0], period[-1] + readings.step
     early, late = read["end"][read["end"] < end], read["start"][read["start"] > start + DAY]
+    stopped, begun = (_together(side, readings.times, len(read)) for side in (early, late))
     # A meter with under a day of readings cannot yet speak for its supply point.
-    old, new = _successions(early, late[late <= end - DAY], placed)
-    early, late = early.drop(old), late.drop(new)
-    left = early[~_together(early, readings.times, len(read)) & (early <= end - GONE_AFTER)]
-    came = late[~_together(late, readings.times, len(read))]
+    ready = late <= end - DAY
+    swaps: dict[str, str] = {}
+    for sides in ((False, True), (True, False), (False, False)):
+        old, new = (
+            is_among(one.index, placed) == side
+            for one, side in zip((early, late), sides, strict=True)
+        )
+        _pair(swaps, early[old], late[new & ready], 1)
+    _pair(swaps, early[stopped], late[begun & ready], ROLLOUT_SLACK)
+    old, new = pd.Index(swaps, dtype="str"), pd.Index(swaps.values(), dtype="str")
+    left = early[end - early >= np.where(stopped, LOST_AT_MOST, GONE_AFTER)].drop(
+        old, errors="ignore"
+    )
+    came = late[~begun | (late - start >= LOST_AT_MOST)].drop(new, errors="ignore")
 
     service = pd.DataFrame({"start": start, "end": end}, read.index)
-    handover = read["start"][new].array
     service.loc[left.index, "end"], service.loc[came.index, "start"] = left, came
     # Where the map has one of the two ids, that one stands for both, so its zone lacks neither.
     old_placed, new_placed = is_among(old, placed), is_among(new, placed)
-    nowhere = ~old_placed & ~new_placed
-    service.loc[old[nowhere], "end"] = service.loc[new[nowhere], "start"] = handover[nowhere]
-    return service.drop(old[new_placed].union(new[old_placed]))
+    both = old_placed == new_placed
+    service.loc[old[both], "end"] = service.loc[new[both], "start"] = late[new[both]].array
+    return service.drop(old[new_placed & ~both].union(new[old_placed & ~both]))
 
 
 def _spans_and_counts(block: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
@@ -61,23 +72,19 @@ def _spans_and_counts(block: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
 
 def _together(moments: pd.Series, times: pd.DatetimeIndex, meters: int) -> np.ndarray:
     at = times.searchsorted(moments)
-    events = pd.Series(np.bincount(at, minlength=len(times)), times)
-    # A feed breaks in a day, and a failing system loses one meter after another for weeks.
-    return (crowded(events, DAY / 2, meters) | crowded(events, GONE_AFTER, meters))[at]
+    return crowded(at, times, meters, IN_A_DAY, OVER_WEEKS)[at]
 
 
-def _successions(ends: pd.Series, starts: pd.Series, placed: pd.Index) -> tuple[pd.Index, pd.Index]:
-    """Pair old and new ids by their dates, unless the map has both and shows them apart."""
-    old: list[str] = []
-    new: list[str] = []
-    for old_placed, new_placed in ((False, True), (True, False), (False, False)):
-        stopped = ends[is_among(ends.index, placed) == old_placed].drop(old, errors="ignore")
-        begun = starts[is_among(starts.index, placed) == new_placed].drop(new, errors="ignore")
-        waiting = list(stopped.sort_values(kind="stable").items())[::-1]
-        for meter, start in begun.sort_values(kind="stable").items():
-            while waiting and waiting[-1][1] < start - SWAP_WITHIN:
-                waiting.pop()
-            if waiting and waiting[-1][1] <= start + DAY:
-                old.append(waiting.pop()[0])
-                new.append(meter)
-    return pd.Index(old, dtype="str"), pd.Index(new, dtype="str")
+def _pair(swaps: dict[str, str], ends: pd.Series, starts: pd.Series, slack: int) -> None:
+    """Add to `swaps` the old and new ids that are still free, and whose dates fit."""
+    waiting = [*ends.drop([*swaps], errors="ignore").sort_values(kind="stable").items()][::-1]
+    free = starts.drop([*swaps.values()], errors="ignore")
+    for meter, start in free.sort_values(kind="stable").items():
+        while waiting and waiting[-1][1] < start - slack * SWAP_WITHIN:
+            waiting.pop()
+        if (
+            waiting
+            and waiting[-1][1] <= start + slack * LONGEST_OVERLAP
+            and waiting[-1][0] != meter
+        ):
+            swaps[waiting.pop()[0]] = meter

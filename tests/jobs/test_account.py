@@ -136,11 +136,49 @@ def test_a_swap_counts_once_where_the_map_lacks_an_id(truth, rollout, mapped):
     assert week.area["kw"].sum() == pytest.approx(next_week_kwh(kw), rel=0.04)
 
 
+@pytest.mark.parametrize(
+    ("pause_days", "moved_m", "blank"),
+    [(0, 0, 0), (9, 0, np.nan), (-2, 2, np.nan), (14, 0, np.nan)],
+)
+def test_an_untidy_rollout_counts_each_home_once(truth, pause_days, moved_m, blank):
+    kw, meters, river = truth
+    old, new = kw.copy(), kw.iloc[:, ::2].add_prefix("new-")
+    old.iloc[18 * 24 :, ::2] = new.iloc[: (18 + pause_days) * 24] = blank
+    twins = meters[::2].assign(meter_id=new.columns, geometry=meters[::2].translate(moved_m))
+    zones, week = run(old.join(new), pd.concat([meters, twins], ignore_index=True), river)
+    assert zones.zones["energy_kwh"].sum() == pytest.approx(kw.sum(axis=None), rel=0.02)
+    assert week.area["kw"].sum() == pytest.approx(next_week_kwh(kw), rel=0.04)
+
+
+@pytest.mark.parametrize(("every", "days"), [(3, (14, 28)), (3, (35, 35)), (1, (0.2, 4))])
+def test_padding_may_be_long_or_start_at_each_meters_last_reading(truth, every, days):
+    kw, rng = truth[0], np.random.default_rng(0)
+    padded = kw.copy()
+    for at in range(0, 80, every):
+        padded.iloc[-int(24 * rng.uniform(*days)) :, at] = 0
+    assert next_week_kwh(padded) == pytest.approx(next_week_kwh(kw), rel=0.03)
+
+
+@pytest.mark.parametrize("blank", [0, np.nan])
+def test_a_later_export_that_lacks_a_third_still_gives_the_whole_area(truth, blank):
+    kw, meters, river = truth
+    later = kw.copy()
+    later.iloc[:, ::3] = blank
+    zones = gl.run_zones(gl.Readings.from_frame(kw), meters, river, **QUICK)
+    assert next_week_kwh(later, zones=zones) == pytest.approx(next_week_kwh(kw), rel=0.02)
+
+
+def test_a_crowd_that_has_been_silent_for_months_has_left():
+    kw = town(days=140)[0].pivot(index="timestamp", columns="meter_id", values="kW")
+    kw.iloc[30 * 24 :, :10] = np.nan
+    assert next_week_kwh(kw) == pytest.approx(70 * 168 * HOME_KW, rel=0.01)
+
+
 def test_two_flats_at_one_point_are_two(truth):
     kw, meters, river = truth
     meters = meters.set_geometry(meters.geometry[meters.index // 2 * 2].array)
     kw = kw.copy()
-    kw.loc["2024-01-20":, "000"] = kw.loc[:"2024-01-20", "001"] = 0
+    kw.loc["2024-01-25":, "000"] = kw.loc[:"2024-01-15", "001"] = np.nan
     zones, _ = run(kw, meters, river)
     assert zones.zones["meters"].sum() == 80
     assert zones.zones["energy_kwh"].sum() == pytest.approx(kw.sum(axis=None), rel=1e-5)

@@ -125,3 +125,16 @@ def test_one_burst_and_spikes_of_all_sizes_are_no_level():
     scattered[every(scattered, 2, 30)] = np.geomspace(100, 1e5, 28)
     for kw in (burst, scattered):
         assert (removed(kw) == (kw >= 100)).all()
+
+
+@pytest.mark.parametrize("code", [-99, 255])
+def test_a_short_error_code_goes_although_it_recurs(code):
+    kw = restless()
+    kw[faults := every(kw, 7, 30)] = 2 * code
+    assert (removed(kw) == faults).all()
+
+
+def test_a_large_machine_that_runs_for_days_is_kept_though_it_runs_once():
+    kw = restless()
+    kw["2024-01-20":"2024-01-21"] += 400
+    assert not removed(kw).any()

@@ -9,8 +9,8 @@ from scipy import ndimage, stats
 
 from geoload.core.errors import InputError, count
 from geoload.core.excluded import exclude
-from geoload.core.readings import HOUR, Readings
-from geoload.jobs.outage.like_days import DAY, LEAST_DAYS, DaysOff, LikeDays
+from geoload.core.readings import DAY, HOUR, Readings
+from geoload.jobs.outage.like_days import LEAST_DAYS, DaysOff, LikeDays
 from geoload.jobs.outage.silences import overrun, unconfirmed, without_other_blackouts
 from geoload.prepare.outliers import find_outliers
 
@@ -28,8 +28,8 @@ LEAST_REHEARSALS = 3
 UNREHEARSED_ERROR = 0.3
 """The relative error that is assumed with fewer rehearsals."""
 
-SEASON_ERROR = 0.4
-"""That which is assumed half a year ahead, where the history is too short to show its seasons."""
+SEASON_ERROR, SEASON_DAYS = 0.45, 120
+"""That which is assumed a season ahead, where the history is too short to show its seasons."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -240,7 +240,7 @@ def _assumed_error(like: LikeDays, rehearsals: int) -> float:
         like.lead_days > LEAST_DAYS
         and like.times[-1] - like.times[0] < FURTHEST + like.lead_days * DAY
     ):
-        seasons = SEASON_ERROR * float(np.sin(np.pi / 2 * min(like.lead_days / 182, 1)))
+        seasons = SEASON_ERROR * float(np.sin(np.pi / 2 * min(like.lead_days / SEASON_DAYS, 1)))
     return max(seasons, UNREHEARSED_ERROR * (rehearsals < LEAST_REHEARSALS))
 
 

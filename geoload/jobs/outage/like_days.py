@@ -7,9 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from geoload.core.readings import HOUR, clock
-
-DAY = pd.Timedelta(days=1)
+from geoload.core.readings import DAY, HOUR, clock
 
 FADING_DAYS = 7
 """A day that lies this much further from the window counts 1/e as much."""

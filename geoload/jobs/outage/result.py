@@ -8,10 +8,9 @@ import pandas as pd
 
 from geoload.core.calendar import region_note
 from geoload.core.errors import count
-from geoload.core.readings import Readings
+from geoload.core.readings import DAY, Readings
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.outage.energy_not_supplied import LEAST_REHEARSALS, Outage
-from geoload.jobs.outage.like_days import DAY
 from geoload.jobs.outage.plots import outage_load
 from geoload.jobs.outage.settings import OutageSettings
 from geoload.jobs.readings_report import reasons_table

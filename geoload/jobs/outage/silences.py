@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.blocks import BlockStore
-from geoload.core.readings import HOUR, Readings
-from geoload.jobs.outage.like_days import DAY, LikeDays
+from geoload.core.readings import DAY, HOUR, Readings
+from geoload.jobs.outage.like_days import LikeDays
 from geoload.prepare import Account
 from geoload.prepare.dark import dark_onsets, find_dark
 from geoload.prepare.service import GONE_AFTER

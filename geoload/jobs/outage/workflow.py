@@ -11,12 +11,11 @@ from geoload.core import progress
 from geoload.core.calendar import days_off
 from geoload.core.errors import InputError, count
 from geoload.core.excluded import exclude, first_reasons
-from geoload.core.readings import Readings
+from geoload.core.readings import DAY, Readings
 from geoload.io.parse.typed_times import moment
 from geoload.jobs.inputs import load, unmatched
 from geoload.jobs.outage.area import read_area
 from geoload.jobs.outage.energy_not_supplied import check_window, estimate
-from geoload.jobs.outage.like_days import DAY
 from geoload.jobs.outage.result import OutageStudy
 from geoload.jobs.outage.settings import OutageSettings
 from geoload.jobs.outage.silences import up_to_date

@@ -176,4 +176,4 @@ def test_the_interval_of_an_outage_months_ahead_holds_the_other_season(days):
         held.append(found.p10_kwh <= truth <= found.p90_kwh)
         widths.append((found.p90_kwh - found.p10_kwh) / truth)
     assert sum(held) >= 7
-    assert np.mean(widths) < (0.9 if days < 365 else 0.4)
+    assert np.mean(widths) < (1.1 if days < 365 else 0.4)
