@@ -1,7 +1,8 @@
 """Load types: cluster profiles, label every row, and sum up each type."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from geoload.cluster.type_names import describe
 from geoload.cluster.validity import sampled_divergences, silhouette
 from geoload.cluster.value_checks import checked_band, checked_gamma, checked_whole
 from geoload.core import progress
+from geoload.core.display import Displayed, shown_axes
 from geoload.core.errors import InputError, count
 from geoload.core.readings import WEEK_HOURS
 from geoload.core.workers import map_blocks
@@ -22,7 +24,7 @@ MAX_TYPES = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Types:
+class Types(Displayed):
     """Load types, numbered from 0 by falling number of meters.
 
     Attributes
@@ -38,14 +40,11 @@ class Types:
     changes
         Per month: `meters`, and how many of them `changed` from their commonest type. It has no
         rows where the profiles have no months.
-    silhouette
-        From -1 to 1, on a sample, under the soft-DTW divergence with `gamma` and `band` whatever
-        the method.
     table
         Per type: `description`, `meters`, `weeks` (rows), and the rows' mean `rmse` and `smape`
         (in per cent, 0 to 200) to the centre.
-    of_typical_weeks
-        Whether the profiles were scaled typical weeks, which other readings can give again.
+    profiles
+        What was clustered.
     """
 
     labels: pd.Series
@@ -54,23 +53,41 @@ class Types:
     by_meter: pd.Series
     stability: pd.Series
     changes: pd.DataFrame
-    silhouette: float
     table: pd.DataFrame
     method: str
     k: int
     gamma: float
     band: int | None
     seed: int
-    of_typical_weeks: bool
+    profiles: Profiles
 
     @property
     def loosest(self) -> int:
         """The type with the highest RMSE."""
         return int(self.table["rmse"].to_numpy().argmax())
 
-    def __repr__(self) -> str:
-        meters = count(len(self.by_meter), "meter")
-        return f"<Types: {meters}, {self.method}, silhouette {self.silhouette:.2f}>\n{self.table}"
+    @cached_property
+    def silhouette(self) -> float:
+        """From -1 to 1, on a sample, under the soft-DTW divergence whatever the method."""
+        rows, divergences = sampled_divergences(self.profiles, self.gamma, self.band, self.seed)
+        return silhouette(divergences, self.labels.to_numpy()[rows])
+
+    @property
+    def of_typical_weeks(self) -> bool:
+        """Whether the profiles are scaled typical weeks, which other readings can give again."""
+        rows = self.profiles.take(np.arange(min(len(self.labels), 100)))
+        scaled = np.allclose(rows.min(axis=1), 0) and np.allclose(rows.max(axis=1), 1)
+        return self.labels.index.names[-1] == "month" and rows.shape[1] == WEEK_HOURS and scaled
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the mean profile of each type, and return the matplotlib axes."""
+        names = [f"Type {n}: {words}" for n, words in self.table["description"].items()]
+        return pd.DataFrame(self.means.T, self.profiles.columns, names).plot(ax=shown_axes(ax))
+
+    def _overview(self) -> tuple[str, dict[str, str | None]]:
+        meters, words = self.table["meters"], self.table["description"]
+        rows = {f"Type {n}": f"{words[n]} ({count(meters[n], 'meter')})" for n in self.table.index}
+        return f"{self.k} by {self.method}, with a silhouette of {self.silhouette:.2f}", {**rows}
 
 
 def cluster_profiles(
@@ -101,6 +118,15 @@ def cluster_profiles(
     seed
         Fixes the sample and the starts.
 
+    Returns
+    -------
+    Types
+        Each meter's type in `by_meter`, and each type's centre, size and description.
+
+    References
+    ----------
+    Cuturi and Blondel (2017), *Soft-DTW: a Differentiable Loss Function for Time-Series*.
+
     Examples
     --------
     >>> rows = {"a": [0, 0, 1, 1], "b": [1, 1, 0, 0], "c": [0, 0.1, 0.9, 1]}
@@ -117,11 +143,8 @@ def cluster_profiles(
         checked = Profiles.of(profiles)
     with progress.stage("Finding types", 0.1, 0.5):
         model = fit_model(checked, method, k, gamma, band, seed)
-    with progress.stage("Assigning types", 0.5, 0.9):
+    with progress.stage("Assigning types", 0.5, 1.0):
         rows, means = _assign(checked, model)
-    with progress.stage("Scoring types", 0.9, 1.0):
-        sampled, divergences = sampled_divergences(checked, gamma, band, seed)
-        score = silhouette(divergences, rows["type"].to_numpy()[sampled])
 
     by_meter, stability = commonest_types(rows["type"], rows["rmse"].to_numpy(), k)
     table = _by_falling_size(rows, by_meter)
@@ -135,21 +158,14 @@ def cluster_profiles(
         by_meter=by_meter,
         stability=stability,
         changes=monthly_changes(labels, by_meter),
-        silhouette=score,
         table=table.set_axis(pd.RangeIndex(k, name="type")),
         method=method,
         k=k,
         gamma=gamma,
         band=band,
         seed=seed,
-        of_typical_weeks=_are_typical_weeks(checked),
+        profiles=checked,
     )
-
-
-def _are_typical_weeks(profiles: Profiles) -> bool:
-    rows = profiles.take(np.arange(min(len(profiles.index), 100)))
-    scaled = np.allclose(rows.min(axis=1), 0) and np.allclose(rows.max(axis=1), 1)
-    return profiles.index.names[-1] == "month" and profiles.length == WEEK_HOURS and scaled
 
 
 def _assign(profiles: Profiles, model: Model) -> tuple[pd.DataFrame, np.ndarray]:

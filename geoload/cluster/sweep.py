@@ -39,6 +39,12 @@ def sweep_profiles(
     pandas.DataFrame
         `method`, `k`, `gamma` (NaN except for soft-DTW) and `silhouette`. A setting that asks for
         more types than the profiles can fill comes last, with a silhouette of NaN.
+
+    Examples
+    --------
+    >>> rows = pd.DataFrame(np.eye(3).repeat(2, axis=0).repeat(4, axis=1))
+    >>> sweep_profiles(rows).loc[0, ["k", "silhouette"]].astype(int).tolist()
+    [3, 1]
     """
     band, seed = checked_band(band), checked_whole(seed, "--seed", least=0)
     checked = Profiles.of(profiles)

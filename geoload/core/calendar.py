@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.errors import InputError
+from geoload.core.findings import Finding
 
 # fmt: off
 PEOPLE_PER_CENT = {
@@ -42,7 +43,7 @@ def days_off(times: pd.DatetimeIndex, country: str | None) -> np.ndarray:
     return np.array(off, dtype=bool)[day]
 
 
-def region_note(country: str | None) -> str | None:
+def region_note(country: str | None) -> Finding | None:
     """Name the regions that can be chosen, if `country` has some and names none.
 
     >>> region_note("GB-SCT") is None
@@ -53,9 +54,11 @@ def region_note(country: str | None) -> str | None:
     nation, region = _place(country)
     if region or not _regions(nation):
         return None
-    return (
+    return Finding(
+        "no_region",
         f"Days off are the holidays that most of {nation} keeps; for one region's, give "
-        f"--country one of {_choices(nation)}."
+        f"--country one of {_choices(nation)}.",
+        country=nation,
     )
 
 

@@ -10,6 +10,9 @@ from geoload.core.findings import Finding, plain
 
 COLUMNS = ["meter_id", "stage", "reason", "code", "data"]
 
+COMMERCIAL = Finding("commercial", "marked as commercial")
+NO_READINGS = Finding("no_readings", "no readings")
+
 
 def exclude(stage: str, meter_ids: pd.Index, reason: Finding = None) -> pd.DataFrame:  # type: ignore[assignment]
     """List meters that are left out for one reason."""

@@ -42,9 +42,6 @@ class Readings:
         What reading or cleaning had to decide or skip, in sentences.
     faults
         For meters that were left blank, why their values could not be used.
-    raw
-        For cleaned readings, those that they were made from. A backtest cleans them again, so
-        that nothing after its origin reaches the forecast.
     """
 
     times: pd.DatetimeIndex
@@ -52,7 +49,6 @@ class Readings:
     parts: tuple[Block, ...]
     notes: tuple[str, ...] = ()
     faults: Mapping[str, str] = field(default_factory=dict, kw_only=True)
-    raw: Readings | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_frame(cls, kw: pd.DataFrame) -> Readings:
@@ -103,8 +99,7 @@ class Readings:
     def select(self, meter_ids: Iterable[str]) -> Readings:
         """Keep those of `meter_ids` that are here. Nothing is copied until it is read."""
         wanted = pd.Index(meter_ids, dtype="str")
-        raw = self.raw and self.raw.select(wanted)
-        return replace(self, parts=select(self.parts, wanted), raw=raw)
+        return replace(self, parts=select(self.parts, wanted))
 
     def between(
         self, start: pd.Timestamp | None = None, end: pd.Timestamp | None = None
@@ -112,8 +107,7 @@ class Readings:
         """Keep the intervals that start from `start` up to, but not at, `end`."""
         rows = slice(*(at and int(self.times.searchsorted(at)) for at in (start, end)))
         parts = tuple(part.within(rows) for part in self.parts)
-        raw = self.raw and self.raw.between(start, end)
-        return replace(self, times=self.times[rows], parts=parts, raw=raw)
+        return replace(self, times=self.times[rows], parts=parts)
 
     def without(self, reasons: Mapping[str, Finding]) -> Readings:
         """Leave some meters blank, each with its reason among the `faults`."""

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.errors import InputError, count
+from geoload.core.findings import Finding
 from geoload.forecast.blend import OWN, Shares, model_of
 from geoload.forecast.history import History
 from geoload.forecast.models import catalogue
@@ -23,12 +24,12 @@ LEAST_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class Entrants:
+class Candidates:
     """The `models` that take part, the number of `meters` to test on, and why others do not."""
 
     models: tuple[str, ...]
     meters: int
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
 
     @property
     def fallback(self) -> Shares:
@@ -36,7 +37,9 @@ class Entrants:
         return {"chronos" if "chronos" in self.models else "median-days": 1.0}
 
 
-def entrants_for(history: History, weeks: int, test_meters: int | None, minutes: float) -> Entrants:
+def candidates_for(
+    history: History, weeks: int, test_meters: int | None, minutes: float
+) -> Candidates:
     """Admit the models whose forecasts, tests included, should take at most so many minutes."""
     meters = len(history.readings.meter_ids)
     names, notes, sample = ["median-days"], [], test_meters or TEST_METERS
@@ -45,15 +48,21 @@ def entrants_for(history: History, weeks: int, test_meters: int | None, minutes:
         needed = model_of(name).seconds_per_meter * (meters + weeks * min(meters, tested)) / 60
         if needed > minutes:
             notes.append(
-                f"auto left out {name}, which takes about {count(math.ceil(needed), 'minute')} for "
-                "this many meters. --model-minutes sets the limit."
+                Finding(
+                    "model_too_slow",
+                    f"auto left out {name}, which takes about {count(math.ceil(needed), 'minute')} "
+                    "for this many meters. --model-minutes sets the limit.",
+                    model=name,
+                )
             )
         elif name == "chronos" and (fault := _chronos_fault(history)):
-            notes.append(f"auto left out chronos. {fault}")
+            notes.append(
+                Finding("model_unavailable", f"auto left out chronos. {fault}", model=name)
+            )
         else:
             names.append(name)
             sample = tested
-    return Entrants(tuple(names), sample, tuple(notes))
+    return Candidates(tuple(names), sample, tuple(notes))
 
 
 def _chronos_fault(history: History) -> InputError | None:

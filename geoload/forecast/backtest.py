@@ -9,12 +9,13 @@ import pandas as pd
 
 from geoload.core import progress
 from geoload.core.errors import InputError
+from geoload.core.findings import Finding
 from geoload.core.readings import HOUR, WEEK_HOURS, Readings
 from geoload.forecast.arrays import filled
-from geoload.forecast.auto import Entrants, shares_by
+from geoload.forecast.auto import Candidates, shares_by
 from geoload.forecast.blend import OWN, STRANGERS, Blend, Shares, mix, model_of
-from geoload.forecast.group_forecasts import Totals
-from geoload.forecast.history import History, reasons_against
+from geoload.forecast.group_forecasts import GroupSums
+from geoload.forecast.history import History, is_ready
 from geoload.forecast.interface import Prediction, predict_week
 from geoload.forecast.models.catalogue import AUTO, BASELINES
 from geoload.forecast.scores import SUMS, error_sums, ratios_to_first
@@ -54,14 +55,14 @@ def last_origins(readings: Readings, weeks: int) -> list[pd.Timestamp]:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class HeldOutWeek:
     """One held-out week: the `history` before it, and the `actual` kW of the meters to score."""
 
     history: History
     actual: pd.DataFrame
 
     @classmethod
-    def of(cls, history: History, measured: Readings, meters: int, seed: int) -> "Trial":
+    def of(cls, history: History, measured: Readings, meters: int, seed: int) -> "HeldOutWeek":
         ids = measured.meter_ids
         sample = measured.select(ids[np.random.default_rng(seed).permutation(len(ids))[:meters]])
         week = history.next_week
@@ -69,7 +70,7 @@ class Trial:
         scored = [
             meter
             for block in history.readings.select(actual.dropna(axis=1, how="all").columns).blocks()
-            for meter in block.columns[reasons_against(history, block).isna()]
+            for meter in block.columns[is_ready(history, block)]
         ]
         if not scored:
             raise InputError("No meter has readings both before it and in it.")
@@ -86,14 +87,14 @@ class Trial:
         return pd.DataFrame(np.nansum(errors, axis=2), self.actual.index)
 
     @cached_property
-    def totals(self) -> dict[str, Totals]:
+    def totals(self) -> dict[str, GroupSums]:
         ids = self.actual.index
         groups = {
             level: self.history.groups(level).reindex(ids).dropna() for level in ("type", "zone")
         }
         groups["area"] = pd.Series("all", ids)
         return {
-            level: Totals.calibrate(self.history, group)
+            level: GroupSums.calibrate(self.history, group)
             for level, group in groups.items()
             if len(group)
         }
@@ -125,9 +126,9 @@ class Backtest:
     """Runs a `plan` week by week. `auto` chooses for each week from the weeks before it alone."""
 
     plan: Plan
-    entrants: Entrants
+    candidates: Candidates
     origins: list[pd.Timestamp] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
     _sums: list[pd.DataFrame] = field(default_factory=list)
     _errors: list[pd.Series] = field(default_factory=list)
     _daily: list[dict[str, pd.DataFrame]] = field(default_factory=list)
@@ -144,17 +145,21 @@ class Backtest:
             with progress.stage(label, done / len(origins), (done + 1) / len(origins)):
                 try:
                     with progress.stage(label, 0, 0.2):
-                        trial = Trial.of(
-                            past(origin), measured, self.entrants.meters, self.plan.seed
+                        held_out = HeldOutWeek.of(
+                            past(origin), measured, self.candidates.meters, self.plan.seed
                         )
                 except InputError as error:
                     self.notes.append(
-                        f"The week from {origin:%Y-%m-%d} could not be held out. {error}"
+                        Finding(
+                            "week_not_held_out",
+                            f"The week from {origin:%Y-%m-%d} could not be held out. {error}",
+                            week=origin,
+                        )
                     )
                     continue
                 with progress.stage(label, 0.2, 1):
-                    self._add(trial, scored=len(origins) - done <= self.plan.test_weeks)
-                del trial  # A city's past takes gigabytes of disk.
+                    self._add(held_out, scored=len(origins) - done <= self.plan.test_weeks)
+                del held_out  # A city's past takes gigabytes of disk.
 
     @property
     def weeks_known(self) -> int:
@@ -166,7 +171,7 @@ class Backtest:
         if self.plan.model != AUTO:
             return {self.plan.model: 1.0}
         if not self._errors:
-            return self.entrants.fallback
+            return self.candidates.fallback
         errors = pd.DataFrame(self._errors)
         # In a week without zones, a model and its twin without neighbours are one.
         for name in errors.columns[errors.columns.str.endswith(OWN)]:
@@ -189,36 +194,40 @@ class Backtest:
         }
         return ratios_to_first(daily, self.plan.seed)
 
-    def _add(self, trial: Trial, scored: bool) -> None:
-        plan, names = self.plan, self.entrants.models
+    def _add(self, held_out: HeldOutWeek, scored: bool) -> None:
+        plan, names = self.plan, self.candidates.models
         social = [name for name in names if model_of(name).reads_neighbours]
-        social = social if trial.history.has_neighbours else []
-        candidates = [*names, *(name + OWN for name in social)]
+        social = social if held_out.history.has_neighbours else []
+        variants = [*names, *(name + OWN for name in social)]
         trio = [social[0] + ending for ending in (OWN, "", STRANGERS)] if social and scored else []
-        wanted = [*candidates, *trio, *(BASELINES if scored else ())]
+        wanted = [*variants, *trio, *(BASELINES if scored else ())]
         weeks = self._predict(
-            trial, sorted(set(wanted), key=lambda name: (name in BASELINES, name))
+            held_out, sorted(set(wanted), key=lambda name: (name in BASELINES, name))
         )
         if plan.saved:
-            weeks = {SAVED: trial.predict(plan.saved)} | weeks
+            weeks = {SAVED: held_out.predict(plan.saved)} | weeks
         elif plan.name == AUTO:
             twins = {name + OWN: weeks[name] for name in names}
             weeks = {AUTO: mix(self.shares(), twins | weeks)} | weeks
-            errors = {name: trial.daily_errors(weeks[name]).sum(axis=None) for name in candidates}
+            errors = {name: held_out.daily_errors(weeks[name]).sum(axis=None) for name in variants}
             self._errors.append(pd.Series(errors))
         if scored:
-            self._score(trial, weeks, trio)
+            self._score(held_out, weeks, trio)
 
-    def _score(self, trial: Trial, weeks: dict[str, Prediction], trio: list[str]) -> None:
-        origin = trial.history.readings.end
+    def _score(self, held_out: HeldOutWeek, weeks: dict[str, Prediction], trio: list[str]) -> None:
+        origin = held_out.history.readings.end
         self.origins.append(origin)
-        self._sums += [trial.sums(week).assign(model=n, week=origin) for n, week in weeks.items()]
+        self._sums += [
+            held_out.sums(week).assign(model=n, week=origin) for n, week in weeks.items()
+        ]
         if trio:
-            self._daily.append({name: trial.daily_errors(weeks[name]) for name in trio})
+            self._daily.append({name: held_out.daily_errors(weeks[name]) for name in trio})
 
-    def _predict(self, trial: Trial, names: list[str]) -> dict[str, Prediction]:
+    def _predict(self, held_out: HeldOutWeek, names: list[str]) -> dict[str, Prediction]:
         weeks = {}
         for done, name in enumerate(names):
             with progress.stage(f"Testing {name}", done / len(names), (done + 1) / len(names)):
-                weeks[name] = trial.predict(Blend.fit({name: 1.0}, trial.history, self.plan.seed))
+                weeks[name] = held_out.predict(
+                    Blend.fit({name: 1.0}, held_out.history, self.plan.seed)
+                )
         return weeks

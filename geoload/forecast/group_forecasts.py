@@ -26,7 +26,7 @@ FADING = 0.85
 
 
 @dataclass(frozen=True, eq=False)
-class Totals:
+class GroupSums:
     """Groups with their `names`, the group of each meter, and their intervals' half-widths."""
 
     names: pd.Index

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.calendar import days_off
+from geoload.core.excluded import NO_READINGS
+from geoload.core.findings import Finding
 from geoload.core.readings import HOUR, WEEK_HOURS, Readings, clock
 from geoload.prepare import Account
 from geoload.prepare.service import GONE_AFTER
@@ -18,8 +20,8 @@ RECENT_DAYS = 28
 TRAINING_DAYS = 365 + RECENT_DAYS
 """Days before the origin that a model may learn from."""
 
-TOO_NEW = f"under 24 hours of readings in the last {RECENT_DAYS} days"
-SILENT = f"no reading in the last {GONE_AFTER.days} days"
+TOO_NEW = Finding("too_new", f"under 24 hours of readings in the last {RECENT_DAYS} days")
+SILENT = Finding("silent", f"no reading in the last {GONE_AFTER.days} days")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,11 @@ class History:
     def zones(self) -> pd.Series:
         """The zone in which each meter finds its neighbours, for those that have one."""
         return self.groups("around" if "around" in getattr(self.meters, "columns", ()) else "zone")
+
+    @property
+    def members(self) -> pd.Series:
+        """The zone of each meter that has one, read or not."""
+        return self.groups("zone") if self.meters is None else self.meters["zone"].dropna()
 
     def groups(self, column: str) -> pd.Series:
         """Return a column of `meters`, for the meters that are read and have a value in it."""
@@ -100,7 +107,7 @@ class History:
 
     def last_days(self, days: int) -> Readings:
         """Return the readings that `by_day` needs for so many days, to spare loading the rest."""
-        return replace(self.readings, raw=None).between(self.readings.end - (days + 1) * 24 * HOUR)
+        return self.readings.between(self.readings.end - (days + 1) * 24 * HOUR)
 
     def by_day(self, block: pd.DataFrame, days: int, ahead: int = 0) -> np.ndarray:
         """Lay a block's last days out as (meters, days, 24) on the wall clock.
@@ -138,11 +145,12 @@ class History:
         return pd.date_range(start, periods=(days_before + days_after) * 24, freq="h")
 
 
-def reasons_against(history: History, block: pd.DataFrame) -> pd.Series:
-    """Say why a meter of the block cannot be forecast; null where it can."""
-    known = ~np.isnan(history.by_day(block, RECENT_DAYS))
-    reasons = pd.Series(index=block.columns, dtype="str")
-    reasons[known.sum(axis=(1, 2)) < 24] = TOO_NEW
-    reasons[~known[:, -GONE_AFTER.days :].any(axis=(1, 2))] = SILENT
-    reasons[block.isna().all()] = "no readings"
-    return reasons
+def reasons_against(history: History, block: pd.DataFrame) -> dict[Finding, np.ndarray]:
+    """Mark the meters of a block that cannot be forecast from their recent readings."""
+    known, hours = ~np.isnan(history.by_day(block, RECENT_DAYS)), block.count().to_numpy()
+    few, none = known.sum(axis=(1, 2)) < 24, ~known[:, -GONE_AFTER.days :].any(axis=(1, 2))
+    return {NO_READINGS: hours == 0, SILENT: none | few & (hours >= WEEK_HOURS), TOO_NEW: few}
+
+
+def is_ready(history: History, block: pd.DataFrame) -> np.ndarray:
+    return ~np.any([*reasons_against(history, block).values()], axis=0)

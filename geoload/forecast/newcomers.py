@@ -9,7 +9,7 @@ from geoload.core.ids import is_among, joined
 from geoload.core.readings import HOUR, hour_of_week
 from geoload.forecast.history import RECENT_DAYS, History
 from geoload.forecast.interface import QUANTILES, Prediction
-from geoload.forecast.predictions import ComingWeeks
+from geoload.forecast.predictions import MeterForecasts
 
 MOST_MODELS = 200
 """Meters of the zone that a newcomer is modelled on."""
@@ -21,7 +21,7 @@ TRUST_HOURS = 12
 
 
 def from_zone(
-    history: History, newcomers: pd.Index, others: ComingWeeks
+    history: History, newcomers: pd.Index, others: MeterForecasts
 ) -> Iterator[tuple[pd.Index, Prediction]]:
     """Forecast, block by block, those `newcomers` whose zone has some of the `others`."""
     own = history.zones.reindex(newcomers).dropna()
@@ -33,7 +33,7 @@ def from_zone(
         yield block.columns, Prediction(*np.stack(weeks, axis=1, dtype=np.float32))
 
 
-def _zone_weeks(zones: pd.Series, others: ComingWeeks) -> Iterator[tuple[int, np.ndarray]]:
+def _zone_weeks(zones: pd.Series, others: MeterForecasts) -> Iterator[tuple[int, np.ndarray]]:
     """Yield each zone with the (4, 168) week of one of its meters, picked blind."""
     members = zones[is_among(zones.index, others.meter_ids)]
     by_zone = members.index.groupby(members)

@@ -15,7 +15,7 @@ from geoload.forecast.interface import Prediction
 
 
 @dataclass(frozen=True, eq=False)
-class ComingWeeks:
+class MeterForecasts:
     """In `parts`, a meter's column holds the four weeks of a `Prediction`, one after another."""
 
     parts: tuple[Block, ...]

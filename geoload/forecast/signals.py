@@ -16,11 +16,11 @@ NEIGHBOUR_LIMIT = 5
 SMALLEST_SPREAD = 0.01
 """In units of noise. It keeps a spread safe to divide by."""
 
-OWN_CUES = 15
-"""How many cues come from the meter itself."""
+OWN_SIGNALS = 15
+"""How many signals come from the meter itself."""
 
-ZONE_CUES = 3
-"""How many cues, the last ones, tell how the neighbours have lately been."""
+ZONE_SIGNALS = 3
+"""How many signals, the last ones, tell how the neighbours have lately been."""
 
 
 class Features(NamedTuple):
@@ -30,10 +30,10 @@ class Features(NamedTuple):
     ----------
     days
         (n, 28, features): the past, a day per step.
-    cues
-        (n, 168, cues): ways in which a coming hour might differ from the median of like days.
+    signals
+        (n, 168, signals): ways in which a coming hour might differ from the median of like days.
     context
-        (n, 168, features): what helps to judge the cues, starting with the hour's spread.
+        (n, 168, features): what helps to judge the signals, starting with the hour's spread.
     to_mean
         (n, 168): the correction that gives a first guess of the expected value.
     usual_kw, noise_kw
@@ -41,7 +41,7 @@ class Features(NamedTuple):
     """
 
     days: np.ndarray
-    cues: np.ndarray
+    signals: np.ndarray
     context: np.ndarray
     to_mean: np.ndarray
     usual_kw: np.ndarray
@@ -69,14 +69,14 @@ def describe(meters: Windows, zone: Windows, weather: np.ndarray) -> Features:
     spread = np.hypot(own.spread_kw, unforeseen) / unit
     to_mean = own.like_day_mean(deviation)
     rise = _rise(own, deviation) * spread
-    cues = [
+    signals = [
         to_mean,
         rise,
         coming / unit,
-        *_habit_cues(own, unit),
-        *_recent_cues(mended),
-        *_borrowed_cues(own, zone, unit, scarcity),
-        *_zone_cues(deviation, around),
+        *_habit_signals(own, unit),
+        *_recent_signals(mended),
+        *_borrowed_signals(own, zone, unit, scarcity),
+        *_zone_signals(deviation, around),
     ]
     context = [
         np.maximum(spread, SMALLEST_SPREAD),
@@ -90,7 +90,7 @@ def describe(meters: Windows, zone: Windows, weather: np.ndarray) -> Features:
     ]
     return Features(
         np.arcsinh(np.concatenate(days, axis=2, dtype=np.float32)),
-        _by_hour(cues, len(unit)),
+        _by_hour(signals, len(unit)),
         _by_hour(context, len(unit)),
         (to_mean + rise).reshape(-1, 168),
         (own.median_days + coming).reshape(-1, 168),
@@ -111,12 +111,12 @@ def _without_weather(
 
 
 def _rise(own: Windows, deviation: np.ndarray) -> np.ndarray:
-    """How far the last week lay above the mean of like days. Totals follow the season by it."""
+    """How far the last week lay above the mean of like days. GroupSums follow the season by it."""
     above = (deviation - own.like_days(deviation)[:, :RECENT_DAYS])[:, -7:]
     return filled(above, 0).mean(axis=(1, 2), keepdims=True)
 
 
-def _borrowed_cues(
+def _borrowed_signals(
     own: Windows, zone: Windows, unit: np.ndarray, scarcity: np.ndarray
 ) -> list[np.ndarray]:
     """What neighbours know of the days that the meter missed, and of a habit that noise hides."""
@@ -129,11 +129,11 @@ def _borrowed_cues(
     # The zone's shape counts as far as chance alone could explain how the meter's differs from it.
     jumps = np.diff(own.kw - scale * same_hours.kw, axis=2)
     chance = scarcity * (size_kw(jumps) / size_kw(shape)) ** 2
-    cues = [unseen, shape * chance.clip(max=1)]
-    return [filled(cue / unit, 0).clip(-NEIGHBOUR_LIMIT, NEIGHBOUR_LIMIT) for cue in cues]
+    signals = [unseen, shape * chance.clip(max=1)]
+    return [filled(signal / unit, 0).clip(-NEIGHBOUR_LIMIT, NEIGHBOUR_LIMIT) for signal in signals]
 
 
-def _zone_cues(deviation: np.ndarray, around: np.ndarray) -> list[np.ndarray]:
+def _zone_signals(deviation: np.ndarray, around: np.ndarray) -> list[np.ndarray]:
     """How the neighbours' last hours and days went, as far as the meter cannot see it itself.
 
     A meter whose hours follow one another closely shows its own swings. A jumpy one hides them.
@@ -141,10 +141,10 @@ def _zone_cues(deviation: np.ndarray, around: np.ndarray) -> list[np.ndarray]:
     hours = deviation.reshape(len(deviation), 1, -1)
     steady = _agreement(hours[..., 1:], hours[..., :-1]).clip(0)
     unseen = np.where(np.isnan(deviation), 1, 1 - steady)
-    return _recent_cues(around * unseen)[:ZONE_CUES]
+    return _recent_signals(around * unseen)[:ZONE_SIGNALS]
 
 
-def _recent_cues(deviation: np.ndarray) -> list[np.ndarray]:
+def _recent_signals(deviation: np.ndarray) -> list[np.ndarray]:
     """How the last hours, days and weeks went. Gaps count as usual."""
     known = filled(deviation, 0)
     lately = _lately(known)
@@ -160,7 +160,7 @@ def _recent_cues(deviation: np.ndarray) -> list[np.ndarray]:
     ]
 
 
-def _habit_cues(own: Windows, unit: np.ndarray) -> list[np.ndarray]:
+def _habit_signals(own: Windows, unit: np.ndarray) -> list[np.ndarray]:
     """Other readings of the meter's habits than the median of like days."""
     deviation, usual = own.deviation / unit, own.median_days
     other_kind = filled(own.lay_out(*own.medians[::-1])[:, RECENT_DAYS:], usual)

@@ -24,7 +24,7 @@ THINNED = 0.2
 BATCH = 128
 
 
-class Lessons(NamedTuple):
+class TrainingSet(NamedTuple):
     """Examples' features, the corrections that would have been right, and each hour's weight."""
 
     features: Features
@@ -33,10 +33,10 @@ class Lessons(NamedTuple):
     weeks: float
 
 
-_prepared: WeakKeyDictionary[History, dict[int, Lessons | None]] = WeakKeyDictionary()
+_prepared: WeakKeyDictionary[History, dict[int, TrainingSet | None]] = WeakKeyDictionary()
 
 
-def lessons_from(history: History, seed: int) -> Lessons | None:
+def training_set(history: History, seed: int) -> TrainingSet | None:
     """Return a bounded sample of past origins, the same for every model; None if there is none."""
     by_seed = _prepared.setdefault(history, {})
     if seed not in by_seed:
@@ -45,7 +45,7 @@ def lessons_from(history: History, seed: int) -> Lessons | None:
     return by_seed[seed]
 
 
-def _prepare(history: History, examples: Examples, seed: int) -> Lessons:
+def _prepare(history: History, examples: Examples, seed: int) -> TrainingSet:
     """Describe past origins, some of them with a history cut short or full of gaps."""
     zone_loads = ZoneLoads.gather(history, examples.meter_ids, history.days)
     whole = examples.windows(examples.kw)
@@ -60,7 +60,7 @@ def _prepare(history: History, examples: Examples, seed: int) -> Lessons:
     # An error counts by its share of the meter's size: not more where a window was quiet.
     weights = noise / size_kw(examples.kw)[examples.meter, 0] * ~np.isnan(wanted)
     weeks = len(set(examples.day)) / 7
-    return Lessons(features, np.nan_to_num(wanted), weights / weights.mean(), weeks)
+    return TrainingSet(features, np.nan_to_num(wanted), weights / weights.mean(), weeks)
 
 
 def corrected(history: History, correct: Callable[[Features], np.ndarray]) -> Predictor:

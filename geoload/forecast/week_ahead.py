@@ -4,30 +4,34 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from geoload.core import progress
+from geoload.core.display import Displayed, shown_axes
 from geoload.core.errors import InputError, count
-from geoload.core.excluded import exclude
-from geoload.core.readings import HOUR, WEEK_HOURS, Readings
+from geoload.core.excluded import exclude, exclude_each, exclude_where, first_reasons
+from geoload.core.findings import Finding
+from geoload.core.ids import is_among
+from geoload.core.readings import DAY, HOUR, WEEK_HOURS, Readings
 from geoload.forecast import findings
-from geoload.forecast.auto import TEST_METERS, Entrants, entrants_for
+from geoload.forecast.auto import TEST_METERS, Candidates, candidates_for
 from geoload.forecast.backtest import WEEK, Backtest, Plan, last_origins
 from geoload.forecast.blend import Blend
-from geoload.forecast.group_forecasts import Totals
 from geoload.forecast.history import SILENT, TOO_NEW, History, reasons_against
 from geoload.forecast.interface import Prediction, predict_week
 from geoload.forecast.models.catalogue import AUTO, check_model
 from geoload.forecast.newcomers import from_zone
-from geoload.forecast.predictions import ComingWeeks
+from geoload.forecast.predictions import MeterForecasts
 from geoload.forecast.scores import score_table
 from geoload.forecast.silent_meters import from_estimates
+from geoload.forecast.sums import long_table, zones_and_area
+from geoload.report.words import day, quantity
 
 
-@dataclass(frozen=True, eq=False)
-class Forecast:
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecast(Displayed):
     """The 168 hours after the last reading.
 
     Attributes
@@ -37,7 +41,7 @@ class Forecast:
         quantiles ``kw_p10``, ``kw_p50`` and ``kw_p90``. It is built on first use.
     zones, area
         The same for each ``zone`` and for all meters. Their ``kw`` is the sum of their meters',
-        and in a zone also of its members that the readings lack, if those are many.
+        and of the zones' members that the readings lack, if those are many.
     meter_ids, weeks
         The meters that have a forecast, and their values in blocks.
     scores
@@ -59,7 +63,7 @@ class Forecast:
         What to know before relying on it, in sentences.
     """
 
-    weeks: ComingWeeks
+    weeks: MeterForecasts
     zones: pd.DataFrame
     area: pd.DataFrame
     scores: pd.DataFrame
@@ -71,7 +75,7 @@ class Forecast:
     excluded: pd.DataFrame
     model: str
     blend: Blend
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
 
     @property
     def meter_ids(self) -> pd.Index:
@@ -85,9 +89,25 @@ class Forecast:
         """Yield `meters` a part at a time. A city's has over a hundred million rows."""
         return (self._rows(meter_ids, week) for meter_ids, week in self.weeks)
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the expected load of the area with its interval, and return the matplotlib axes."""
+        area, ax = self.area.set_index("timestamp"), shown_axes(ax)
+        area["kw"].plot(ax=ax, x_compat=True, xlabel="", ylabel="kW")
+        ax.fill_between(area.index, area["kw_p10"], area["kw_p90"], alpha=0.25, linewidth=0)
+        return ax
+
+    def _overview(self) -> tuple[str, dict[str, str | None]]:
+        kw, errors = self.area["kw"], self.scores.set_index("model")["relative_mae"]
+        return f"{count(len(self.meter_ids), 'meter')}, from {day(self.area['timestamp'][0])}", {
+            "energy": quantity(kw.sum(), "Wh"),
+            "peak": quantity(kw.max(), "W"),
+            "model": str(self.blend),
+            "error": f"{errors[self.model]:.2f} of last week's" if len(errors) else "untested",
+        }
+
     def _rows(self, meter_ids: pd.Index, week: Prediction) -> pd.DataFrame:
         times = pd.DatetimeIndex(self.area["timestamp"])
-        return _long_table(pd.CategoricalIndex(meter_ids), times, week)
+        return long_table(pd.CategoricalIndex(meter_ids), times, week)
 
 
 def forecast_week(
@@ -107,48 +127,47 @@ def forecast_week(
     _check(history.readings, plan)
     with progress.stage("Checking the meters", 0, 0.02):
         reasons = _reasons(history)
-    silent = reasons.index[reasons == SILENT].intersection(history.account.current)
-    ready = reasons.index[reasons.isna()]
+    silent, new = (
+        pd.Index(reasons["meter_id"][reasons["code"] == r.code]) for r in (SILENT, TOO_NEW)
+    )
+    silent = silent.intersection(history.account.current)
+    ready = history.readings.meter_ids.difference(reasons["meter_id"])
     tested_at = 0.05 + 0.75 * (plan.test_weeks > 0) * 2000 / max(len(ready), 2000)
     with progress.stage("Testing on past weeks", 0.02, tested_at):
         tested = _backtest(history, past, measured, plan)
     with progress.stage("Training", tested_at, tested_at + 0.12):
         blend = plan.saved or Blend.fit(tested.shares(), history, plan.seed)
     with progress.stage("Forecasting", tested_at + 0.12, 0.98):
-        weeks = _predict(history, blend, ready, silent, reasons.index[reasons == TOO_NEW])
+        weeks = _predict(history, blend, ready, silent, new)
     meter_ids = weeks.meter_ids
     sums = tested.sums()
     of_meters = sums[sums["level"] == "meter"]
-    scores, by_level = score_table(of_meters, []), score_table(sums, ["level"])
-    reasons = reasons.drop(meter_ids)
-    notes = [
-        *findings.on_the_test(tested, scores, len(measured.meter_ids)),
-        *findings.on_the_sums(tested, by_level),
+    by_level = score_table(sums, ["level"])
+    by_zone, area, on_totals = zones_and_area(history, weeks)
+    notes = (
+        *findings.on_the_test(tested, len(measured.meter_ids)),
+        *findings.on_the_scores(plan.name, by_level),
         *findings.on_the_choice(tested, blend, history),
         *findings.on_the_weather(history, blend, tested),
-    ]
-    if len(silent):
-        notes.append(
-            f"The last readings of {count(len(silent), 'meter')} are lost. Their forecast rests on "
-            "their earlier habits and on how the others have changed since."
-        )
-    if newcomers := len(meter_ids) - len(ready) - len(silent):
-        notes.append(f"Forecast from its zone, with under a day read: {count(newcomers, 'meter')}.")
-    by_zone, area, on_totals = _totals(history, weeks)
+        *findings.on_the_meters(len(silent), len(meter_ids) - len(ready) - len(silent)),
+        *on_totals,
+    )
     return Forecast(
         weeks=weeks,
         zones=by_zone,
         area=area,
-        scores=scores,
+        scores=score_table(of_meters, []),
         scores_by_week=score_table(of_meters, ["week"]),
         scores_by_level=by_level,
         scores_in_detail=score_table(sums, ["level", "id"]),
         company=tested.company(),
         origins=tuple(tested.origins),
-        excluded=exclude("forecast", reasons),
+        excluded=reasons[~is_among(pd.Index(reasons["meter_id"]), meter_ids)].reset_index(
+            drop=True
+        ),
         model=plan.name,
         blend=blend,
-        notes=(*notes, *on_totals),
+        notes=notes,
     )
 
 
@@ -161,9 +180,9 @@ def _backtest(
         learnt_until = plan.learnt_until.tz_localize(None)
         origins = [origin for origin in origins if origin.tz_localize(None) >= learnt_until]
     if chooses:
-        entrants = entrants_for(history, len(origins), plan.test_meters, plan.model_minutes)
+        candidates = candidates_for(history, len(origins), plan.test_meters, plan.model_minutes)
     else:
-        entrants = Entrants(
+        candidates = Candidates(
             () if plan.saved else (plan.model,), plan.test_meters or TEST_METERS, ()
         )
 
@@ -172,7 +191,7 @@ def _backtest(
         weather = _weather_as_far(history, origin)
         return replace(history, readings=then.readings, meters=then.meters, weather=weather)
 
-    tested = Backtest(plan, entrants)
+    tested = Backtest(plan, candidates)
     tested.run(known_at, measured, origins)
     return tested
 
@@ -188,13 +207,13 @@ def _weather_as_far(history: History, origin: pd.Timestamp) -> pd.DataFrame | No
 
 def _predict(
     history: History, blend: Blend, ready: pd.Index, silent: pd.Index, new: pd.Index
-) -> ComingWeeks:
+) -> MeterForecasts:
     readings = history.readings.select(ready)
     predict = partial(predict_week, history, blend.predictor(history))
     ids = (part.meter_ids for part in readings.parts)
-    weeks = ComingWeeks.keep(zip(ids, readings.map(predict, "Forecasting"), strict=True))
+    weeks = MeterForecasts.keep(zip(ids, readings.map(predict, "Forecasting"), strict=True))
     others = chain(from_estimates(history, silent, blend), from_zone(history, new, weeks))
-    return ComingWeeks(weeks.parts + ComingWeeks.keep(others).parts)
+    return MeterForecasts(weeks.parts + MeterForecasts.keep(others).parts)
 
 
 def _check(readings: Readings, plan: Plan) -> None:
@@ -213,72 +232,26 @@ def _check(readings: Readings, plan: Plan) -> None:
         )
 
 
-def _zoned(history: History) -> pd.Index:
-    if history.meters is None:
-        return history.readings.meter_ids[:0]
-    return history.meters["zone"].dropna().index
-
-
-def _reasons(history: History) -> pd.Series:
-    blocks = history.readings.map(partial(reasons_against, history), "Checking the meters")
-    reasons = pd.concat(blocks)
-    account = history.account
-    ended = reasons.index[reasons.isna()].difference(account.current)
-    last_day = history.readings.select(ended).between(account.period[1] - 24 * HOUR).to_frame()
-    reasons[last_day.columns[last_day.isna().all()]] = "it stopped as a new id began"
-    reasons.update(pd.Series(history.readings.faults, dtype="str"))
-    if reasons.notna().all():
-        raise InputError(
-            f"No meter can be forecast from {history.readings.end:%Y-%m-%d %H:%M}, where the "
-            f"readings end: {reasons.mode()[0]}. Add newer readings, or remove stray late stamps."
-        )
-    unread = _zoned(history).difference(reasons.index)
-    return pd.concat([reasons, pd.Series("not in the readings", unread, dtype="str")])
-
-
-def _totals(history: History, weeks: ComingWeeks) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """Return the forecast of the zones and of the area, and what they hold and lack."""
-    account, notes = history.account, []
-    counted = weeks.meter_ids.intersection(account.current, sort=False)
-    members = pd.Series() if history.meters is None else history.meters["zone"].dropna()
-    zones = history.groups("zone").reindex(counted).dropna().rename("zone")
-    by_zone = _total(history, zones, weeks)
-    area = _total(history, pd.Series(0, counted, name="area"), weeks).drop(columns="area")
-    outside_kwh, lacking = area["kw"].sum() - by_zone["kw"].sum(), len(members) - len(zones)
-    if len(zones) and (factor := account.for_unread(members)).max() > 1:
-        by_zone[list(Prediction._fields)] *= by_zone["zone"].map(factor).to_numpy(float)[:, None]
-        unread = len(members.index.difference(account.service.index))
-        notes.append(f"In the zones' sums, {count(unread, 'unread meter')} count as the average.")
-        lacking -= unread
-    if lacking:
-        notes.append(f"The zones' sums leave out {count(lacking, 'meter')} without a forecast.")
-    if len(zones) and (outside := len(counted) - len(zones)):
-        notes.append(
-            f"The area's total includes {outside_kwh:z,.0f} kWh of {count(outside, 'meter')} in no "
-            "zone's sum. A new meter joins its zone when the zones are next drawn."
-        )
-    if twice := len(weeks.meter_ids) - len(counted):
-        notes.append(
-            f"The map lacks {count(twice, 'meter')} that began as one on the map stopped. The "
-            "sums count the old id in its place; add the new ids to the map."
-        )
-    return by_zone, area, notes
-
-
-def _total(history: History, groups: pd.Series, weeks: ComingWeeks) -> pd.DataFrame:
-    if groups.empty:
-        nothing = Prediction(*np.empty((4, 0, WEEK_HOURS)))
-        return _long_table(pd.Index([], dtype=int, name=groups.name), history.next_week, nothing)
-    totals = Totals.calibrate(history, groups)
-    summed = totals.around(totals.add_up((meter_ids, week.kw) for meter_ids, week in weeks))
-    return _long_table(totals.names, history.next_week, summed)
-
-
-def _long_table(keys: pd.Index, times: pd.DatetimeIndex, week: Prediction) -> pd.DataFrame:
-    labels = {
-        keys.name: keys.repeat(WEEK_HOURS),
-        "timestamp": times[np.tile(np.arange(WEEK_HOURS, dtype=np.uint8), len(keys))],
-    }
-    return pd.DataFrame(
-        labels | {name: kw.ravel() for name, kw in week._asdict().items()}, copy=False
+def _reasons(history: History) -> pd.DataFrame:
+    """List the meters that cannot be forecast from their own recent readings."""
+    readings, account = history.readings, history.account
+    checked = readings.map(partial(_block_reasons, history), "Checking the meters")
+    reasons = first_reasons(exclude_each("forecast", readings.faults), *checked)
+    ended = readings.meter_ids.difference(account.current).difference(reasons["meter_id"])
+    last_day = readings.select(ended).between(account.period[1] - DAY).to_frame()
+    swapped = Finding("replaced", "it stopped as a new id began")
+    reasons = first_reasons(
+        reasons, exclude_where("forecast", ended, {swapped: last_day.isna().all()})
     )
+    if len(reasons) == len(readings.meter_ids):
+        raise InputError(
+            f"No meter can be forecast from {readings.end:%Y-%m-%d %H:%M}, where the readings "
+            f"end: {reasons['reason'].mode()[0]}. Add newer readings, or remove stray late stamps."
+        )
+    unread = history.members.index.difference(readings.meter_ids)
+    lacking = exclude("forecast", unread, Finding("not_in_readings", "not in the readings"))
+    return first_reasons(reasons, lacking)
+
+
+def _block_reasons(history: History, block: pd.DataFrame) -> pd.DataFrame:
+    return exclude_where("forecast", block.columns, reasons_against(history, block))

@@ -13,7 +13,7 @@ from geoload import io
 from geoload.core import progress
 from geoload.core.crs import timezone_at
 from geoload.core.errors import InputError, count
-from geoload.core.excluded import exclude, first_reasons
+from geoload.core.excluded import exclude, exclude_each, first_reasons
 from geoload.core.findings import Finding
 from geoload.core.readings import Readings
 from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
@@ -22,7 +22,7 @@ from geoload.io.results import cache, cache_entry
 from geoload.jobs.options import several
 from geoload.jobs.read_as import ReadAs, local_name
 from geoload.jobs.shared_options import Reading, WithReadings
-from geoload.prepare import Repaired, repair
+from geoload.prepare import Cleaned, Repaired, repair
 from geoload.prepare.crowds import is_crowd
 from geoload.prepare.swaps import find_swaps, join_swaps, lives
 
@@ -53,11 +53,9 @@ class Loaded:
             }
             if not inputs or not (entry := _keep("cleaned", inputs, parts)):
                 return replace(made, placed=self.placed)
-        filled, measured = (
-            cache_entry.readings(entry, "filled", self.raw),
-            cache_entry.readings(entry, "measured"),
-        )
-        return Repaired(filled, measured, cache_entry.table(entry, "repairs"), placed=self.placed)
+        filled, measured = (cache_entry.readings(entry, name) for name in ("filled", "measured"))
+        repairs = cache_entry.table(entry, "repairs")
+        return Repaired(self.raw, filled, measured, repairs, placed=self.placed)
 
 
 def load(
@@ -89,8 +87,10 @@ def load(
             timezone, source = local_name(timezone_at(meters.geometry)), "the meters' places"
     moved = None
     if stamps and timezone and timezone != str(stamps):
-        note = (
-            f"Stamps in {stamps} are shown on the clock of {timezone}, which is that of {source}."
+        note = Finding(
+            "local_clock",
+            f"Stamps in {stamps} are shown on the clock of {timezone}, which is that of {source}.",
+            timezone=timezone,
         )
         notes = (*(one for one in raw.notes if one != IN_UTC), note)
         raw, moved = replace(raw.in_zone(ZoneInfo(timezone)), notes=notes), _name(stamps)
@@ -126,8 +126,8 @@ def _name(zone: tzinfo) -> str | None:
 def _read(settings: WithReadings) -> tuple[Readings, cache.Inputs | None]:
     """Return the readings, and what names them in the cache if work on them may be kept."""
     first, *others = settings.sources
-    if isinstance(first, Readings) and not others:
-        return first.raw or first, None
+    if isinstance(first, Readings | Cleaned) and not others:
+        return first.raw if isinstance(first, Cleaned) else first, None
     options = settings.part(Reading)
     inputs = cache.identify(settings.sources, options)
     if inputs and (entry := cache.find("read", inputs)):
@@ -165,9 +165,17 @@ def unmatched(read: pd.Index, mapped: pd.Index) -> pd.DataFrame:
             f"None of the {count(len(read), 'meter id')} in the readings is in the meter layer "
             f'("{one}" against "{other}"). {remedy}'
         )
-    no_place = "not in the meter layer" + (', which has "' + near_read + '"').fillna("")
-    no_readings = "not in the readings" + (', which have "' + near_mapped + '"').fillna("")
-    return first_reasons(exclude("matching", no_place), exclude("matching", no_readings))
+    tables = []
+    for near, code, words in (
+        (near_read, "not_on_map", "not in the meter layer, which has"),
+        (near_mapped, "not_in_readings", "not in the readings, which have"),
+    ):
+        alike = {
+            id: Finding(code, f'{words} "{like}"', like=like) for id, like in near.dropna().items()
+        }
+        plain = Finding(code, words.partition(",")[0])
+        tables += [exclude_each("matching", alike), exclude("matching", near.index, plain)]
+    return first_reasons(*tables)
 
 
 def _lookalikes(ids: pd.Index, others: pd.Index) -> pd.Series:

@@ -84,7 +84,13 @@ class KnownZones:
         assert self.recipe is not None
         meters = self.meters.assign(commercial=self.meters.get("commercial", False))
         return draw_zones(
-            repaired, meters, [self.barriers], self.recipe, test_zones=False, **self.neighbours
+            repaired,
+            meters,
+            [self.barriers],
+            self.recipe,
+            holdout=False,
+            test_zones=False,
+            **self.neighbours,
         )
 
     def before(self, repaired: Repaired) -> gpd.GeoDataFrame | None:

@@ -17,6 +17,7 @@ from geoload.io.parse import names
 from geoload.io.readings.reader import choose_readers
 from geoload.io.readings.reading_options import ReadingOptions
 from geoload.jobs.shared_options import Reading, WithReadings
+from geoload.prepare import Cleaned
 
 S = TypeVar("S", bound=WithReadings)
 MARKED_BYTES, MARKED_ROWS = 2**20, 1000
@@ -61,7 +62,7 @@ class ReadAs:
         given = _set(settings.part(Reading))
         self._check_clock(given.get("timezone"))
         left_out = {name: value for name, value in self.options.items() if name not in given}
-        if not left_out or isinstance(settings.sources[0], Readings):
+        if not left_out or isinstance(settings.sources[0], Readings | Cleaned):
             return settings
         if all({*known_by} & {*self.marks} for known_by in _sources(settings.sources)):
             return replace(settings, **left_out)

@@ -42,6 +42,20 @@ def method_takes(
     return lambda method: _described(method, settings, own)
 
 
+def extends(source: Callable[P, Any]) -> Callable[[Callable[..., R]], Callable[P, R]]:
+    """Show the parameters and the docstring of `source` for a function that passes them on."""
+
+    def decorate(function: Any) -> Callable[P, R]:
+        returned = function.__annotations__["return"]
+        function.__signature__ = inspect.signature(source).replace(return_annotation=returned)
+        function.__doc__ = (source.__doc__ or "").replace(
+            f"{source.__name__}(", f"{function.__name__}("
+        )
+        return function
+
+    return decorate
+
+
 def _described(function: Any, settings: Any, first: list[inspect.Parameter]) -> Any:
     parameters = inspect.signature(settings).parameters
     returned = function.__annotations__["return"]

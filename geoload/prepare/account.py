@@ -43,7 +43,7 @@ class Account:
         ids = readings.meter_ids
         service = find_service(readings, ids[:0] if placed is None else placed)
         period = (service["start"].min(), service["end"].max()) if len(service) else ()
-        counted = replace(readings, raw=None).select(service.index).between(*period)
+        counted = readings.select(service.index).between(*period)
         return cls(counted, service, common_swing(readings))
 
     @cached_property

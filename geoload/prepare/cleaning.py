@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from geoload.core.blocks import BlockStore
-from geoload.core.errors import InputError
-from geoload.core.excluded import exclude
+from geoload.core.display import Displayed
+from geoload.core.errors import InputError, count
+from geoload.core.excluded import NO_READINGS, exclude_each, exclude_where, first_reasons
+from geoload.core.findings import Finding
 from geoload.core.ids import is_among
 from geoload.core.readings import HOUR, Readings
 from geoload.prepare.account import Account
@@ -28,6 +31,8 @@ class Repaired:
 
     Attributes
     ----------
+    raw
+        The readings as they came. A backtest cleans their earlier part by itself.
     readings
         Hourly kW without outliers and dark spells, and with short gaps filled. Others stay NaN.
     measured
@@ -39,6 +44,7 @@ class Repaired:
         The meters that a map locates, if there is one.
     """
 
+    raw: Readings
     readings: Readings
     measured: Readings
     repairs: pd.DataFrame
@@ -60,11 +66,22 @@ class Repaired:
         return pd.Index(self.suspects.query("kind == 'outsized'")["meter_id"], dtype="str")
 
 
-@dataclass(frozen=True, eq=False)
-class Cleaned(Repaired):
+@dataclass(frozen=True, eq=False, repr=False)
+class Cleaned(Displayed, Repaired):
     """Hourly load of the meters that have a typical week. `excluded` explains each other one."""
 
     excluded: pd.DataFrame
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the cleaned readings."""
+        return self.readings.plot(ax)
+
+    def _overview(self) -> tuple[str, dict[str, str | None]]:
+        rows = {name: count(number, "interval") for name, number in self.repairs.sum().items()}
+        return (
+            f"{count(len(self.readings.meter_ids), 'meter')}, and {len(self.excluded):,} excluded",
+            {**rows},
+        )
 
 
 def clean(readings: Readings, min_months: int = 0) -> Cleaned:
@@ -77,6 +94,19 @@ def clean(readings: Readings, min_months: int = 0) -> Cleaned:
     min_months
         Complete months that a meter needs per twelve months of the data; shorter data needs the
         same share. The paper asks for 10. With 0, one typical week is enough.
+
+    Returns
+    -------
+    Cleaned
+        The hourly `readings` in kW, the `repairs` per meter, and the `excluded` meters.
+
+    Examples
+    --------
+    >>> from geoload.sample import sample_street
+    >>> kw = sample_street()[0].to_frame()
+    >>> kw.iloc[100, 0] = 99_999
+    >>> clean(Readings.from_frame(kw)).repairs.loc["00", ["outliers", "interpolated"]].tolist()
+    [1, 1]
     """
     return screen(repair(readings), min_months)
 
@@ -86,16 +116,13 @@ def screen(repaired: Repaired, min_months: int = 0) -> Cleaned:
     if not 0 <= min_months <= 12:
         raise InputError(f"--min-months is {min_months}, but counts months a year: 0 to 12.")
     judge = partial(_reasons, min_months=min_months)
-    reasons = pd.concat(repaired.readings.map(judge, "Checking each meter"))
-    reasons.update(pd.Series(repaired.readings.faults, dtype="str"))
-    kept = reasons.index[reasons.isna()]
-    return Cleaned(
-        readings=repaired.readings.select(kept),
-        measured=repaired.measured.select(kept),
-        repairs=repaired.repairs,
-        placed=repaired.placed,
-        excluded=exclude("cleaning", reasons),
+    faults = exclude_each("cleaning", repaired.readings.faults)
+    excluded = first_reasons(faults, *repaired.readings.map(judge, "Checking each meter"))
+    kept = repaired.readings.meter_ids.difference(excluded["meter_id"])
+    raw, hourly, measured = (
+        one.select(kept) for one in (repaired.raw, repaired.readings, repaired.measured)
     )
+    return Cleaned(raw, hourly, measured, repaired.repairs, excluded, placed=repaired.placed)
 
 
 def repair(readings: Readings, scored: bool = True) -> Repaired:
@@ -113,9 +140,9 @@ def repair(readings: Readings, scored: bool = True) -> Repaired:
         measured += [store.keep(as_measured)] if scored else []
         repairs.append(counts)
     hours = hours_of(readings.times)
-    raw = readings.raw or readings
     return Repaired(
-        Readings(hours, HOUR, tuple(filled), readings.notes, faults=readings.faults, raw=raw),
+        readings,
+        Readings(hours, HOUR, tuple(filled), readings.notes, faults=readings.faults),
         Readings(hours, HOUR, tuple(measured)),
         pd.concat(repairs),
     )
@@ -125,7 +152,7 @@ def mend(readings: Readings) -> Readings:
     """Remove outliers and fill short gaps, but keep the readings' own step. Every meter stays."""
     mend_block = partial(_mend_block, per_hour=HOUR // readings.step, onsets=dark_onsets(readings))
     blocks = readings.map(mend_block, "Cleaning readings")
-    return replace(readings, parts=BlockStore().keep_all(blocks), raw=readings.raw or readings)
+    return replace(readings, parts=BlockStore().keep_all(blocks))
 
 
 def _mend_block(block: pd.DataFrame, per_hour: int, onsets: np.ndarray) -> pd.DataFrame:
@@ -153,19 +180,19 @@ def _repair_block(
     return table(hourly.T), table(measured.T), pd.DataFrame(counts, index=block.columns)
 
 
-def _reasons(hourly: pd.DataFrame, min_months: int) -> pd.Series:
-    """Say why each meter of a block has no usable typical week; null where it has one."""
+def _reasons(hourly: pd.DataFrame, min_months: int) -> pd.DataFrame:
+    """List the meters of a block that have no usable typical week."""
     weeks = mean_weeks(hourly)
     with_week = weeks.index.get_level_values("meter_id")
     kw = hourly.to_numpy()
     highest, lowest = np.fmax.reduce(kw), np.fmin.reduce(kw)
     checks = {
-        "no readings": np.isnan(highest),
-        "all readings are zero": (highest == 0) & (lowest == 0),
-        "too short a history: no month has readings for a whole week": ~is_among(
-            hourly.columns, with_week
-        ),
-        "constant load, which has no weekly shape": ~is_among(
+        NO_READINGS: np.isnan(highest),
+        Finding("all_zero", "all readings are zero"): (highest == 0) & (lowest == 0),
+        Finding(
+            "short_history", "too short a history: no month has readings for a whole week"
+        ): ~is_among(hourly.columns, with_week),
+        Finding("constant_load", "constant load, which has no weekly shape"): ~is_among(
             hourly.columns, with_week[~is_flat(weeks)]
         ),
     }
@@ -173,6 +200,11 @@ def _reasons(hourly: pd.DataFrame, min_months: int) -> pd.Series:
         known = hourly.notna().groupby(months_of(hourly.index)).mean()
         needed = max(1, min_months * len(known) // 12)
         too_few = (known >= COMPLETE_MONTH).sum().to_numpy() < needed
-        checks[f"too few complete months: {needed} of {len(known)} needed"] = too_few
-    reasons = np.select(list(checks.values()), list(checks), "")
-    return pd.Series(reasons, index=hourly.columns, dtype="str").where(reasons != "")
+        checks[
+            Finding(
+                "too_few_months",
+                f"too few complete months: {needed} of {len(known)} needed",
+                needed=needed,
+            )
+        ] = too_few
+    return exclude_where("cleaning", hourly.columns, checks)

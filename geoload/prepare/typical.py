@@ -30,6 +30,12 @@ def typical_weeks(readings: Readings, scale: bool = True) -> pd.DataFrame:
     -------
     A row per (meter_id, month) and 168 columns, from Monday 00:00. A month in which a meter has
     no readings for a whole week has no row.
+
+    Examples
+    --------
+    >>> from geoload.sample import sample_street
+    >>> typical_weeks(sample_street()[0]).shape
+    (40, 168)
     """
     return pd.concat(weeks_by_block(readings, scale))
 

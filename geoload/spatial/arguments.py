@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.errors import InputError, some
+from geoload.core.readings import Readings
+from geoload.prepare import Account
 from geoload.spatial.limits import Limits
 from geoload.spatial.rules import RULES, Rule
 
@@ -44,6 +46,20 @@ def checked_rule(
         )
     limits = Limits(max_meters or np.inf, max_peak_kw or np.inf)
     return Rule(name, min_meters, n_zones, limits=limits)
+
+
+def peaks_of(readings: Readings | None, ids: pd.Index) -> Peaks:
+    """Return what measures the highest hourly load of groups of these meters."""
+    if readings is None:
+        raise InputError("max_peak_kw needs the meters' load. Pass readings to find_zones.")
+    by_meter(readings.meter_ids.to_series(), ids, "readings")  # Refuses strangers.
+    account = Account.of(readings)
+
+    def peaks_kw(groups: pd.Series) -> pd.Series:
+        loads = account.loads(groups.set_axis(groups.index.astype("str")))
+        return pd.concat(kw.resample("h").mean().max() for kw in loads)
+
+    return peaks_kw
 
 
 def meter_column(meters: gpd.GeoDataFrame, name: str, flag: str) -> pd.Series:

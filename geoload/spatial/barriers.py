@@ -12,6 +12,7 @@ import shapely
 from pyproj import CRS
 
 from geoload.core.errors import InputError, count
+from geoload.core.findings import Finding
 from geoload.spatial.plane import STRAIGHT_M, Plane
 from geoload.spatial.sites import site_size_m
 
@@ -37,7 +38,7 @@ class Barriers:
     layers: np.ndarray
     walls: shapely.Geometry
     wall_m: float
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
 
     @classmethod
     def from_layers(
@@ -90,7 +91,7 @@ class Barriers:
 
 def shapes_around(
     layer: Layer, name: str, plane: Plane, xy_m: np.ndarray
-) -> tuple[np.ndarray, list[str]]:
+) -> tuple[np.ndarray, list[Finding]]:
     """Return a layer's valid lines and polygons in the plane, and notes on what was changed."""
     if not isinstance(layer, Layer):
         raise InputError(f"{name} is not a GeoDataFrame or GeoSeries. Read it with GeoPandas.")
@@ -100,23 +101,36 @@ def shapes_around(
     area = shapely.box(*(low - margin_m), *(high + margin_m))
     given = _single_parts(layer.geometry.to_numpy()) if len(layer) else np.empty(0)
     if not len(given):
-        return np.empty(0, dtype=object), [f"{name} is empty."]
+        return np.empty(0, dtype=object), [Finding("barrier_empty", f"{name} is empty.")]
     shapes = shapely.force_2d(given[shapely.get_dimensions(given) > 0])
     _check(shapes, layer.crs, name, plane, area)
     notes = []
     if points := len(given) - len(shapes):
-        notes.append(f"{name}: ignored {count(points, 'point')}, since a point parts nothing.")
+        notes.append(
+            Finding(
+                "barrier_points",
+                f"{name}: ignored {count(points, 'point')}, since a point parts nothing.",
+                points=points,
+            )
+        )
     # Cut first: the far side of a continent has no place in a local CRS.
     window = _window(area, plane, layer.crs)
     shapes = shapes[shapely.intersects(shapely.envelope(shapes), window)]
     if (invalid := ~shapely.is_valid(shapes)).any():
-        notes.append(f"{name}: repaired {count(int(invalid.sum()), 'invalid shape')}.")
+        notes.append(
+            Finding(
+                "barrier_repaired",
+                f"{name}: repaired {count(int(invalid.sum()), 'invalid shape')}.",
+            )
+        )
     shapes = _cut(shapes, window)
     step = window.length / area.length * STRAIGHT_M
     moved = gpd.GeoSeries(shapely.segmentize(shapes, step), crs=layer.crs).to_crs(plane.crs)
     shapes = _cut(shapely.transform(moved.to_numpy(), plane.to_metres), area)
     if not len(shapes):
-        notes.append(f"{name} has nothing near the meters, so it parts no zones.")
+        notes.append(
+            Finding("barrier_far", f"{name} has nothing near the meters, so it parts no zones.")
+        )
     return shapes, notes
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from geoload.core import progress
 from geoload.core.errors import InputError, count, some
+from geoload.core.findings import Finding
 from geoload.spatial.arguments import Peaks
 from geoload.spatial.feeders import Grid
 from geoload.spatial.graph import Graph
@@ -16,7 +17,7 @@ from geoload.spatial.holdout import fit_zones, holdout_scores, no_holdout
 from geoload.spatial.layout import Ground, Layout
 from geoload.spatial.limits import Limits, renumbered
 from geoload.spatial.permutation import Structure, zone_p_values
-from geoload.spatial.rules import RULES, Rule
+from geoload.spatial.rules import Rule
 from geoload.spatial.spopt_rules import MAX_SITES, check_size
 
 MOST_TESTED_SITES = 100_000
@@ -39,7 +40,7 @@ class Drawing:
 
     zone: np.ndarray
     site: np.ndarray
-    reasons: np.ndarray
+    dropped: dict[Finding, np.ndarray]
     edges: np.ndarray = field(default_factory=lambda: np.empty((0, 2), dtype=int))
     types: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
     p_values: np.ndarray | float = np.nan
@@ -57,19 +58,22 @@ def draw(
     rule: Rule,
     *,
     test_zones: bool | None,
-    compare_rules: bool,
+    scored: list[str],
     seed: int,
 ) -> Drawing:
-    """Draw and test zones for the meters that have a type's code."""
+    """Draw and test zones for the meters that have a type's code.
+
+    `scored` names the rules to try on held-out sites.
+    """
     codes = customers.codes
     homes, site = codes >= 0, np.full(len(codes), -1)
     if not homes.any():
         _check_zone_count(0, rule)
-        return Drawing(site, site, np.full(len(codes), None))
+        return Drawing(site, site, {})
     layout = Layout.build(ground, homes | customers.shops, homes)
     site[homes] = layout.mesh.site[homes[homes | customers.shops]]
-    layout, reasons = grid.relink(layout, site)
-    site[pd.notna(reasons)] = -1
+    layout, dropped = grid.relink(layout, site)
+    site[np.any([*dropped.values()], axis=0)] = -1
     graph, homes = layout.graph, site >= 0
     check_size(rule.name, int(np.count_nonzero(graph.meters)))
     if customers.peaks_kw:
@@ -86,13 +90,13 @@ def draw(
     if rule.limits:
         left = large & (fit.zone < 0)
         _check_sites(graph, left, rule.limits, pd.Series(customers.ids[homes], site[homes]))
-        reasons[homes & left[site]] = unfitted(rule)
+        dropped[_unfitted(rule)] = homes & left[site]
     _check_zone_count(len(fit.types), rule, graph, shares)
-    drawing = Drawing(zone, site, reasons, graph.edges, structure=fit.structure)
+    drawing = Drawing(zone, site, dropped, graph.edges, structure=fit.structure)
     if not len(fit.types):
         return drawing
     tested, sites_m, rule = graph.among(large), layout.mesh.sites_m[large], rule.among(large)
-    rules = _all_rules(rule, len(tested)) if compare_rules else [rule]
+    rules = [replace(rule, name=n) for n in scored if len(tested) <= MAX_SITES.get(n, np.inf)]
     holdout = holdout_scores(tested, counts[large], sites_m, rules, rule.name, for_holdout)
     progress.report("Outlining zones", 0.4)
     links, link_zones = layout.links(fit.zone)
@@ -107,18 +111,17 @@ def draw(
     return replace(drawing, links=links, link_zones=link_zones)
 
 
-def unfitted(rule: Rule) -> str:
+def _unfitted(rule: Rule) -> Finding:
     """Word the reason of a meter that the limits leave over."""
     zone = "run of one type" if rule.name == "strict" else "zone"
-    return f"no {zone} was found for it within --min-meters {rule.min_meters} and {rule.limits}"
+    return Finding(
+        "beyond_limits",
+        f"no {zone} was found for it within --min-meters {rule.min_meters} and {rule.limits}",
+    )
 
 
 def cross_count(rows: np.ndarray, columns: np.ndarray, height: int, width: int) -> np.ndarray:
     return np.bincount(rows * width + columns, minlength=height * width).reshape(height, width)
-
-
-def _all_rules(rule: Rule, sites: int) -> list[Rule]:
-    return [replace(rule, name=name) for name in RULES if sites <= MAX_SITES.get(name, sites)]
 
 
 def _site_peaks(peaks_kw: Peaks, ids: pd.Index, site: np.ndarray, group: np.ndarray) -> np.ndarray:

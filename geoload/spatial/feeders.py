@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from geoload.core.findings import Finding
 from geoload.spatial.graph import Graph, distinct_pairs
 from geoload.spatial.layout import Layout
 from geoload.spatial.network import REACH_M, Network
 
-NO_GROUP = "its value for --within is empty"
-OTHER_GROUP = "most meters at its site have another value for --within"
-OFF_NETWORK = f"no line of the network is within {REACH_M:.0f} m, on its side of the barriers"
+NO_GROUP = Finding("no_group", "its value for --within is empty")
+OTHER_GROUP = Finding("other_group", "most meters at its site have another value for --within")
+OFF_NETWORK = Finding(
+    "off_network", f"no line of the network is within {REACH_M:.0f} m, on its side of the barriers"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +27,8 @@ class Grid:
     network: Network | None = None
     pairs: np.ndarray | None = None
 
-    def relink(self, layout: Layout, site: np.ndarray) -> tuple[Layout, np.ndarray]:
-        """Return the layout with the grid's neighbours, and why a meter drops out, or None.
+    def relink(self, layout: Layout, site: np.ndarray) -> tuple[Layout, dict[Finding, np.ndarray]]:
+        """Return the layout with the grid's neighbours, and the meters that drop out, by reason.
 
         `site` is -1 for the meters that may not be zoned.
         """
@@ -40,15 +43,16 @@ class Grid:
             group[winners["site"]] = winners["group"]
         else:
             group[site[homes]] = 0
-        reasons = np.where(homes & (self.group != group[site]), OTHER_GROUP, np.array(None))
+        outvoted, off = homes & (self.group != group[site]), np.zeros_like(homes)
         if self.network:
             line = np.full(len(sites_m), -1)
             line[group >= 0] = self.network.nearest_lines(sites_m[group >= 0])
-            reasons[homes & (line[site] < 0)] = OFF_NETWORK
+            off = homes & (line[site] < 0)
             edges = self.network.edges(sites_m, line, group)
         if self.pairs is not None:
             edges = distinct_pairs(site[self.pairs[homes[self.pairs].all(axis=1)]])
         if self.network or self.pairs is not None:
             edges = edges[~layout.ground.barriers.block(sites_m, edges)]
-        meters = np.bincount(site[homes & pd.isna(reasons)], minlength=len(sites_m))
-        return replace(layout, graph=Graph(meters, edges).within(group)), reasons
+        meters = np.bincount(site[homes & ~outvoted & ~off], minlength=len(sites_m))
+        dropped = {OFF_NETWORK: off, OTHER_GROUP: outvoted}
+        return replace(layout, graph=Graph(meters, edges).within(group)), dropped

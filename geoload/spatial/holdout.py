@@ -1,6 +1,6 @@
 """Zones of a graph and their types, and how well they predict sites that they never saw."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
@@ -57,7 +57,7 @@ def holdout_scores(
     graph: Graph,
     counts: np.ndarray,
     xy_m: np.ndarray,
-    rules: Iterable[Rule],
+    rules: Sequence[Rule],
     chosen: str,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
@@ -69,7 +69,7 @@ def holdout_scores(
     the `chosen` rule. Beating "commonest type" proves nothing: any varied guess does so on F.
     """
     held = rng.permutation(len(graph)) < int(HELD_OUT_SHARE * len(graph))
-    if held.sum() < MIN_HELD_OUT_SITES:
+    if not rules or held.sum() < MIN_HELD_OUT_SITES:
         return no_holdout()
     rest = graph.without(held)
     shares = counts[~held] / rest.meters[:, None]

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from geoload.core.ids import one_to_one
+
 LEAST_CORRELATION = 0.7
 """Two weeks that correlate less than this are different shapes."""
 
@@ -42,13 +44,7 @@ def match_members(before: pd.Series, after: pd.Series, least: float = 0.0) -> pd
     sizes = sum(pairs[side].map(both[side].value_counts()).astype(int) for side in both)
     pairs["overlap"] = pairs["kept"] / (sizes - pairs["kept"])
     ranked = pairs[pairs["overlap"] >= least].sort_values("overlap", ascending=False, kind="stable")
-    rows: dict[int, int] = {}
-    taken = set()
-    for row, old, new in ranked[["before", "after"]].itertuples():
-        if old not in rows and new not in taken:
-            rows[old] = row
-            taken.add(new)
-    return pairs.loc[sorted(rows.values())]
+    return pairs[pairs["after"] == pairs["before"].map(one_to_one(ranked))]
 
 
 def renumbered(labels: pd.Series, pairs: pd.DataFrame) -> pd.Series:

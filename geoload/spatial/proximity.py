@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from geoload.core.errors import InputError, count
 from geoload.core.excluded import exclude, first_reasons
+from geoload.core.findings import Finding
 from geoload.spatial.locations import locate
 from geoload.spatial.sites import SITE_M, spacing_m
 from geoload.spatial.towns import fence_m
@@ -40,6 +41,11 @@ def proximity_filter(
         By default, an outlier fence on the distances between distinct sites, and neighbours are
         other sites. With a radius, neighbours are other meters, as in the paper (1,000 m).
 
+    Returns
+    -------
+    Nearby
+        The `meters` that are kept, the `excluded` ones, and the `radius_m` that was used.
+
     Examples
     --------
     >>> x = [500_000, 500_010, 500_020, 509_000]
@@ -51,8 +57,7 @@ def proximity_filter(
         raise InputError(f"--neighbours is {neighbours}. Choose from 1 to {MAX_NEIGHBOURS}.")
     if radius_m is not None and not radius_m > 0:
         raise InputError(f"--radius-m is {radius_m}. Give a distance above 0, or leave it out.")
-    xyz_m, faults = locate(meters)
-    located = faults.isna().to_numpy()
+    xyz_m, located, faults = locate(meters)
     cells = np.round(xyz_m[located] / SITE_M)
     cells, site, sizes = np.unique(cells, axis=0, return_inverse=True, return_counts=True)
     if radius_m is None:
@@ -62,9 +67,12 @@ def proximity_filter(
         reach_m, noun = _reach_to_meters_m(cells * SITE_M, sizes, neighbours), "other meter"
     isolated = np.zeros(len(meters), dtype=bool)
     isolated[located] = (reach_m > radius_m)[site]
-    reason = f"isolated: fewer than {count(neighbours, noun)} within {radius_m:,.0f} m"
-    lonely = exclude("proximity", pd.Series(reason, index=meters.index[isolated]))
-    excluded = first_reasons(exclude("location", faults), lonely)
+    reason = Finding(
+        "isolated",
+        f"isolated: fewer than {count(neighbours, noun)} within {radius_m:,.0f} m",
+        radius_m=radius_m,
+    )
+    excluded = first_reasons(faults, exclude("proximity", meters.index[isolated], reason))
     return Nearby(meters[located & ~isolated], excluded, float(radius_m))
 
 

@@ -39,7 +39,7 @@ def neighbour_graph(
         location, or inside a barrier, is an isolate.
     """
     site, edges = np.full(len(meters), -1), np.empty((0, 2), dtype=int)
-    if (located := np.flatnonzero(locate(meters)[1].isna())).size:
+    if (located := np.flatnonzero(locate(meters)[1])).size:
         ground = Ground.survey(meters.geometry.iloc[located], barriers)
         if (free := ~ground.barriers.cover(ground.xy_m)).any():
             layout = Layout.build(ground, free, free)

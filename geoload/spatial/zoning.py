@@ -10,29 +10,33 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoload.cluster import Types
 from geoload.core import progress
+from geoload.core.display import Displayed
 from geoload.core.errors import InputError, count, some
-from geoload.core.excluded import exclude, first_reasons
+from geoload.core.excluded import exclude_where, first_reasons
+from geoload.core.findings import Finding
+from geoload.core.readings import Readings
 from geoload.spatial import arguments
 from geoload.spatial.barriers import Layer
-from geoload.spatial.delineation import Customers, Drawing, cross_count, draw, unfitted
-from geoload.spatial.feeders import NO_GROUP, OFF_NETWORK, OTHER_GROUP, Grid
+from geoload.spatial.delineation import Customers, Drawing, cross_count, draw
+from geoload.spatial.feeders import NO_GROUP, Grid
 from geoload.spatial.holdout import COMMONEST, HOLDOUT_COLUMNS, SHUFFLED
 from geoload.spatial.layout import Ground
 from geoload.spatial.locations import locate
 from geoload.spatial.network import Network
 from geoload.spatial.permutation import Structure
-from geoload.spatial.rules import Rule
+from geoload.spatial.rules import RULES, Rule
 from geoload.spatial.weights import from_pysal, to_pysal
 
 if TYPE_CHECKING:
     import libpysal
 
-_IN_BARRIER = "inside a barrier or on its edge"
+IN_BARRIER = Finding("in_barrier", "inside a barrier or on its edge")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Partition:
+class Partition(Displayed):
     """Zones, their meters, and how far they can be trusted. All layers are in the meters' CRS.
 
     Attributes
@@ -71,7 +75,7 @@ class Partition:
     excluded: pd.DataFrame
     structure: Structure
     holdout: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
     network: gpd.GeoDataFrame | None
     comparison: pd.DataFrame | None
     sites: pd.Series
@@ -88,15 +92,17 @@ class Partition:
         """The p-value of the structure test."""
         return self.structure.p_value
 
-    def __repr__(self) -> str:
+    def _overview(self) -> tuple[str, dict[str, str | None]]:
         zoned = f"{self.zones['meters'].sum():,} of {count(len(self.meters), 'meter')}"
-        zones = count(len(self.zones), "zone")
-        return f"<{type(self).__name__}: {zones}, {zoned}, structure p {self.structure_p:.3f}>"
+        kinds = self.zones.get("type_name", "type " + self.zones["type"].astype("str"))
+        sizes = zip(self.zones["zone"], self.zones["meters"], kinds, strict=True)
+        rows = {f"Zone {zone}": f"{count(size, 'meter')}, {kind}" for zone, size, kind in sizes}
+        return f"{len(self.zones):,} with {zoned}, structure p {self.structure_p:.3f}", {**rows}
 
 
 def partition(
     meters: gpd.GeoDataFrame,
-    types: pd.Series,
+    types: Types | pd.Series,
     barriers: Layer | Iterable[Layer] = (),
     *,
     rule: str = "smooth",
@@ -104,11 +110,12 @@ def partition(
     min_meters: int = 5,
     max_meters: int | None = None,
     max_peak_kw: float | None = None,
-    peaks_kw: arguments.Peaks | None = None,
-    within: pd.Series | None = None,
+    readings: Readings | None = None,
+    within: str | pd.Series | None = None,
     network: Layer | None = None,
     graph: libpysal.graph.Graph | None = None,
     commercial: pd.Series | None = None,
+    holdout: bool = True,
     compare_rules: bool = False,
     test_zones: bool | None = None,
     seed: int = 0,
@@ -120,7 +127,8 @@ def partition(
     meters
         Points indexed by meter id, in any CRS.
     types
-        Each meter's type, as a number or text, indexed by meter id.
+        The result of `cluster_profiles`, or each meter's type as a number or text. Only with the
+        first can a backtest draw the zones again, blind to its held-out weeks.
     barriers
         Layers of lines and polygons, in any CRS. A meter inside a barrier gets no zone.
     rule
@@ -130,15 +138,14 @@ def partition(
         The exact number of zones. By default it follows from the data.
     min_meters, max_meters
         The fewest and the most meters in a zone.
-    max_peak_kw, peaks_kw
-        The highest coincident peak of a zone, and the function that measures it: it takes each
-        meter's group, indexed by meter id, and returns each group's peak.
+    max_peak_kw, readings
+        The highest coincident peak of a zone, and the readings whose hourly means show it.
     within
-        Each meter's feeder or district, indexed by meter id. No zone holds two of them.
+        Each meter's feeder or district, or the column that has it. No zone holds two of them.
     network, graph
         Lines along which meters are neighbours, or the neighbours themselves, by meter id.
-    compare_rules
-        Whether to score every rule on the same held-out sites.
+    holdout, compare_rules
+        Whether to score the rule on held-out sites, and every other rule on the same ones.
     commercial
         True for meters that get no zone. A site with only such meters parts zones.
     test_zones
@@ -146,6 +153,15 @@ def partition(
         By default it is computed for up to 100,000 sites.
     seed
         Seeds the shuffles and the hold-out.
+
+    Returns
+    -------
+    The layers of `zones` and `meters`, the `excluded` meters, and the tests against chance.
+
+    References
+    ----------
+    Assunção, Neves, Câmara and Freitas (2006), *Efficient regionalization techniques for
+    socio-economic geographical units using minimum spanning trees*: SKATER.
 
     Examples
     --------
@@ -156,62 +172,63 @@ def partition(
     [[1, 'day', 25], [2, 'night', 15]]
     """
     method = arguments.checked_rule(rule, min_meters, n_zones, max_meters, max_peak_kw)
-    if max_peak_kw and not peaks_kw:
-        raise InputError("max_peak_kw needs the meters' load. Pass readings to find_zones.")
+    peaks_kw = arguments.peaks_of(readings, meters.index) if max_peak_kw else None
+    types = types.by_meter if isinstance(types, Types) else types
+    within = (
+        arguments.meter_column(meters, within, "--within") if isinstance(within, str) else within
+    )
     if network is not None and graph is not None:
         raise InputError("A network and a graph both say who is a neighbour. Give only one.")
-    faults = locate(meters)[1]
-    located = faults.isna().to_numpy()
+    _, located, faults = locate(meters)
     if not located.any():
         raise InputError("No meter with a usable location is left. Check --meters and --radius-m.")
     ids, typed = meters.index[located], arguments.by_meter(types, meters.index, "types")
-    shops = arguments.commercial_marks(commercial, meters.index)[located]
+    marked = arguments.commercial_marks(commercial, meters.index)
+    shops = marked[located]
     codes, labels = arguments.type_codes(typed[located].mask(shops))
-    groups = arguments.group_names(within, meters.index)[located]
+    groups = arguments.group_names(within, meters.index)
 
     progress.report("Linking neighbours")
     ground = Ground.survey(meters.geometry[located], barriers)
     grid = Grid(
-        pd.factorize(groups, sort=True)[0],
+        pd.factorize(groups[located], sort=True)[0],
         None if network is None else Network.from_layer(network, ground),
         None if graph is None else from_pysal(graph, ids),
     )
     covered = ground.barriers.cover(ground.xy_m)
     barred = {
-        "commercial": shops,
-        _IN_BARRIER: covered,
-        "no load type": codes < 0,
+        Finding("commercial", "commercial"): shops,
+        IN_BARRIER: covered,
+        Finding("no_type", "no load type"): codes < 0,
         NO_GROUP: grid.group < 0,
     }
     codes[covered | (grid.group < 0)] = -1
-    customers = Customers(ids, codes, shops & ~covered, peaks_kw if max_peak_kw else None)
-    drawing = draw(
-        ground,
-        grid,
-        customers,
-        method,
-        test_zones=test_zones,
-        compare_rules=compare_rules,
-        seed=seed,
-    )
+    customers = Customers(ids, codes, shops & ~covered, peaks_kw)
+    scored = list(RULES) if compare_rules else [rule] * holdout
+    drawing = draw(ground, grid, customers, method, test_zones=test_zones, scored=scored, seed=seed)
 
     zone = pd.Series(drawing.zone + 1, ids, dtype="Int64")[drawing.zone >= 0]
-    reasons = _reasons(drawing, barred, method, grid).set_axis(ids)
+    checks = barred | drawing.dropped | {_too_small(method, grid): drawing.zone < 0}
+    reasons = exclude_where("zones", ids, checks)
     table = _zone_table(drawing, codes, labels, ground)
+    meters = meters.drop(columns="within", errors="ignore").assign(type=typed, zone=zone)
+    if commercial is not None:
+        meters["commercial"] = marked
     if within is not None:
+        meters["within"] = groups
         table.insert(3, "within", groups[zone.index].groupby(zone).first().array)
     links = gpd.GeoSeries(drawing.links, crs=meters.crs)
-    holdout = drawing.holdout.filter([rule, COMMONEST, SHUFFLED], axis=0)[HOLDOUT_COLUMNS]
+    scores = drawing.holdout.filter([rule, COMMONEST, SHUFFLED], axis=0)[HOLDOUT_COLUMNS]
     lines = grid.network and gpd.GeoDataFrame(geometry=ground.plane.layer(grid.network.given_m))
     return Partition(
         zones=table,
-        meters=meters.assign(type=typed, zone=zone.reindex(meters.index)),
+        meters=meters,
         links=gpd.GeoDataFrame({"zone": drawing.link_zones + 1}, geometry=links),
         barriers=ground.barrier_layer(),
-        excluded=first_reasons(exclude("location", faults), exclude("zones", reasons)),
+        excluded=first_reasons(faults, reasons),
         structure=drawing.structure,
-        holdout=holdout.rename({rule: "zones"}),
-        notes=(*ground.barriers.notes, *_notes(drawing, method, int(covered.sum()), reasons)),
+        holdout=scores.rename({rule: "zones"}),
+        notes=(*ground.barriers.notes, *_notes(drawing, method, reasons)),
         network=lines,
         comparison=drawing.holdout.rename_axis("rule") if compare_rules else None,
         sites=pd.Series(drawing.site, ids),
@@ -219,17 +236,11 @@ def partition(
     )
 
 
-def _reasons(drawing: Drawing, barred: dict[str, np.ndarray], rule: Rule, grid: Grid) -> pd.Series:
-    """Give each meter without a zone the first reason that holds."""
+def _too_small(rule: Rule, grid: Grid) -> Finding:
     cuts = "barriers or gaps" + " in the network" * bool(grid.network)
     cuts += " or by --within" * bool((grid.group > 0).any())
     group = "run of one type" if rule.name == "strict" else f"group, cut off by {cuts},"
-    reasons = drawing.reasons.copy()
-    small = f"its {group} has fewer than {count(rule.min_meters, 'meter')}"
-    reasons[pd.isna(reasons) & (drawing.zone < 0)] = small
-    for reason, marked in reversed(barred.items()):
-        reasons[marked] = reason
-    return pd.Series(reasons)
+    return Finding("small_group", f"its {group} has fewer than {count(rule.min_meters, 'meter')}")
 
 
 def _zone_table(
@@ -251,16 +262,19 @@ def _zone_table(
     return gpd.GeoDataFrame(table, geometry=polygons)
 
 
-def _notes(drawing: Drawing, rule: Rule, covered: int, reasons: pd.Series) -> Iterable[str]:
-    if covered:
-        yield f"Left without a zone: {count(covered, 'meter')} {_IN_BARRIER}."
-    for reason in (NO_GROUP, OTHER_GROUP, OFF_NETWORK, unfitted(rule)):
-        if len(ids := reasons.index[reasons == reason]):
-            named = f"{count(len(ids), 'meter')} ({some(ids)})"
-            yield f"Left without a zone: {named}. For each, {reason}."
+def _notes(drawing: Drawing, rule: Rule, reasons: pd.DataFrame) -> Iterable[Finding]:
+    for reason in (IN_BARRIER, NO_GROUP, *drawing.dropped):
+        if len(ids := reasons["meter_id"][reasons["code"] == reason.code]):
+            text = (
+                f"Left without a zone: {count(len(ids), 'meter')} ({some(ids)}). Reason: {reason}."
+            )
+            yield Finding(reason.code, text, meters=len(ids))
     if not len(drawing.types):
         needs = f"{count(rule.min_meters, 'meter')} (--min-meters)"
-        yield f"No zone was drawn: no group has {needs}{' within the limits' * bool(rule.limits)}."
+        yield Finding(
+            "no_zone",
+            f"No zone was drawn: no group has {needs}{' within the limits' * bool(rule.limits)}.",
+        )
     elif not drawing.structure.found:
         outcome = (
             "the borders between zones may be chance"
@@ -269,6 +283,10 @@ def _notes(drawing: Drawing, rule: Rule, covered: int, reasons: pd.Series) -> It
             + f", except to meet {rule.limits}" * bool(rule.limits)
         )
         yield (
-            "Neighbours share a type no more often than chance can explain "
-            f"(p = {drawing.structure.p_value:.2f}), so {outcome}."
+            Finding(
+                "no_structure",
+                "Neighbours share a type no more often than chance can explain "
+                f"(p = {drawing.structure.p_value:.2f}), so {outcome}.",
+                p=drawing.structure.p_value,
+            )
         )

@@ -40,17 +40,17 @@ def city(meters):
 
 
 def test_auto_leaves_out_a_model_that_would_take_hours_unless_allowed(chronos_faults):
-    entrants = auto.entrants_for(city(100_000), 4, None, 30)
-    assert entrants.models == ("median-days", "lstm", "lightgbm")
-    assert "--model-minutes" in entrants.notes[0]
-    assert auto.entrants_for(city(100_000), 4, None, 6000).fallback == {"chronos": 1}
+    candidates = auto.candidates_for(city(100_000), 4, None, 30)
+    assert candidates.models == ("median-days", "lstm", "lightgbm")
+    assert "--model-minutes" in candidates.notes[0]
+    assert auto.candidates_for(city(100_000), 4, None, 6000).fallback == {"chronos": 1}
 
 
 def test_auto_goes_on_when_chronos_cannot_be_downloaded(chronos_faults):
     chronos_faults.append(InputError("No network."))
-    entrants = auto.entrants_for(city(10), 4, None, 30)
-    assert entrants.fallback == {"median-days": 1}
-    assert entrants.notes == ("auto left out chronos. No network.",)
+    candidates = auto.candidates_for(city(10), 4, None, 30)
+    assert candidates.fallback == {"median-days": 1}
+    assert candidates.notes == ("auto left out chronos. No network.",)
 
 
 def test_only_a_sample_is_scored_but_every_meter_is_forecast():

@@ -6,7 +6,7 @@ from sklearn.metrics import mean_absolute_error, mean_pinball_loss, root_mean_sq
 from geoload import InputError
 from geoload.core.readings import Readings
 from geoload.forecast import History, Plan, forecast_week
-from geoload.forecast.backtest import Trial
+from geoload.forecast.backtest import HeldOutWeek
 from tests.forecast.towns import forecast, homes, hours, in_zones, wide
 
 
@@ -92,8 +92,10 @@ def test_a_zone_is_scored_on_its_summed_load():
 
 
 def test_a_backtest_sees_only_as_much_weather_as_the_real_forecast(monkeypatch):
-    kw, seen, real = homes(meters=2, days=28), [], Trial.of
-    monkeypatch.setattr(Trial, "of", lambda then, *rest: seen.append(then) or real(then, *rest))
+    kw, seen, real = homes(meters=2, days=28), [], HeldOutWeek.of
+    monkeypatch.setattr(
+        HeldOutWeek, "of", lambda then, *rest: seen.append(then) or real(then, *rest)
+    )
     weather = pd.DataFrame({"temperature": 5.0}, hours(30))
     notes = " ".join(forecast(kw, test_weeks=1, weather=weather).notes)
     assert seen[0].weather.last_valid_index() == pd.Timestamp("2024-01-23 23:00")

@@ -9,8 +9,8 @@ from geoload.forecast.history import History
 from geoload.forecast.interface import QUANTILES, Predictor, Weights
 from geoload.forecast.models import baselines
 from geoload.forecast.repeatable import repeatable, torch_device
-from geoload.forecast.signals import OWN_CUES, ZONE_CUES, Features
-from geoload.forecast.training_set import BATCH, Lessons, corrected, lessons_from
+from geoload.forecast.signals import OWN_SIGNALS, ZONE_SIGNALS, Features
+from geoload.forecast.training_set import BATCH, TrainingSet, corrected, training_set
 
 STEPS = 250
 BATCH_HOURS = 42
@@ -33,32 +33,32 @@ BORROWING_PENALTY = 0.1
 
 
 class Corrector(nn.Module):
-    """Reads the past a day per step, and decides for each coming hour how far to follow each cue.
+    """Reads the past a day per step, and decides for each coming hour each signal's weight.
 
-    It can only weigh cues, not add load of its own. All meters share the same weather, so a
+    It can only weigh signals, not add load of its own. All meters share the same weather, so a
     free output would learn the few past weeks by heart. For the same reason the gates do not see
-    the neighbours' cues, which would give the date away.
+    the neighbours' signals, which would give the date away.
     """
 
     def __init__(self, features: Features) -> None:
         super().__init__()
-        day_size, cues, context = (part.shape[2] for part in features[:3])
+        day_size, signals, context = (part.shape[2] for part in features[:3])
         self.lstm = nn.LSTM(day_size, UNITS, batch_first=True)
         self.from_past = nn.Linear(UNITS, WIDTH)
-        self.from_hour = nn.Linear(OWN_CUES + context, WIDTH)
-        self.gates = nn.Linear(WIDTH, 2 * cues)
+        self.from_hour = nn.Linear(OWN_SIGNALS + context, WIDTH)
+        self.gates = nn.Linear(WIDTH, 2 * signals)
         self.widths = nn.Linear(WIDTH, 2)
         # Untrained, the network gives the median and the mean of like days.
         for parameter in (*self.gates.parameters(), *self.widths.parameters()):
             nn.init.zeros_(parameter)
 
-    def forward(self, days: Tensor, cues: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, days: Tensor, signals: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
         """Return the corrections like a `Prediction`, but short of `to_mean`, and the gates."""
         past = self.from_past(self.lstm(days)[0][:, -1:])
-        hour = torch.cat([2 * nn.functional.softsign(cues[..., :OWN_CUES]), context], dim=2)
+        hour = torch.cat([2 * nn.functional.softsign(signals[..., :OWN_SIGNALS]), context], dim=2)
         hidden = torch.relu(past + self.from_hour(hour))
         gates = self.gates(hidden).unflatten(2, (2, -1))
-        mean, median = (gates * cues[:, :, None]).sum(dim=3).unbind(2)
+        mean, median = (gates * signals[:, :, None]).sum(dim=3).unbind(2)
         spread = context[..., :1]
         widths = nn.functional.softplus(self.widths(hidden) + baselines.NORMAL_ERROR) * spread
         below, above = widths.unbind(2)
@@ -67,11 +67,11 @@ class Corrector(nn.Module):
 
 def fit(history: History, seed: int) -> Weights:
     """Train on a bounded sample of past origins, for a bounded number of steps."""
-    if (lessons := lessons_from(history, seed)) is None:
+    if (training := training_set(history, seed)) is None:
         return baselines.MEDIAN_DAYS.fit(history, seed)
     device = torch_device(history.device)
     with repeatable(seed, device):
-        network = _train(lessons, device)
+        network = _train(training, device)
     return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
 
 
@@ -95,14 +95,14 @@ def predictor(weights: Weights, history: History) -> Predictor:
     return corrected(history, correct)
 
 
-def _train(lessons: Lessons, device: torch.device) -> Corrector:
-    network = Corrector(lessons.features).to(device)
-    days, cues, context, to_mean, wanted, weights = (
+def _train(training: TrainingSet, device: torch.device) -> Corrector:
+    network = Corrector(training.features).to(device)
+    days, signals, context, to_mean, wanted, weights = (
         torch.from_numpy(part).to(device)
-        for part in (*lessons.features[:4], lessons.wanted, lessons.weights)
+        for part in (*training.features[:4], training.wanted, training.weights)
     )
-    pull = torch.full(cues.shape[2:], PENALTY + SHORT_PENALTY / lessons.weeks, device=device)
-    pull[OWN_CUES:-ZONE_CUES] *= BORROWING_PENALTY
+    pull = torch.full(signals.shape[2:], PENALTY + SHORT_PENALTY / training.weeks, device=device)
+    pull[OWN_SIGNALS:-ZONE_SIGNALS] *= BORROWING_PENALTY
     steps = min(STEPS, -(-MAX_PASSES * len(days) // BATCH))
     optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, steps)
@@ -110,7 +110,7 @@ def _train(lessons: Lessons, device: torch.device) -> Corrector:
         # Drawn on the processor, the batches are the same on every device.
         rows = torch.randint(len(days), (BATCH,)).to(device)
         hours = 168 * rows[:, None] + torch.randint(168, (BATCH, BATCH_HOURS)).to(device)
-        corrections, gates = network(days[rows], _pick(cues, hours), _pick(context, hours))
+        corrections, gates = network(days[rows], _pick(signals, hours), _pick(context, hours))
         losses = _loss(corrections, to_mean.take(hours), wanted.take(hours))
         loss = (weights.take(hours) * losses).mean()
         optimizer.zero_grad()

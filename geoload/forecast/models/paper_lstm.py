@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from geoload.core import progress
 from geoload.forecast.arrays import filled, mean_known
-from geoload.forecast.history import History, reasons_against
+from geoload.forecast.history import History, is_ready
 from geoload.forecast.interface import QUANTILES, Prediction, Predictor, Weights
 from geoload.forecast.models.baselines import MEDIAN_DAYS
 from geoload.forecast.neighbours import nearest_in_zone
@@ -76,7 +76,7 @@ def fit(history: History, seed: int) -> Weights:
     """
     device = torch_device(history.device)
     table = history.readings.between(history.readings.times[-history.days * 24 :][0]).to_frame()
-    table = table.loc[:, reasons_against(history, table).isna()]
+    table = table.loc[:, is_ready(history, table)]
     kw = history.by_day(table, history.days)
     days_read = (~np.isnan(kw)).any(axis=2).cumsum(axis=1)
     split = (days_read <= TRAINING_SHARE * days_read[:, -1:]).sum(axis=1)

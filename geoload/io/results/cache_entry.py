@@ -53,7 +53,7 @@ def table(folder: Path, name: str) -> pd.DataFrame:
     return pd.read_parquet(folder / f"{name}.parquet")
 
 
-def readings(folder: Path, name: str, raw: Readings | None = None) -> Readings:
+def readings(folder: Path, name: str) -> Readings:
     """Open readings that `write` saved. Their blocks load on demand."""
     facts = json.loads((folder / f"{name}.json").read_bytes())
     fixed = None if facts["offset"] is None else timezone(timedelta(seconds=facts["offset"]))
@@ -66,4 +66,4 @@ def readings(folder: Path, name: str, raw: Readings | None = None) -> Readings:
         for at, ids in enumerate(meters)
     )
     step = pd.Timedelta(microseconds=facts["step"])
-    return Readings(times, step, parts, tuple(facts["notes"]), faults=facts["faults"], raw=raw)
+    return Readings(times, step, parts, tuple(facts["notes"]), faults=facts["faults"])

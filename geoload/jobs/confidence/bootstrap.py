@@ -44,7 +44,7 @@ def resample_weeks(hourly: Readings, months: pd.PeriodIndex, rng: np.random.Gene
             "Give a longer history: four weeks or more."
         )
     parts = tuple(Block(part.meter_ids, partial(_drawn, part, rows)) for part in hourly.parts)
-    return replace(hourly, parts=parts, raw=None)
+    return replace(hourly, parts=parts)
 
 
 def _drawn(block: Block, rows: np.ndarray) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from geoload.core.errors import count
+from geoload.core.findings import Finding
 from geoload.forecast import Forecast
 from geoload.forecast.findings import SUMS
 from geoload.report import Section, Table
@@ -16,31 +17,39 @@ AGAINST = {"relative_mae": ("MAE against last week", ".3f")}
 COVERAGE = {"coverage": ("Within p10 to p90", ".0%")}
 
 
-def evidence_findings(forecast: Forecast) -> Iterator[str]:
+def evidence_findings(forecast: Forecast) -> Iterator[Finding]:
     if str(forecast.blend) != forecast.model:
-        yield f"The forecast is made by {forecast.blend}."
+        yield Finding(
+            "blend", f"The forecast is made by {forecast.blend}.", **forecast.blend.shares
+        )
     error = forecast.scores.set_index("model")["relative_mae"].dropna()
     if forecast.model in error:
-        yield (
-            f"On {count(len(forecast.origins), 'held-out week')}, {forecast.model} had "
-            f"{error[forecast.model]:.2f} times the error of repeating last week"
-        ) + (
-            "."
-            if forecast.model == "median-days"
-            else f", and the median of like days {error['median-days']:.2f} times."
+        ratio = error[forecast.model]
+        text = (
+            f"On {count(len(forecast.origins), 'held-out week')}, {forecast.model} had {ratio:.2f} "
+            "times the error of repeating last week"
         )
+        if forecast.model != "median-days":
+            text += f", and the median of like days {error['median-days']:.2f} times"
+        yield Finding("forecast_error", f"{text}.", relative_mae=ratio)
     sums = forecast.scores_by_level.query("model == @forecast.model").set_index("level")
     ratios = sums["relative_mae"].reindex(SUMS).dropna()
     if len(ratios):
         told = " and ".join(f"{ratio:.2f} for {SUMS[level]}" for level, ratio in ratios.items())
-        yield f"On summed load, its error against last week's was {told}."
+        yield Finding(
+            "sum_errors", f"On summed load, its error against last week's was {told}.", **ratios
+        )
     if len(forecast.company):
         _, zone, strangers = forecast.company.itertuples()
         outcome = "no clear gain" if round(zone.high, 3) >= 1 else "a gain"
         yield (
-            f"Zone neighbours changed the error of {zone.model} by {zone.mae_ratio - 1:+z.1%} "
-            f"({zone.low - 1:+z.1%} to {zone.high - 1:+z.1%}), which is {outcome}. Random "
-            f"strangers changed it by {strangers.mae_ratio - 1:+z.1%}."
+            Finding(
+                "neighbours",
+                f"Zone neighbours changed the error of {zone.model} by {zone.mae_ratio - 1:+z.1%} "
+                f"({zone.low - 1:+z.1%} to {zone.high - 1:+z.1%}), which is {outcome}. Random "
+                f"strangers changed it by {strangers.mae_ratio - 1:+z.1%}.",
+                mae_ratio=zone.mae_ratio,
+            )
         )
 
 

@@ -11,19 +11,31 @@ from sklearn.utils.validation import check_is_fitted
 from geoload.forecast import Forecast
 from geoload.forecast.blend import OWN
 from geoload.io.results.saved_models import write_model
+from geoload.jobs.forecast.settings import ForecastSettings
 from geoload.jobs.forecast.trained import Trained
 from geoload.jobs.forecast.workflow import run_forecast
+from geoload.jobs.signatures import method_takes
 
 
 class Forecaster(BaseEstimator):
     """A week-ahead model that is fitted once, and then applied to newer readings.
 
-    The parameters, and the `options` of its methods, are those of `geoload forecast`.
+    Parameters
+    ----------
+    model, test_weeks, country, seed
+        As in `run_forecast`.
 
     Attributes
     ----------
     forecast_
         After `fit`: the forecast of the week after the training readings, with its scores.
+
+    Examples
+    --------
+    >>> from geoload.sample import sample_street
+    >>> forecaster = Forecaster("median-days").fit(sample_street(weeks=3)[0])
+    >>> forecaster.predict(sample_street(weeks=4)[0]).model
+    'saved'
     """
 
     def __init__(
@@ -34,11 +46,14 @@ class Forecaster(BaseEstimator):
         self.country = country
         self.seed = seed
 
-    def fit(self, readings: Any, zones: Any = None, **options: Any) -> Self:
+    @method_takes(ForecastSettings)
+    def fit(self, readings: Any, zones: Any = None, **options: Any) -> "Forecaster":
+        """Test and train on `readings`. An option given here takes the place of a parameter."""
         study = run_forecast(readings, zones, **self.get_params() | options)
         self.trained_, self.forecast_ = self._with_parameters(study.trained), study.forecast
         return self
 
+    @method_takes(ForecastSettings)
     def predict(self, readings: Any, zones: Any = None, **options: Any) -> Forecast:
         """Forecast the week after `readings`. Weeks since the training are scored."""
         check_is_fitted(self)

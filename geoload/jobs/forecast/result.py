@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from geoload.core.errors import count
+from geoload.core.findings import Finding
 from geoload.core.readings import HOUR, WEEK_HOURS
 from geoload.forecast import Forecast, History
 from geoload.io.results.files import Content, Parts
@@ -101,15 +102,18 @@ def _summary(forecast: Forecast) -> dict[str, Any]:
     }
 
 
-def _headline(forecast: Forecast) -> str:
+def _headline(forecast: Forecast) -> Finding:
     area = forecast.area
     peak = area.loc[area["kw"].idxmax()]
-    return (
-        f"In the week from {day(area['timestamp'][0])}, the "
+    return Finding(
+        "week_ahead",
+        f"In the week from {day(area['timestamp'][0])}, the area of "
         f"{count(len(forecast.meter_ids), 'meter')} with a forecast should use "
         f"{quantity(area['kw'].sum(), 'Wh')}. The peak should come on "
         f"{peak['timestamp']:%A at %H:%M}, with {quantity(peak['kw'], 'W')} (p10 to p90: "
-        f"{quantity(peak['kw_p10'], 'W')} to {quantity(peak['kw_p90'], 'W')})."
+        f"{quantity(peak['kw_p10'], 'W')} to {quantity(peak['kw_p90'], 'W')}).",
+        kwh=area["kw"].sum(),
+        peak_kw=peak["kw"],
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from geoload.core.errors import InputError
+from geoload.core.findings import Finding
 from geoload.forecast import Blend, History
 from geoload.forecast.blend import model_of
 from geoload.io.results.saved_models import SavedModel, read_model
@@ -70,10 +71,26 @@ class Trained:
         }
         return SavedModel(KIND, facts, arrays)
 
-    def notes(self, with_weather: bool) -> list[str]:
-        notes = [f"The saved forecaster learnt from readings before {self.until:%Y-%m-%d %H:%M}."]
+    def notes(self, with_weather: bool) -> list[Finding]:
+        notes = [
+            Finding(
+                "saved_forecaster",
+                f"The saved forecaster learnt from readings before {self.until:%Y-%m-%d %H:%M}.",
+                until=self.until,
+            )
+        ]
         if self.had_weather and not with_weather:
-            notes.append("It was trained with weather, and now forecasts without. Pass --weather.")
+            notes.append(
+                Finding(
+                    "weather_missing",
+                    "It was trained with weather, and now forecasts without. Pass --weather.",
+                )
+            )
         if with_weather and not self.had_weather:
-            notes.append("It was trained without weather, and so ignores it. Train anew to use it.")
+            notes.append(
+                Finding(
+                    "weather_unused",
+                    "It was trained without weather, and so ignores it. Train anew to use it.",
+                )
+            )
         return notes

@@ -1,7 +1,6 @@
 """From readings, and zones where there are any, to next week's load."""
 
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -9,7 +8,8 @@ from geoload import io
 from geoload.core import progress
 from geoload.core.calendar import days_off, region_note
 from geoload.core.errors import InputError
-from geoload.core.readings import HOUR, Readings
+from geoload.core.findings import Finding
+from geoload.core.readings import HOUR
 from geoload.forecast import Forecast, History, Plan, forecast_week
 from geoload.jobs.forecast.result import ForecastStudy
 from geoload.jobs.forecast.settings import Forecasting, ForecastSettings
@@ -17,31 +17,56 @@ from geoload.jobs.forecast.trained import Trained
 from geoload.jobs.inputs import load
 from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.signatures import takes
-from geoload.jobs.zones.zone_layers import Zones
 from geoload.prepare import Repaired, common_end, repair
 
 LONGEST_DARK_END = 48 * HOUR
 
 
-def forecast_load(readings: Readings, zones: Zones | None = None, **options: Any) -> Forecast:
+@takes(ForecastSettings)
+def forecast_load(settings: ForecastSettings) -> Forecast:
     """Forecast the 168 hours after the last reading, and test the model on held-out weeks.
 
-    Parameters
-    ----------
-    readings
-        Raw or cleaned readings.
-    zones
-        From `find_zones`, or a result folder. Without them, each meter has its own history alone.
-    **options
-        Those of `geoload forecast`, such as `model`, `weather` and `country`. A Dask `client`,
-        or the address of a `scheduler`, sends the work on blocks to a cluster.
+    Give it readings as they were read, or the result of `clean`. Its bare `.readings` would be
+    taken for measured values, and filled gaps scored as such.
+
+    Returns
+    -------
+    Forecast
+        The kW of `meters`, `zones` and the `area`, and the `scores` beside three baselines.
+
+    Examples
+    --------
+    >>> from geoload.sample import sample_street
+    >>> forecast_load(sample_street()[0], model="median-days").area["kw"].round().max().item()
+    48.0
     """
-    return run_forecast(readings, zones, **options).forecast
+    return _study(settings).forecast
 
 
 @takes(ForecastSettings)
 def run_forecast(settings: ForecastSettings) -> ForecastStudy:
-    """Do what `geoload forecast` does. Inputs are paths or objects; options are the command's."""
+    """Forecast the week after the last reading, for every meter and zone.
+
+    Returns
+    -------
+    ForecastStudy
+        The `forecast` that `forecast_load` gives, with its trained models and its report.
+
+    References
+    ----------
+    *Definition of Residential Power Load Profiles Clusters Using Machine Learning and Spatial
+    Analysis*.
+
+    Examples
+    --------
+    >>> from geoload.sample import sample_street
+    >>> run_forecast(sample_street()[0], model="last-week").forecast.scores["model"].tolist()
+    ['last-week', 'mean-weeks', 'median-days']
+    """
+    return _study(settings)
+
+
+def _study(settings: ForecastSettings) -> ForecastStudy:
     check_conditions(settings)
     known = None if settings.zones is None else KnownZones.of(settings.zones)
     if settings.forecaster is not None and settings.model != "auto":
@@ -75,10 +100,8 @@ def study_forecast(
     settings: Forecasting,
     trained: Trained | None = None,
 ) -> ForecastStudy:
-    raw = repaired.readings.raw
-    assert raw is not None
     with progress.stage("Finding the last reading", 0, 0.01):
-        repaired, notes = _up_to_common_end(repaired, raw)
+        repaired, notes = _up_to_common_end(repaired)
     history = History(
         repaired.readings,
         known and known.meters,
@@ -107,7 +130,7 @@ def study_forecast(
         notes += trained.notes(with_weather=settings.weather is not None)
 
     def past(origin: pd.Timestamp) -> History:
-        then = repair(raw.between(end=origin), scored=False)
+        then = repair(repaired.raw.between(end=origin), scored=False)
         return History(then.readings, known.before(then) if known else None)
 
     forecast = forecast_week(history, past, repaired.measured, plan)
@@ -123,15 +146,22 @@ def _stamps_timezone(known: KnownZones | None) -> str | None:
     return read_as.stamps_timezone if read_as and "timezone" not in read_as.options else None
 
 
-def _up_to_common_end(repaired: Repaired, raw: Readings) -> tuple[Repaired, list[str]]:
+def _up_to_common_end(repaired: Repaired) -> tuple[Repaired, list[Finding]]:
     readings = repaired.readings
     end = common_end(readings)
     # After a blackout the week starts where the readings end, and after long padding earlier.
-    if repaired.repairs["dark"].any() and (dark := common_end(raw) - end) <= LONGEST_DARK_END:
+    if (
+        repaired.repairs["dark"].any()
+        and (dark := common_end(repaired.raw) - end) <= LONGEST_DARK_END
+    ):
         end += HOUR * max(dark // HOUR, 0)
     if end == readings.end:
         return repaired, []
     return replace(repaired, readings=readings.between(end=end)), [
-        f"The files run to {readings.end:%Y-%m-%d %H:%M}, but few meters or none have "
-        f"readings after {end:%Y-%m-%d %H:%M}, so the forecast starts there."
+        Finding(
+            "early_end",
+            f"The files run to {readings.end:%Y-%m-%d %H:%M}, but few meters or none have "
+            f"readings after {end:%Y-%m-%d %H:%M}, so the forecast starts there.",
+            end=end,
+        )
     ]

@@ -9,6 +9,7 @@ from scipy import ndimage, stats
 
 from geoload.core.errors import InputError, count
 from geoload.core.excluded import exclude
+from geoload.core.findings import Finding
 from geoload.core.readings import DAY, HOUR, Readings
 from geoload.jobs.outage.like_days import LEAST_DAYS, DaysOff, LikeDays
 from geoload.jobs.outage.silences import overrun, unconfirmed, without_other_blackouts
@@ -114,7 +115,11 @@ def estimate(
             f"None of the area's {count(len(meters), 'meter')} has readings at these times of "
             "day in the weeks before the outage, or after it. Add the weeks before."
         )
-    reasons = pd.Series("no recent readings at these times of day", meters.index[~known])
+    excluded = exclude(
+        "outage",
+        meters.index[~known],
+        Finding("no_like_days", "no recent readings at these times of day"),
+    )
     meters, errors = meters[known], errors[known]
     assumed = _assumed_error(like, int(tried.sum()))
     low, high = _interval(meters, errors, assumed)
@@ -134,7 +139,7 @@ def estimate(
         day_factor=factor,
         controls=controls,
         rehearsals=int(tried.sum()),
-        excluded=exclude("outage", reasons),
+        excluded=excluded,
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from geoload.core.calendar import region_note
 from geoload.core.errors import count
+from geoload.core.findings import Finding
 from geoload.core.readings import DAY, Readings
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.outage.energy_not_supplied import LEAST_REHEARSALS, Outage
@@ -87,50 +88,91 @@ class OutageStudy(Result):
         )
 
 
-def _findings(study: OutageStudy) -> Iterator[str]:
+def _findings(study: OutageStudy) -> Iterator[Finding]:
     outage, meters = study.outage, study.outage.meters
     start, end = outage.start, outage.end
     doubted = meters["unconf_kwh"][meters["unconf_kwh"] != 0]
-    yield (
-        f"From {day(start)} {start:%H:%M} to {day(end)} {end:%H:%M}"
-        f"{f' ({start.tz})' if start.tz else ''}, {count(len(meters) - len(doubted), 'meter')} "
-        f"{'would go' if outage.planned else 'went'} without about "
-        f"{quantity(outage.energy_not_supplied_kwh, 'Wh')} (p10 to p90: "
-        f"{quantity(outage.p10_kwh, 'Wh')} to {quantity(outage.p90_kwh, 'Wh')})."
-    )
+    if len(doubted) < len(meters):
+        yield (
+            Finding(
+                "energy_not_supplied",
+                f"From {day(start)} {start:%H:%M} to {day(end)} {end:%H:%M}"
+                f"{f' ({start.tz})' if start.tz else ''}, "
+                f"{count(len(meters) - len(doubted), 'meter')} "
+                f"{'would go' if outage.planned else 'went'} without about "
+                f"{quantity(outage.energy_not_supplied_kwh, 'Wh')} (p10 to p90: "
+                f"{quantity(outage.p10_kwh, 'Wh')} to {quantity(outage.p90_kwh, 'Wh')}).",
+                kwh=outage.energy_not_supplied_kwh,
+            )
+        )
     if len(doubted):
         yield (
-            f"Not counted: {quantity(doubted.sum(), 'Wh')} that {count(len(doubted), 'meter')} "
-            "would have drawn. They are silent for far longer than the outage, so their readings "
-            "cannot confirm it."
+            Finding(
+                "unconfirmed",
+                f"Not counted: {quantity(doubted.sum(), 'Wh')} that {count(len(doubted), 'meter')} "
+                "would have drawn. Their silence runs far past the outage, so it cannot confirm "
+                "that they were off.",
+                kwh=doubted.sum(),
+            )
         )
     if supplied := int((meters["got_kwh"] != 0).sum()):
         yield (
-            f"{count(supplied, 'meter')} still read {quantity(meters['got_kwh'].sum(), 'Wh')} in "
-            "that time, which is not counted as lost. Had all been off throughout, the loss would "
-            f"be {quantity(meters['usual_kwh'].sum(), 'Wh')}. If they were, check the times."
+            Finding(
+                "supplied",
+                f"{count(supplied, 'meter')} still read {quantity(meters['got_kwh'].sum(), 'Wh')} "
+                "in that time, which is not counted as lost. Had all been off throughout, the loss "
+                f"would be {quantity(meters['usual_kwh'].sum(), 'Wh')}. If they were, check the "
+                "times.",
+                meters=supplied,
+            )
         )
     if outage.controls:
         yield (
-            f"The estimate is the load of like days, changed by {outage.day_factor - 1:+.1%} for "
-            f"how the day went at {count(outage.controls, 'meter')} outside the area."
+            Finding(
+                "day_factor",
+                f"The estimate is the load of like days, changed by {outage.day_factor - 1:+.1%} "
+                f"for how the day went at {count(outage.controls, 'meter')} outside the area.",
+                factor=outage.day_factor,
+            )
         )
     else:
-        yield "The estimate rests on like days alone: no meter outside the area shows that day."
+        yield Finding(
+            "no_controls",
+            "The estimate rests on like days alone: no meter outside the area shows that day.",
+        )
     ahead = f", each {count(outage.lead_days, 'day')} ahead" if outage.planned else ""
     if outage.rehearsals >= LEAST_REHEARSALS:
-        yield (f"The interval comes from the same hours of {outage.rehearsals} other days{ahead}.")
+        yield (
+            Finding(
+                "rehearsals",
+                f"The interval comes from the same hours of {outage.rehearsals} other days{ahead}.",
+                days=outage.rehearsals,
+            )
+        )
     if outage.assumed_error:
         yield (
-            "The history is too short to test the estimate in full, so the interval allows for an "
-            f"assumed error of ±{outage.assumed_error:.0%} at least."
+            Finding(
+                "assumed_error",
+                "The history is too short to test the estimate in full, so the interval allows "
+                f"for an assumed error of ±{outage.assumed_error:.0%} at least.",
+                share=outage.assumed_error,
+            )
         )
     inside = study.excluded["meter_id"].isin(study.meters.index)
     if lacking := int((inside & (study.excluded["stage"] != "cleaning")).sum()):
         yield (
-            f"The total leaves out {count(lacking, 'meter')} of the area without readings "
-            f"from that time. At the others' mean, "
-            f"{quantity(lacking * meters['usual_kwh'].mean(), 'Wh')} would have been drawn there."
+            Finding(
+                "meters_left_out",
+                f"The total leaves out {count(lacking, 'meter')} of the area without readings "
+                f"from that time. At the others' mean, "
+                f"{quantity(lacking * meters['usual_kwh'].mean(), 'Wh')} would have been drawn "
+                "there.",
+                meters=lacking,
+            )
         )
     if unplaced := int((~inside).sum()):
-        yield f"Without a usable location, and so not counted: {count(unplaced, 'meter')}."
+        yield Finding(
+            "unplaced",
+            f"Without a usable location, and so not counted: {count(unplaced, 'meter')}.",
+            meters=unplaced,
+        )

@@ -10,7 +10,8 @@ from geoload import io
 from geoload.core import progress
 from geoload.core.calendar import days_off
 from geoload.core.errors import InputError, count
-from geoload.core.excluded import exclude, first_reasons
+from geoload.core.excluded import exclude, exclude_each, first_reasons
+from geoload.core.findings import Finding
 from geoload.core.readings import DAY, Readings
 from geoload.io.parse.typed_times import moment
 from geoload.jobs.inputs import load, unmatched
@@ -30,13 +31,27 @@ MOST_CONTROLS = 1000
 
 @takes(OutageSettings)
 def run_outage(settings: OutageSettings) -> OutageStudy:
-    """Do what `geoload outage` does. Inputs are paths or objects; options are the command's."""
+    """Estimate the energy not supplied in an area between two times, past or planned.
+
+    Returns
+    -------
+    OutageStudy
+        Its `outage` has `energy_not_supplied_kwh` with an 80% interval, and the same per meter.
+
+    Examples
+    --------
+    >>> from geoload.sample import sample_street
+    >>> readings, meters = sample_street()
+    >>> study = run_outage(readings, meters, meters[:10].buffer(5), "2024-01-23", "2024-01-24")
+    >>> round(study.outage.energy_not_supplied_kwh, -1)
+    120.0
+    """
     crs, encoding = settings.crs, settings.encoding
     points = io.read_meters(
         settings.meters, id_column=settings.id_column, crs=crs, encoding=encoding
     )
-    _, misplaced = locate(points)
-    placed = points.loc[misplaced.isna(), ["geometry"]]
+    _, located, misplaced = locate(points)
+    placed = points.loc[located, ["geometry"]]
     inside = _within(placed, read_area(settings.area, crs=crs, encoding=encoding))
     with progress.stage("Reading", 0, 0.6):
         raw = load(settings, points).raw
@@ -58,13 +73,14 @@ def run_outage(settings: OutageSettings) -> OutageStudy:
         served = _in_service(known, inside.index, placed.index, window[0])
         holidays = partial(days_off, country=settings.country)
         outage = estimate(served, raw.select(controls), window, holidays)
-    faults = pd.Series(raw.faults, dtype="str")
     idle = inside.index.difference(served.meter_ids)
     excluded = first_reasons(
         strangers[~strangers["meter_id"].isin(outside)],
-        exclude("location", misplaced),
-        exclude("cleaning", faults[faults.index.intersection(inside.index)]),
-        exclude("outage", pd.Series("no readings, or not in service at that time", idle)),
+        misplaced,
+        exclude_each("cleaning", {id: why for id, why in raw.faults.items() if id in inside.index}),
+        exclude(
+            "outage", idle, Finding("out_of_service", "no readings, or not in service at that time")
+        ),
         outage.excluded,
     )
     return OutageStudy(settings, outage, inside, raw, excluded)

@@ -60,15 +60,13 @@ def band_limits(given: Any) -> list[float]:
     return limits
 
 
-def with_facts(
-    zones: Zones, repaired: Repaired, connected_kw: pd.Series | None, bands_kwh: Any
-) -> tuple[Zones, Facts]:
+def with_facts(zones: Zones, repaired: Repaired, bands_kwh: Any) -> tuple[Zones, Facts]:
     account, zone, limits = repaired.account, zones.meters["zone"], band_limits(bands_kwh)
     summed = partial(stratum_sums, meters=zones.meters[["zone", "type"]], limits_kwh=limits)
     layered = strata(pd.concat(account.map(summed, zones.meters["type"].dropna().index)), limits)
     facts = _zone_figures(repaired, zone.dropna()) if zone.count() else pd.DataFrame(columns=FIELDS)
     lacking = 0
-    if connected_kw is not None:
+    if (connected_kw := zones.meters.get("connected_kw")) is not None:
         facts["conn_kw"] = connected_by_zone(connected_kw, zone)
         facts["demand_f"] = facts["peak_kw"] / facts["conn_kw"]
         lacking = int(connected_kw.reindex(zone.dropna().index).isna().sum())

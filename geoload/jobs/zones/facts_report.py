@@ -3,6 +3,7 @@
 import pandas as pd
 
 from geoload.core.errors import count
+from geoload.core.findings import Finding
 from geoload.jobs.readings_report import MOSTLY_MEASURED
 from geoload.jobs.zones import plots
 from geoload.jobs.zones.facts import Facts
@@ -17,30 +18,38 @@ DEMAND = {
 }
 
 
-def fact_findings(zones: Zones) -> list[str]:
+def fact_findings(zones: Zones) -> list[Finding]:
     ranked = zones.zones.sort_values("save_rank")
     return [*_ranking(ranked), *_estimates(ranked)]
 
 
-def _ranking(zones: pd.DataFrame) -> list[str]:
+def _ranking(zones: pd.DataFrame) -> list[Finding]:
     if len(zones) < 2 or zones["rank_share"].isna().all():
         return []
     first = zones.iloc[0]
     return [
-        f"Zone {first['zone']} ranks first for a saving campaign: its meters draw "
-        f"{first['rank_kw']:,.2f} kW on average, and {share(first['rank_share'], 1)} of the "
-        "area's peak."
+        Finding(
+            "saving_rank",
+            f"Zone {first['zone']} ranks first for a saving campaign: its meters draw "
+            f"{first['rank_kw']:,.2f} kW on average, and {share(first['rank_share'], 1)} of the "
+            "area's peak.",
+            zone=first["zone"],
+        )
     ]
 
 
-def _estimates(zones: pd.DataFrame) -> list[str]:
+def _estimates(zones: pd.DataFrame) -> list[Finding]:
     gappy = zones[zones["measured"] < MOSTLY_MEASURED].sort_values("measured")
     if gappy.empty:
         return []
     return [
-        f"In {count(len(gappy), 'zone')}, over {1 - MOSTLY_MEASURED:.0%} of the energy fell into "
-        f"gaps and is estimated. Zone {gappy['zone'].iloc[0]} has the least that was measured: "
-        f"{share(gappy['measured'].iloc[0], 1)}."
+        Finding(
+            "estimated_energy",
+            f"In {count(len(gappy), 'zone')}, over {1 - MOSTLY_MEASURED:.0%} of the energy fell "
+            f"into gaps and is estimated. Zone {gappy['zone'].iloc[0]} has the least that was "
+            f"measured: {share(gappy['measured'].iloc[0], 1)}.",
+            zones=len(gappy),
+        )
     ]
 
 

@@ -7,19 +7,21 @@ from geoload import io
 from geoload.core import progress
 from geoload.core.errors import InputError, some
 from geoload.jobs.options import several
-from geoload.jobs.zones.facts import connected_load
-from geoload.jobs.zones.settings import ZonesSettings
-from geoload.spatial.arguments import meter_column
+from geoload.jobs.zones.facts import band_limits, connected_load
+from geoload.jobs.zones.settings import ZoneSizes, ZonesSettings
+from geoload.spatial.arguments import checked_rule, meter_column
 
 COMMERCIAL = {"true", "1", "1.0", "yes", "y", "x", "commercial", "business", "non-residential"}
 RESIDENTIAL = {"false", "0", "0.0", "no", "n", "", "residential", "domestic", "household"}
 
 
 def load_map(settings: ZonesSettings) -> tuple[gpd.GeoDataFrame, list[gpd.GeoDataFrame]]:
-    """Read the meters, and the layers of barriers.
+    """Read the meters, and the layers of barriers. Options that cannot work are refused first.
 
     The meters have a boolean column `commercial`, and `within` and `connected_kw` on request.
     """
+    checked_rule(settings.zone_rule, **settings.part(ZoneSizes))
+    band_limits(settings.bands_kwh)
     progress.report("Reading the map")
     crs, encoding = settings.crs, settings.encoding
     meters = io.read_meters(

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geoload.cluster import Profiles, Types
+from geoload.cluster import Types
 from geoload.core.errors import count, some
+from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.panel_curves import CURVES, curves_of, zoning_of
 from geoload.jobs.read_as import ReadAs
@@ -44,7 +45,6 @@ class ZoneStudy(Result):
     """
 
     repaired: Repaired
-    weeks: Profiles
     sweep: pd.DataFrame | None
     types: Types
     nearby: Nearby
@@ -55,7 +55,7 @@ class ZoneStudy(Result):
         assert self.facts is not None
         by_type, read_as = _by_type(self), self.zones.read_as or ReadAs()
         means = pd.DataFrame(
-            self.types.means, self.types.table.index, self.weeks.columns, "float32"
+            self.types.means, self.types.table.index, self.types.profiles.columns, "float32"
         )
         files = {
             CURVES: curves_of(self.repaired, self.zones.meters["zone"]),
@@ -106,8 +106,7 @@ def _by_type(study: ZoneStudy) -> pd.DataFrame:
 
 
 def _counts(zones: Zones) -> dict[str, int]:
-    zoned = int(zones.zones["meters"].sum())
-    excluded = len(zones.excluded)
+    zoned, excluded = int(zones.zones["meters"].sum()), len(zones.excluded)
     return {
         "meters": zoned + excluded,
         "zoned": zoned,
@@ -133,33 +132,53 @@ def _summary(study: ZoneStudy, by_type: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _findings(study: ZoneStudy) -> list[str]:
+def _findings(study: ZoneStudy) -> list[Finding]:
     zones, table, counts = study.zones, study.types.table, _counts(study.zones)
     shares = table["meters"] / table["meters"].sum()
     kinds = "; ".join(f"{words} ({shares[n]:.0%})" for n, words in table["description"].items())
     findings = [
-        f"The meters fall into {count(study.types.k, 'load type')}: {kinds}.",
-        f"{counts['zoned']:,} of {count(counts['meters'], 'meter')} "
-        f"({share(counts['zoned'], counts['meters'])}) lie in {count(counts['zones'], 'zone')}."
-        + (" excluded.csv gives a reason for each of the others." if counts["excluded"] else ""),
+        Finding(
+            "load_types",
+            f"The meters fall into {count(study.types.k, 'load type')}: {kinds}.",
+            k=study.types.k,
+        ),
+        Finding(
+            "zoned",
+            f"{counts['zoned']:,} of {count(counts['meters'], 'meter')} "
+            f"({share(counts['zoned'], counts['meters'])}) lie in {count(counts['zones'], 'zone')}."
+            + (
+                " excluded.csv gives a reason for each of the others." if counts["excluded"] else ""
+            ),
+            **counts,
+        ),
     ]
     unmatched = zones.excluded.query("stage == 'matching'")
-    unplaced = unmatched["reason"].str.startswith("not in the meter layer")
+    unplaced = unmatched["code"] == "not_on_map"
     if unplaced.any() and not unplaced.all():
         findings.append(
-            f"The readings have {count(unplaced.sum(), 'id')} that the meter layer lacks "
-            f"({some(unmatched['meter_id'][unplaced])}), and the layer has {(~unplaced).sum():,} "
-            f"that the readings lack ({some(unmatched['meter_id'][~unplaced])}). If these are the "
-            "same meters, they were counted twice: spell their ids alike in both."
+            Finding(
+                "unmatched_ids",
+                f"The readings have {count(unplaced.sum(), 'id')} that the meter layer lacks "
+                f"({some(unmatched['meter_id'][unplaced])}), and the layer has "
+                f"{(~unplaced).sum():,} that the readings lack "
+                f"({some(unmatched['meter_id'][~unplaced])}). If these are the same meters, they "
+                "were counted twice: spell their ids alike in both.",
+            )
         )
     if zones.structure.found:
         distinct = (zones.zones["p_value"] <= SIGNIFICANCE).sum()
         findings.append(
-            f"Neighbours share a type more often than chance explains (p = {zones.structure_p:.3f})"
-            + (
-                f". In {distinct} of the zones, the mix of types stands out from chance by itself."
-                if zones.zones["p_value"].notna().any()
-                else ". The single zones were not tested: see --test-zones."
+            Finding(
+                "structure",
+                "Neighbours share a type more often than chance explains (p = "
+                f"{zones.structure_p:.3f})"
+                + (
+                    f". In {distinct} of the zones, the mix of types stands out from chance by "
+                    "itself."
+                    if zones.zones["p_value"].notna().any()
+                    else ". The single zones were not tested: see --test-zones."
+                ),
+                p=zones.structure_p,
             )
         )
     if len(zones.holdout):
@@ -167,16 +186,25 @@ def _findings(study: ZoneStudy) -> list[str]:
     return [*findings, *zones.notes]
 
 
-def holdout_finding(holdout: pd.DataFrame) -> str:
+def holdout_finding(holdout: pd.DataFrame) -> Finding:
     """Say whether the zones tell held-out meters' types better than shuffled zones do."""
     own, shuffled = holdout.loc["zones"], holdout.loc[SHUFFLED]
-    better = own["p_value"] <= SIGNIFICANCE
-    return (
-        f"The zones tell the type of held-out meters {'better' if better else 'no better'} than "
+    better = bool(own["p_value"] <= SIGNIFICANCE)
+    verdict = (
+        "better"
+        if better
+        else "not clearly better"
+        if own["f_score"] > shuffled["f_score"]
+        else "no better"
+    )
+    return Finding(
+        "holdout",
+        f"The zones tell the type of held-out meters {verdict} than "
         "chance explains: their F-score, in which rare types count as much, is "
         f"{own['f_score']:.0%} against {shuffled['f_score']:.0%} for shuffled zones "
         f"(p = {own['p_value']:.3f}). They are right for {own['accuracy']:.0%} of those meters, "
-        f"and always guessing the commonest type for {holdout.loc[COMMONEST, 'accuracy']:.0%}."
+        f"and always guessing the commonest type for {holdout.loc[COMMONEST, 'accuracy']:.0%}.",
+        better=better,
     )
 
 
@@ -261,7 +289,7 @@ def _types_section(study: ZoneStudy, by_type: pd.DataFrame) -> Section:
 
 def _some_weeks(study: ZoneStudy) -> list[np.ndarray]:
     members = (np.flatnonzero(study.types.labels == label) for label in range(study.types.k))
-    return [study.weeks.take(rows[:: 1 + len(rows) // WEEKS_DRAWN]) for rows in members]
+    return [study.types.profiles.take(rows[:: 1 + len(rows) // WEEKS_DRAWN]) for rows in members]
 
 
 def _excluded_section(study: ZoneStudy) -> Section:

@@ -1,11 +1,45 @@
 """The options and outputs of `geoload zones`."""
 
+from dataclasses import replace
+from typing import Any, Self
+
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
-from geoload.jobs.options import Source, option
+from geoload.jobs.options import Settings, Source, option
 from geoload.jobs.shared_options import FactOptions, Seeded, WithMap, WithReadings
 
 
-class ZoneRecipe(Seeded):
+class ZoneSizes(Settings):
+    """How many zones there are, and how large. `find_zones` takes these by the same names."""
+
+    n_zones: int | None = option(
+        "An exact number, if you need one. By default it follows from the data.",
+        default=None,
+        minimum=1,
+        label="Number of zones",
+    )
+    min_meters: int = option(
+        "A smaller group joins its neighbour, or gets no zone if it has none.",
+        default=5,
+        minimum=1,
+        label="Fewest meters in a zone",
+    )
+    max_meters: int | None = option(
+        "A zone with more meters is split.",
+        default=None,
+        minimum=1,
+        label="Most meters in a zone",
+        advanced=True,
+    )
+    max_peak_kw: float | None = option(
+        "A zone is split if its meters together ever draw more in one hour.",
+        default=None,
+        minimum=0.001,
+        label="Highest coincident peak of a zone (kW)",
+        advanced=True,
+    )
+
+
+class ZoneRecipe(ZoneSizes, Seeded):
     """How readings become types, and types become zones."""
 
     k: int = option(
@@ -91,32 +125,13 @@ class ZoneRecipe(Seeded):
         paper="strict",
         advanced=True,
     )
-    n_zones: int | None = option(
-        "An exact number, if you need one. By default it follows from the data.",
-        default=None,
-        minimum=1,
-        label="Number of zones",
-    )
-    min_meters: int = option(
-        "A smaller group joins its neighbour, or gets no zone if it has none.",
-        default=5,
-        minimum=1,
-        label="Fewest meters in a zone",
-    )
-    max_meters: int | None = option(
-        "A zone with more meters is split.",
-        default=None,
-        minimum=1,
-        label="Most meters in a zone",
-        advanced=True,
-    )
-    max_peak_kw: float | None = option(
-        "A zone is split if its meters together ever draw more in one hour.",
-        default=None,
-        minimum=0.001,
-        label="Highest coincident peak of a zone (kW)",
-        advanced=True,
-    )
+
+    def after(self, sweep: Any) -> Self:
+        """Take the best method, k and gamma of a sweep, if there is one."""
+        if sweep is None:
+            return self
+        best = sweep.fillna({"gamma": 1.0}).iloc[0]
+        return replace(self, method=best["method"], k=int(best["k"]), gamma=float(best["gamma"]))
 
 
 class ZonesSettings(FactOptions, ZoneRecipe, WithMap, WithReadings):

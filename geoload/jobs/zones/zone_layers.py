@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import geopandas as gpd
 import pandas as pd
 
 from geoload.cluster import Types
-from geoload.core.readings import Readings
+from geoload.core.display import shown_axes
+from geoload.core.excluded import first_reasons
 from geoload.io.results.files import write_layer
 from geoload.jobs.read_as import ReadAs
-from geoload.jobs.zones.settings import ZoneRecipe
-from geoload.prepare import Account
+from geoload.jobs.signatures import extends
+from geoload.jobs.zones.settings import ZoneRecipe, ZoneSizes
 from geoload.report.maps import zone_map
 from geoload.spatial import Partition, partition
-from geoload.spatial.arguments import by_meter, group_names, meter_column
 
 if TYPE_CHECKING:
     import libpysal
@@ -31,16 +30,7 @@ GEOMETRY_TYPES = {
     "links": "LineString",
     "network": "LineString",
 }
-METER_FIELDS = [
-    "meter_id",
-    "type",
-    "zone",
-    "stability",
-    "commercial",
-    "within",
-    "reason",
-    "geometry",
-]
+METER_FIELDS = ["meter_id", "type", "zone", "stability", "commercial", "within", "reason"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,7 +67,7 @@ class Zones(Partition):
         }
         layers = {
             "zones": self.zones.rename(columns=long_names),
-            "meters": meters.filter([*METER_FIELDS[:-1], meters.geometry.name]),
+            "meters": meters.filter([*METER_FIELDS, meters.geometry.name]),
             "links": self.links.copy(),
             "barriers": self.barriers.copy(),
         }
@@ -95,79 +85,34 @@ class Zones(Partition):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the zones with their meters and barriers."""
-        from matplotlib import pyplot
+        return zone_map(self.zones, self.meters, self.barriers, self.names, shown_axes(ax, 8))
 
-        ax = ax or pyplot.subplots(figsize=(10, 8), layout="constrained")[1]
-        return zone_map(self.zones, self.meters, self.barriers, self.names, ax)
+    def on_map(
+        self,
+        meters: gpd.GeoDataFrame,
+        left_out: pd.DataFrame,
+        words: Mapping[int, str],
+        noun: str = "Type",
+    ) -> Self:
+        """Add the `meters` that earlier steps have `left_out`, and the `words` for each type."""
+        table = self.zones.copy()
+        table.insert(2, "type_name", table["type"].map(words).astype("str"))
+        return replace(
+            self,
+            zones=table,
+            meters=meters.assign(zone=self.meters["zone"]),
+            excluded=first_reasons(left_out, self.excluded),
+            names={label: f"{noun} {label}: {text}" for label, text in words.items()},
+        )
 
 
-def find_zones(
-    meters: gpd.GeoDataFrame,
-    types: Types | pd.Series,
-    barriers: Iterable[gpd.GeoDataFrame] = (),
-    *,
-    rule: str = "smooth",
-    n_zones: int | None = None,
-    min_meters: int = 5,
-    max_meters: int | None = None,
-    max_peak_kw: float | None = None,
-    readings: Readings | None = None,
-    within: str | pd.Series | None = None,
-    network: gpd.GeoDataFrame | None = None,
-    graph: libpysal.graph.Graph | None = None,
-    commercial: pd.Series | None = None,
-    compare_rules: bool = False,
-    test_zones: bool | None = None,
-    seed: int = 0,
-) -> Zones:
-    """Group meters into connected zones of like types that cross no barrier.
-
-    The parameters are those of `geoload.spatial.partition`. `within` may also name a column of
-    the meters, and `max_peak_kw` is measured on the hourly means of `readings`.
-
-    `types` is the result of `cluster_profiles`, or a label per meter. Only with the first can a
-    backtest draw the zones again, blind to its held-out weeks.
-    """
-    choices: dict[str, Any] = {
-        "n_zones": n_zones,
-        "min_meters": min_meters,
-        "max_meters": max_meters,
-        "max_peak_kw": max_peak_kw,
-        "seed": seed,
-    }
-    if isinstance(within, str):
-        within = meter_column(meters, within, "--within")
-    if max_peak_kw and readings:
-        by_meter(readings.meter_ids.to_series(), meters.index, "readings")  # Refuses strangers.
-    found = partition(
-        meters,
-        types.by_meter if isinstance(types, Types) else types,
-        barriers,
-        rule=rule,
-        peaks_kw=partial(_peaks_kw, Account.of(readings)) if max_peak_kw and readings else None,
-        within=within,
-        network=network,
-        graph=graph,
-        commercial=commercial,
-        compare_rules=compare_rules,
-        test_zones=test_zones,
-        **choices,
-    )
-    recipe = None
+@extends(partition)
+def find_zones(meters: gpd.GeoDataFrame, types: Any, barriers: Any = (), **options: Any) -> Zones:
+    found, recipe = partition(meters, types, barriers, **options), None
     if isinstance(types, Types) and types.of_typical_weeks:
         made = {name: getattr(types, name) for name in ("method", "k", "gamma", "band", "seed")}
+        made |= {size.name: options.get(size.name, size.default) for size in ZoneSizes.options()}
         # The caller has chosen the meters, so none is set aside as isolated again.
-        recipe = ZoneRecipe(**choices | made, zone_rule=rule, neighbours=0)
+        recipe = ZoneRecipe(**made, zone_rule=options.get("rule", "smooth"), neighbours=0)
     names = {label: f"Type {label}" for label in sorted(found.meters["type"].dropna().unique())}
-    marked = found.meters.drop(columns="within", errors="ignore")
-    if within is not None:
-        marked["within"] = group_names(within, marked.index)
-    if commercial is not None:
-        marked = marked.assign(commercial=commercial.reindex(marked.index).isin([True]))
-    return Zones(**vars(found) | {"meters": marked}, names=names, recipe=recipe, given_graph=graph)
-
-
-def _peaks_kw(account: Account, groups: pd.Series) -> pd.Series:
-    """Return the highest hourly load of each group of meters."""
-    loads = account.loads(groups.set_axis(groups.index.astype("str")))
-    return pd.concat(kw.resample("h").mean().max() for kw in loads)
+    return Zones(**vars(found), names=names, recipe=recipe, given_graph=options.get("graph"))

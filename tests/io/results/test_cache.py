@@ -39,7 +39,7 @@ def load(path, **options):
 
 
 def first_kw(repaired):
-    return repaired.readings.raw.to_frame().iloc[0, 0]
+    return repaired.raw.to_frame().iloc[0, 0]
 
 
 def end_the_run():
@@ -73,7 +73,7 @@ def test_a_second_run_gets_the_same_without_the_work(root, tmp_path, monkeypatch
     for got, wanted in [
         (again.readings, fresh.readings),
         (again.measured, fresh.measured),
-        (again.readings.raw, fresh.readings.raw),
+        (again.raw, fresh.raw),
     ]:
         sent = pickle.loads(pickle.dumps(got.parts[0]))
         pd.testing.assert_frame_equal(sent.load(), wanted.to_frame(), check_exact=True)
@@ -87,7 +87,7 @@ def test_changed_content_options_or_code_reuse_nothing(root, file, monkeypatch):
     os.utime(export(file, 2.0), ns=(before.st_atime_ns, before.st_mtime_ns))
     assert file.stat().st_size == before.st_size
     assert first_kw(load(file)) == 2
-    assert load(file, stamp="end").readings.raw.times[0] == pd.Timestamp("2024-03-24 23:30")
+    assert load(file, stamp="end").raw.times[0] == pd.Timestamp("2024-03-24 23:30")
     monkeypatch.setattr(cache, "_code", lambda: ["another version"])
     load(file)
     assert len(cache.entries(root)) == 8

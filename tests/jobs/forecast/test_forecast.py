@@ -21,7 +21,7 @@ def known_at_the_origin(monkeypatch, table, meters, river, given):
     zones = gl.find_zones(gl.read_meters(meters), given(types), [river])
     with monkeypatch.context() as patch:
         patch.setattr(workflow, "forecast_week", spy)
-        gl.forecast_load(cleaned.readings, zones, model="last-week")
+        gl.forecast_load(cleaned, zones, model="last-week")
     return caught[0], zones
 
 

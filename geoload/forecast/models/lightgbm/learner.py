@@ -9,7 +9,7 @@ from geoload.forecast.interface import QUANTILES, Predictor, Weights
 from geoload.forecast.models import baselines
 from geoload.forecast.models.lightgbm.forest import Forest
 from geoload.forecast.signals import Features
-from geoload.forecast.training_set import corrected, lessons_from
+from geoload.forecast.training_set import corrected, training_set
 
 ROWS = 60_000
 
@@ -45,29 +45,29 @@ EDGE = {
 
 def fit(history: History, seed: int) -> Weights:
     """Grow four small forests on a bounded sample of past hours."""
-    if (lessons := lessons_from(history, seed)) is None:
+    if (training := training_set(history, seed)) is None:
         return baselines.MEDIAN_DAYS.fit(history, seed)
-    features, wanted, weights, weeks = lessons
+    features, wanted, weights, weeks = training
     rng = np.random.default_rng(seed)
     hours = np.unravel_index(np.sort(rng.permutation(np.flatnonzero(weights))[:ROWS]), wanted.shape)
-    cues, context, wanted = features.cues[hours], features.context[hours], wanted[hours]
+    signals, context, wanted = features.signals[hours], features.context[hours], wanted[hours]
 
     def grow(settings: dict, table: np.ndarray, target: np.ndarray) -> lightgbm.Booster:
         data = lightgbm.Dataset(table, target, weight=weights[hours])
         return lightgbm.train(SETTINGS | settings | {"seed": seed}, data)
 
-    # Trees would learn the few past weeks by heart. So a higher cue may only raise the forecast,
+    # Trees would learn the few past weeks by heart. So a higher signal may only raise the forecast,
     # and half of the hours are mirrored: what a rise teaches holds for a fall, and no drift stays.
     mirror = rng.choice(np.array([-1, 1], np.float32), len(wanted))
-    mirrored = np.hstack([cues * mirror[:, None], context])
-    rising = {"monotone_constraints": [1] * cues.shape[1] + [0] * context.shape[1]}
+    mirrored = np.hstack([signals * mirror[:, None], context])
+    rising = {"monotone_constraints": [1] * signals.shape[1] + [0] * context.shape[1]}
     targets = {"mean": wanted - features.to_mean[hours], "median": wanted}
     forests = {
         name: grow(CENTRES[name] | rising, mirrored, targets[name] * mirror)
         for name in progress.track(list(CENTRES), "Growing the trees")
     }
     trust = weeks / (weeks + DOUBT_WEEKS)
-    median = trust * Forest.of(forests["median"]).predict(np.hstack([cues, context]))
+    median = trust * Forest.of(forests["median"]).predict(np.hstack([signals, context]))
     errors = (wanted - median) / context[:, 0]
     for name, quantile in zip(("low", "high"), QUANTILES[::2], strict=True):
         forests[name] = grow(EDGE | {"alpha": quantile}, context, errors)
@@ -85,7 +85,7 @@ def predictor(weights: Weights, history: History) -> Predictor:
     }
 
     def correct(features: Features) -> np.ndarray:
-        table = np.concatenate([features.cues, features.context], axis=2)
+        table = np.concatenate([features.signals, features.context], axis=2)
         mean, median = (weights["trust"] * forests[name].predict(table) for name in CENTRES)
         spread = features.context[..., 0]
         low, high = (spread * forests[name].predict(features.context) for name in ("low", "high"))
