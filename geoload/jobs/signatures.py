@@ -48,9 +48,7 @@ def extends(source: Callable[P, Any]) -> Callable[[Callable[..., R]], Callable[P
     def decorate(function: Any) -> Callable[P, R]:
         returned = function.__annotations__["return"]
         function.__signature__ = inspect.signature(source).replace(return_annotation=returned)
-        function.__doc__ = (source.__doc__ or "").replace(
-            f"{source.__name__}(", f"{function.__name__}("
-        )
+        function.__doc__ = source.__doc__
         return function
 
     return decorate

@@ -7,6 +7,8 @@ import pandas as pd
 FEWEST, ENOUGH = 4, 20
 """A crowd grows with the number of meters between these two. Of very few, a quarter is one."""
 CHANCE_DEVIATIONS = 5
+NEVER_USUAL = 0.2
+"""No utility loses this share of its customers in weeks, though short data has no quiet day."""
 IN_A_DAY, OVER_WEEKS = pd.Timedelta(hours=12), pd.Timedelta(days=14)
 """A feed breaks in a day, and a failing system loses one meter after another for weeks."""
 
@@ -33,5 +35,6 @@ def crowded(
         window = counts.rolling(2 * reach, center=True, closed="both")
         usual = window.mean().groupby(times.hour).transform("quantile", 0.25) * window.count()
         unusual = window.sum() > 2 * usual + CHANCE_DEVIATIONS * np.sqrt(usual)
+        unusual |= window.sum() >= NEVER_USUAL * meters
         marked = marked | is_crowd(window.sum().to_numpy(), meters) & unusual.to_numpy()
     return np.asarray(marked)

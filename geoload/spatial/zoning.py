@@ -165,10 +165,12 @@ def partition(
 
     Examples
     --------
+    >>> import geopandas as gpd, numpy as np, pandas as pd
+    >>> from geoload import find_zones
     >>> x = 500_000 + 20 * np.arange(40)
     >>> street = gpd.GeoDataFrame(geometry=gpd.points_from_xy(x, [5e6] * 40), crs=32632)
     >>> types = pd.Series(["day"] * 25 + ["night"] * 15)
-    >>> partition(street, types).zones[["zone", "type", "meters"]].to_numpy().tolist()
+    >>> find_zones(street, types).zones[["zone", "type", "meters"]].to_numpy().tolist()
     [[1, 'day', 25], [2, 'night', 15]]
     """
     method = arguments.checked_rule(rule, min_meters, n_zones, max_meters, max_peak_kw)

@@ -86,8 +86,8 @@ def test_zone_is_the_sum_of_its_meters(awkward):
 def test_meter_that_stopped_long_ago_is_excluded():
     kw = homes()
     result = forecast(kw.assign(gone=kw["m000"].iloc[:200]), model="last-week")
-    assert result.excluded.to_numpy().tolist() == [
-        ["gone", "forecast", "no reading in the last 14 days"]
+    assert result.excluded[["meter_id", "stage", "code"]].to_numpy().tolist() == [
+        ["gone", "forecast", "silent"]
     ]
 
 

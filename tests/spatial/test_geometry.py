@@ -68,7 +68,7 @@ def test_meters_in_or_on_a_barrier_are_listed(meters_at, layer, assert_sound):
     barriers = [layer(RIVER, box(290, 290, 360, 310))]
     result = alike(meters_at([*GRID, (205.03, 20), (206.5, 70)]), barriers)
     assert result.excluded["meter_id"].tolist() == ["m66", "m76", "m100"]
-    assert "3 meters inside a barrier" in result.notes[0]
+    assert (result.notes[0].code, result.notes[0].data) == ("in_barrier", {"meters": 3})
     assert_sound(result, barriers)
 
 

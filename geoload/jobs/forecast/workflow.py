@@ -37,8 +37,8 @@ def forecast_load(settings: ForecastSettings) -> Forecast:
     Examples
     --------
     >>> from geoload.sample import sample_street
-    >>> forecast_load(sample_street()[0], model="median-days").area["kw"].round().max().item()
-    48.0
+    >>> round(forecast_load(sample_street()[0], model="median-days").area["kw"].sum(), -2).item()
+    3400.0
     """
     return _study(settings).forecast
 
