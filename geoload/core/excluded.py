@@ -45,4 +45,5 @@ def first_reasons(*tables: pd.DataFrame) -> pd.DataFrame:
 
 
 def _row(stage: str, reason: Finding) -> tuple[str, ...]:
+    reason = reason if isinstance(reason, Finding) else Finding("", reason)  # OLD FORM
     return stage, str(reason), reason.code, json.dumps(reason.data, default=plain)

@@ -4,7 +4,6 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geoload.spatial.spopt_rules import check_size
 from geoload.cluster import Profiles, Types
 from geoload.core.errors import InputError
 from geoload.core.excluded import COMMERCIAL, exclude, exclude_where, first_reasons
@@ -14,6 +13,7 @@ from geoload.jobs.inputs import unmatched
 from geoload.jobs.zones.settings import ZoneRecipe
 from geoload.prepare import Cleaned, weeks_by_block
 from geoload.spatial import Nearby, proximity_filter
+from geoload.spatial.spopt_rules import check_size
 
 LOOSEST = Finding("loosest_type", "of the loosest type (--drop-loosest)")
 UNSTABLE = Finding("unstable_type", "its type changes between months (--stable-only)")
