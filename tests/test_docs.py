@@ -49,7 +49,7 @@ def test_every_option_that_the_text_names_exists():
     flags[""] = set().union(*flags.values(), ["--host", "--nthreads", "--extra-index-url"])
     for page in PAGES:
         for name, rest in re.findall(
-            r"`(?:geoload (\w+)|(?=--))([^`\n]*)`", page.read_text("utf-8")
+            r"`(?:geoload ([a-z]+)|(?=--))([^`\n]*)`", page.read_text("utf-8")
         ):
             assert set(re.findall(r"--[a-z-]+", rest)) <= flags[name], f"{page.name}: {name} {rest}"
 
