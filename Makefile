@@ -6,7 +6,7 @@ EMAIL :=
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint bench docs install plugin qgis
+.PHONY: demo test lint bench docs site install plugin qgis
 
 demo: .venv/core
 	$(BIN)/geoload demo --out demo --overwrite
@@ -21,7 +21,7 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# `make bench ONLY=zones` runs one benchmark and keeps the other rows.
+# `make bench ONLY=zones` runs one benchmark and keeps the other tables.
 # aeon is only timed, and its pins would hold numpy, numba and pandas back.
 bench: .venv/bench
 	$(BIN)/python -m pip install --quiet --no-deps aeon==1.6.0
@@ -29,6 +29,11 @@ bench: .venv/bench
 
 docs: .venv/core
 	$(BIN)/python docs/refresh.py
+
+# A broken link or anchor, a page that the index lacks or a malformed docstring fails the build.
+site: .venv/docs
+	rm -rf site
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs site
 
 # To publish the zip, add AUTHOR=, EMAIL=, HOMEPAGE=, REPOSITORY= and TRACKER=.
 plugin: .venv/dev
@@ -40,7 +45,7 @@ qgis:
 	test -x "$(GEOLOAD_QGIS)/bin/qgis_process" -a -x "$(GEOLOAD_QGIS)/bin/pytest" || \
 		micromamba create --yes --quiet --prefix "$(GEOLOAD_QGIS)" --channel conda-forge qgis=3.44 pytest
 
-install: .venv/dev .venv/bench
+install: .venv/dev .venv/bench .venv/docs
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -49,6 +54,6 @@ $(BIN)/python:
 	$(INSTALL) .
 	touch $@
 
-.venv/dev .venv/bench: pyproject.toml constraints.txt | $(BIN)/python
+.venv/dev .venv/bench .venv/docs: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[$(notdir $@)]"
 	touch $@ .venv/core

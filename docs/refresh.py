@@ -1,6 +1,6 @@
-"""Write what follows from the product: options, QGIS tools, pictures and sample files.
+"""Write what follows from the product: options, QGIS tools, headline figures, pictures and samples.
 
-With --text, only the first two.
+With --text, only the first three.
 """
 
 import base64
@@ -8,42 +8,61 @@ import re
 import shutil
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
+from typer.main import get_command
+
+from geoload.cli.app import OPTIONS, app
 from geoload.cli.engine import toolbox
+from geoload.cli.headings import COMMANDS, READING
 from geoload.jobs.job_list import JOBS
-from geoload.jobs.shared_options import ReadingFiles
 
 DOCS = Path(__file__).parent
 
 
 def options_page() -> str:
-    commands = {name: job.options() for name, job in JOBS.items()}
-    commands["inspect"] = ReadingFiles.options()
-    used_by = {}
-    for name, options in commands.items():
-        for option in options:
-            used_by.setdefault(option, []).append(f"`{name}`")
-    groups = {}
-    for option, names in used_by.items():
-        groups.setdefault(", ".join(names), []).append(option)
+    reading = OPTIONS["inspect"][READING]
     lines = [
         "# Options",
         "",
-        "`make docs` writes this page. In Python, `--min-meters` is `min_meters`.",
+        "`make docs` writes this page. In Python, `--min-meters` is `min_meters`. The",
+        "[reading options](#reading-options) stand once, at the end.",
+        "",
+        "| Kind | Commands |",
+        "|---|---|",
     ]
-    for names, options in groups.items():
-        lines += ["", f"## {names}", "", "| Option | Meaning | Default | `--preset paper` |"]
-        lines += ["|---|---|---|---|", *map(_row, options)]
+    for kind, names in COMMANDS.items():
+        lines.append(f"| {kind} | {', '.join(f'[`{name}`](#{name})' for name in names)} |")
+    for name in (name for names in COMMANDS.values() for name in names):
+        lines += ["", f"## `{name}`", "", *_command(name, reading)]
+    lines += ["", "## Reading options", "", *_table({"": reading})]
     return "\n".join(lines) + "\n"
 
 
-def _row(option) -> str:
+def _command(name: str, reading: list) -> list[str]:
+    command = get_command(app).commands[name]
+    if name not in OPTIONS:
+        return [command.help, *(f"`{one.opts[0]}`: {one.help}" for one in command.params)]
+    groups = {heading: these for heading, these in OPTIONS[name].items() if these != reading}
+    reads = " It also takes the [reading options](#reading-options)."
+    return [command.help + reads * (groups != OPTIONS[name]), "", *_table(groups)]
+
+
+def _table(groups: dict[str, list]) -> list[str]:
+    rows = [["Option", "Meaning", "Default", "`--preset paper`"], ["---"] * 4]
+    for heading, options in groups.items():
+        rows += [[f"**{heading}**", "", "", ""]] * bool(heading) + [*map(_row, options)]
+    preset = any(option.paper is not None for options in groups.values() for option in options)
+    return [f"| {' | '.join(row if preset else row[:3])} |" for row in rows]
+
+
+def _row(option) -> list[str]:
     name = "READINGS" if option.name == "readings" else option.flag
     choices = f" One of {', '.join(f'`{c}`' for c in option.choices)}." if option.choices else ""
     many = " May be repeated." if option.many else ""
     default = "required" if option.required else _shown(option.default)
-    return f"| `{name}` | {option.help}{choices}{many} | {default} | {_shown(option.paper)} |"
+    return [f"`{name}`", f"{option.help}{choices}{many}", default, _shown(option.paper)]
 
 
 def _shown(value) -> str:
@@ -55,6 +74,8 @@ def _shown(value) -> str:
 def main() -> None:
     (DOCS / "reference" / "options.md").write_text(options_page(), "utf-8")
     (DOCS.parent / "qgis_plugin" / "tools.json").write_text(toolbox(), "utf-8")
+    sys.path.insert(0, str(DOCS.parent))
+    import_module("benchmarks.page").renew_headlines()
     if "--text" in sys.argv:
         return
     with tempfile.TemporaryDirectory() as scratch:

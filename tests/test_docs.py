@@ -28,16 +28,16 @@ def anchors(page):
     return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-def test_every_link_in_the_manual_leads_to_a_file_and_its_heading():
-    for page in PAGES:
+def test_the_links_of_the_pages_outside_the_site_lead_to_a_file_and_its_heading():
+    for page in (ROOT / "README.md", ROOT / "CHANGELOG.md"):
         for file, anchor in links(page):
             assert file.exists(), f"{page.name}: {file}"
             assert not anchor or anchor in anchors(file), f"{page.name}: {file}#{anchor}"
 
 
-def test_a_link_leads_to_every_page_and_picture():
-    linked = {file for page in PAGES for file, _ in links(page) if file != page}
-    assert {file.resolve() for file in [*PAGES, *ROOT.glob("docs/images/*")]} <= linked
+def test_every_picture_is_shown():
+    linked = {file for page in PAGES for file, _ in links(page)}
+    assert {file.resolve() for file in ROOT.glob("docs/images/*")} <= linked
 
 
 def test_every_option_that_the_text_names_exists():

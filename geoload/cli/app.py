@@ -2,21 +2,24 @@
 
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import geoload
+from geoload.cli.headings import RESULT, HeadedCommand, HeadedGroup, grouped
 from geoload.cli.parameters import with_options
 from geoload.cli.running import plain_failures, shown_progress
 from geoload.core.errors import InputError
 from geoload.jobs.job import Job
 from geoload.jobs.job_list import JOBS
 from geoload.jobs.options import Option
-from geoload.jobs.shared_options import ReadingFiles
+from geoload.jobs.shared_options import ReadingFiles, Saving
 
 app = typer.Typer(
+    cls=HeadedGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -39,15 +42,12 @@ def _root(
     """Load types, zones and week-ahead forecasts from smart-meter readings."""
 
 
-def _add(job: Job) -> None:
-    def command(**given: Any) -> None:
-        with plain_failures(), shown_progress():
-            findings = job.execute(**given)
-        for finding in findings:
-            typer.echo(f"- {finding}")
-        typer.echo(f"Saved in {given['out']}")
-
-    app.command(job.name, help=job.help)(with_options(command, job.options()))
+def _execute(job: Job, **given: Any) -> None:
+    with plain_failures(), shown_progress():
+        findings = job.execute(**given)
+    for finding in findings:
+        typer.echo(f"- {finding}")
+    typer.echo(f"Saved in {given['out']}")
 
 
 def _inspect(as_json: bool | None, **given: Any) -> None:
@@ -59,16 +59,15 @@ def _inspect(as_json: bool | None, **given: Any) -> None:
     typer.echo(json.dumps(found.to_dict(), indent=2) if as_json else str(found))
 
 
-for _job in JOBS.values():
-    # `inspect` prints what it finds, and needs no folder.
-    if _job.name != "inspect":
-        _add(_job)
-
 _AS_JSON = Option("as_json", "flag", "Print JSON.", spelling="json")
 _PLOT = Option("plot", "file", "Draw the coverage by meter and day in this PNG file.")
-app.command("inspect", help=JOBS["inspect"].help)(
-    with_options(_inspect, [*ReadingFiles.options(), _AS_JSON, _PLOT])
-)
+OPTIONS = {name: grouped(job.settings, Saving) for name, job in JOBS.items()}
+# `inspect` prints what it finds, and needs no folder.
+OPTIONS["inspect"] = grouped(ReadingFiles) | {RESULT: [_AS_JSON, _PLOT]}
+
+for _name, _job in JOBS.items():
+    _work = _inspect if _name == "inspect" else partial(_execute, _job)
+    app.command(_name, cls=HeadedCommand, help=_job.help)(with_options(_work, OPTIONS[_name]))
 
 
 @app.command("cache")

@@ -2,20 +2,22 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
+from itertools import starmap
 from typing import Annotated, Any
 
 import typer
 
+from geoload.cli.headings import Groups
 from geoload.jobs.options import Option
 
 TYPES = {"integer": int, "number": float, "flag": bool}
 PLACEHOLDERS = {"points": "LAYER", "layer": "LAYER", "folder": "DIR", "file": "FILE", "crs": "CRS"}
 
 
-def with_options(function: Callable[..., None], options: list[Option]) -> Callable[..., None]:
+def with_options(function: Callable[..., None], groups: Groups) -> Callable[..., None]:
     """Wrap `function`, which takes keywords, in the signature from which typer builds a command."""
-    either_way = [option for option in options if option.also_argument]
+    headings = {option: heading for heading, options in groups.items() for option in options}
+    either_way = [option for option in headings if option.also_argument]
 
     def command(**given: Any) -> None:
         for option in either_way:
@@ -28,8 +30,9 @@ def with_options(function: Callable[..., None], options: list[Option]) -> Callab
             given[option.name] = values.pop()
         function(**given)
 
-    flags = (replace(o, required=False) if o.also_argument else o for o in options)
-    signature = inspect.Signature([*map(_argument, either_way), *map(_parameter, flags)])
+    signature = inspect.Signature(
+        [*map(_argument, either_way), *starmap(_parameter, headings.items())]
+    )
     command.__signature__ = signature  # type: ignore[attr-defined]
     command.__annotations__ = {name: p.annotation for name, p in signature.parameters.items()}
     return command
@@ -47,24 +50,25 @@ def _argument(option: Option) -> inspect.Parameter:
     )
 
 
-def _parameter(option: Option) -> inspect.Parameter:
+def _parameter(option: Option, heading: str) -> inspect.Parameter:
+    required = option.required and not option.also_argument
     kind: Any = TYPES.get(option.kind, str)
     kind = list[kind] if option.many else kind
     declared = (
         typer.Argument(help=option.help, metavar="READINGS", show_default=False)
         if option.name == "readings"
-        else _flag(option)
+        else _flag(option, heading)
     )
     # Every default is None here, so that a preset can tell what the user has set.
     return inspect.Parameter(
         option.name,
         inspect.Parameter.KEYWORD_ONLY,
-        default=inspect.Parameter.empty if option.required else None,
-        annotation=Annotated[kind if option.required else kind | None, declared],
+        default=inspect.Parameter.empty if required else None,
+        annotation=Annotated[kind if required else kind | None, declared],
     )
 
 
-def _flag(option: Option) -> Any:
+def _flag(option: Option, heading: str) -> Any:
     undoable = option.kind == "flag" and option.paper
     shown = option.kind != "flag" and option.default not in (None, ())
     sentences = [
@@ -77,5 +81,6 @@ def _flag(option: Option) -> Any:
         f"{option.flag}/--no-{option.flag[2:]}" if undoable else option.flag,
         help=" ".join(filter(None, sentences)),
         metavar=PLACEHOLDERS.get(option.kind),
+        rich_help_panel=heading,
         show_default=False,
     )

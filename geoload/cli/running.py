@@ -54,7 +54,7 @@ def temporary_room() -> Iterator[None]:
             tempfile.tempdir = str(folder)
             yield
     except Exception as error:
-        if isinstance(error, NotWrittenError) or not _out_of_room(error):
+        if isinstance(error, NotWrittenError) or not any(map(_out_of_room, _chain(error))):
             raise
         raise InputError(
             f"The disk is full: there is no room for temporary files in {place}. Free some space "
@@ -64,21 +64,20 @@ def temporary_room() -> Iterator[None]:
         tempfile.tempdir = before
 
 
-def _out_of_room(error: BaseException | None) -> bool:
-    if error is None:
-        return False
-    return (
-        (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT))
-        or any(words in str(error) for words in (*NO_ROOM, "No usable temporary directory"))
-        or _out_of_room(error.__cause__ or error.__context__)
-    )
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__
 
 
-def interrupted(error: BaseException | None) -> bool:
+def _out_of_room(error: BaseException) -> bool:
+    full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return full or any(words in str(error) for words in (*NO_ROOM, "No usable temporary directory"))
+
+
+def interrupted(error: BaseException) -> bool:
     """Look down the chain too: DuckDB, numba and imports wrap Ctrl-C in errors of their own."""
-    if error is None:
-        return False
-    return isinstance(error, KeyboardInterrupt) or interrupted(error.__cause__ or error.__context__)
+    return any(isinstance(cause, KeyboardInterrupt) for cause in _chain(error))
 
 
 @contextmanager
