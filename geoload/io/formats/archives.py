@@ -19,6 +19,7 @@ MAX_RATIO = 200
 """Past both of these a file is refused. Readings shrink to a tenth or a thirtieth."""
 MAX_MEMBERS = 100_000
 MAX_DEPTH = 3
+DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 
 
 class Scratch:
@@ -117,10 +118,9 @@ def _unzip(file: File) -> list[File]:
 @contextmanager
 def explained(name: str) -> Iterator[None]:
     """Turn what a damaged archive raises into an InputError."""
-    damage = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
     try:
         yield
     except InputError:
         raise
-    except (*damage, OSError, ValueError) as error:
+    except (*DAMAGE, NotImplementedError) as error:
         raise InputError(f"{name} cannot be read ({error}). Export or copy it again.") from error

@@ -14,9 +14,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geoload.core.errors import InputError
+from geoload.core.findings import Finding
 from geoload.core.scratch import temporary_folder
 from geoload.io.formats.archives import File
 from geoload.io.formats.headers import DATE, Header, IsHeader, find_header
+from geoload.io.parse.names import TOTAL
 
 HEAD_LINES = 120
 HEAD_CHARACTERS = 2**22
@@ -26,7 +28,6 @@ MAX_LINE_CHARACTERS = 2**21
 BATCH_CELLS = 2**22
 FEW_COLUMNS = 30
 """Past this, DuckDB plans a check for each column more slowly than it joins the cells."""
-TOTAL = r"(?i)(grand |sub-? ?)?(totals?|totaal|totale|totalt|sum|summe|summa|suma|som|gesamt)[: ]*"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class TextTable:
     file: File
     encoding: str
     header: Header
-    notes: list[str] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
 
     def batches(self, columns: Sequence[str], rows: int) -> Iterator[list[pa.Array]]:
         """Yield the text of `columns`, at most `rows` at a time."""
@@ -44,13 +45,9 @@ class TextTable:
         # A spare column catches rows that are longer than the header.
         every = [f"c{at}" for at in range(len(place) + 1)]
         chosen = [*(every[place[name]] for name in columns), every[-1], *_checks(every)]
-        with (
-            temporary_folder() as folder,
-            explained(self.file.name),
-            _connect(folder) as database,
-        ):
+        with temporary_folder() as folder, explained(self.file.name), _connect(folder) as duck:
             path, skip = self._for_duckdb(folder)
-            cells = database.read_csv(
+            cells = duck.read_csv(
                 str(path),
                 columns=dict.fromkeys(every, "VARCHAR"),
                 delimiter=self.header.separator,
@@ -68,7 +65,7 @@ class TextTable:
             for batch in cells.project(", ".join(chosen)).to_arrow_reader(size):
                 spare, runaway, total, empty = batch.columns[-4:]
                 self._refuse_broken_rows(spare, runaway)
-                note = f"{self.file.name}: left out rows of totals."
+                note = Finding("rows_of_totals", f"{self.file.name}: left out rows of totals.")
                 if total.true_count and note not in self.notes:
                     self.notes.append(note)
                 if total.true_count or empty.true_count:
@@ -115,10 +112,11 @@ def _checks(cells: list[str]) -> list[str]:
         for group in groups
     )
     label, start = f"coalesce({', '.join(cells[:3])})", ", ".join(cells[:8])
-    # The first letter (g, s or t) spares most rows the patterns. A row with a date is no total.
+    # The first letter (d, g, s or t) spares most rows the patterns. A dated row is no total.
     total = (
-        f"CASE WHEN (ascii({label}) | 32) IN (103, 115, 116) THEN regexp_full_match({label}, "
-        f"'{TOTAL}') AND NOT regexp_matches(concat_ws('|', {start}), '{DATE}') ELSE false END"
+        f"CASE WHEN (ascii({label}) | 32) IN (100, 103, 115, 116) "
+        f"THEN regexp_full_match({label}, '(?i){TOTAL}[: ]*') "
+        f"AND NOT regexp_matches(concat_ws('|', {start}), '{DATE}') ELSE false END"
     )
     return [runaway, total, f"coalesce({', '.join(cells)}) IS NULL"]
 
@@ -163,15 +161,9 @@ def open_text(file: File, encoding: str, lines: list[str], is_header: IsHeader |
 
 
 def _connect(folder: Path) -> duckdb.DuckDBPyConnection:
-    database = duckdb.connect(
-        config={
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "temp_directory": str(folder),
-            "memory_limit": "1GB",
-        }
-    )
-    return database.execute("SET enable_progress_bar = false")
+    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    limits = {"temp_directory": str(folder), "memory_limit": "1GB"}
+    return duckdb.connect(config={**offline, **limits}).execute("SET enable_progress_bar = false")
 
 
 @contextmanager

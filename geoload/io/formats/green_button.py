@@ -13,6 +13,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from geoload.core.errors import InputError, count
+from geoload.core.findings import Finding
 from geoload.io.formats.archives import File
 
 UNITS = {"72": "Wh", "38": "W"}
@@ -62,7 +63,7 @@ class _Feed:
         return self.of_kind[kind][0] if len(self.of_kind[kind]) == 1 else None
 
 
-def read_green_button(file: File) -> tuple[pd.DataFrame, list[str]]:
+def read_green_button(file: File) -> tuple[pd.DataFrame, list[Finding]]:
     """Return the electricity readings of a feed, and notes on what was left out."""
     try:
         return _read(file)
@@ -78,7 +79,7 @@ def read_green_button(file: File) -> tuple[pd.DataFrame, list[str]]:
         ) from error
 
 
-def _read(file: File) -> tuple[pd.DataFrame, list[str]]:
+def _read(file: File) -> tuple[pd.DataFrame, list[Finding]]:
     feed = _Feed(_entries(file))
     series: dict[tuple[_Entry, _Entry], list[tuple[int, int, float]]] = defaultdict(list)
     nobody, total = _Entry(), 0
@@ -104,12 +105,13 @@ def _read(file: File) -> tuple[pd.DataFrame, list[str]]:
         rows, clock = _each_once(own), feed.linked(point, "LocalTimeParameters")
         frames.append(rows.assign(meter_id=meter_id, start=_stamps(rows["start"], clock)))
     table = pd.concat(frames, ignore_index=True).rename(columns={"start": "interval start"})
-    note = (
-        f"{file.name}: left out {count(total - len(table), 'reading')} of gas, water, reactive "
+    left = total - len(table)
+    text = (
+        f"{file.name}: left out {count(left, 'reading')} of gas, water, reactive "
         "power or registers, or of energy that finer readings cover."
     )
     columns = ["meter_id", "interval start", "minutes", "value", "unit", "direction"]
-    return table[columns], [note] if total > len(table) else []
+    return table[columns], [Finding("readings_left_out", text, readings=left)] if left else []
 
 
 def _entries(file: File) -> Iterator[_Entry]:

@@ -11,11 +11,12 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from geoload.core.errors import InputError, some
+from geoload.core.findings import Finding
 from geoload.io.formats.delimited import NoTableError
-from geoload.io.formats.tables import BATCH_ROWS, known_encoding, open_tables
+from geoload.io.formats.tables import known_encoding, open_tables
 from geoload.io.parse import cells, names
 
-EXCLUDED = "left out with --exclude"
+EXCLUDED = Finding("excluded_by_user", "left out with --exclude")
 
 
 def read_exclusions(given: Iterable[Any], known: pd.Index, encoding: str = "utf-8") -> pd.Index:
@@ -29,14 +30,11 @@ def read_exclusions(given: Iterable[Any], known: pd.Index, encoding: str = "utf-
         is_file = name not in known and Path(name).expanduser().is_file()
         listed = _listed(name, encoding) if is_file else pd.Index([name])
         if len(listed) and known.intersection(listed).empty:
+            cause = (
+                f"lists only other meters ({some(listed)})" if is_file else "is no meter or file"
+            )
             raise InputError(
-                f'--exclude "{name}" '
-                + (
-                    f"lists only other meters ({some(listed)})"
-                    if is_file
-                    else "is no meter or file"
-                )
-                + f". The readings have ids such as {some(known)}."
+                f'--exclude "{name}" {cause}. The readings have ids such as {some(known)}.'
             )
         ids += [*known.intersection(listed)]
     return pd.Index(ids, dtype="str").unique()
@@ -49,11 +47,7 @@ def _listed(name: str, encoding: str) -> pd.Index:
     except NoTableError:
         column = None
     if column:
-        ids = [
-            id
-            for (part,) in table.batches([column], BATCH_ROWS)
-            for id in cells.meter_ids(part, name)
-        ]
+        ids = [id for part in table.whole([column]).values() for id in cells.meter_ids(part, name)]
     else:
         text = Path(name).expanduser().read_text(known_encoding(encoding), "replace")
         ids = re.split(r"\s*[\n,;\t]\s*", text.lstrip("\ufeff").strip())

@@ -36,6 +36,7 @@ _PLANE = (
     {"y", "northing", "northings", "north", "ycoord", "coordy", "utmy", "hochwert"},
 )
 _LAYER_FILE = r"(?i)\.(shp|gpkg|geojson|gml|kml|fgb|tab|mif|gdbtable)$"
+_BOTH_AXES = r"(lat(itude)?)?(lon|lng|long|longitude)(?(1)|lat(itude)?)"
 _WKT = ("wkt", "geometry", "geom", "thegeom", "wktgeom", "shape")
 
 
@@ -99,12 +100,9 @@ def _read_layers(
     fitting = [name for name, kind in kinds.items() if _may_hold(kind, dimensions)]
     # Most formats state their own encoding, which the default must not overrule.
     stated = encoding if encoding != "utf-8" and path.suffix.lower() in (".shp", ".zip") else None
-    return {
-        file + (f"|layername={name}" if len(kinds) > 1 else ""): _read_layer(
-            path, name, stated, keyed
-        )
-        for name in ([layer] if layer else fitting or list(kinds)[:1])
-    }
+    read = [layer] if layer else fitting or list(kinds)[:1]
+    places = {name: f"{file}|layername={name}" if len(kinds) > 1 else file for name in read}
+    return {place: _read_layer(path, name, stated, keyed) for name, place in places.items()}
 
 
 def _packs_layers(path: Path) -> bool:
@@ -153,11 +151,8 @@ def _may_hold(kind: str | None, dimensions: set[int]) -> bool:
 
 
 def _read_text(table: tables.Table) -> pd.DataFrame:
-    batches = [
-        pd.DataFrame(dict(zip(table.columns, map(cells.as_text, batch), strict=True)))
-        for batch in table.batches(table.columns, tables.BATCH_ROWS)
-    ]
-    frame = pd.concat([pd.DataFrame(columns=table.columns, dtype="str"), *batches])
+    text = {name: cells.as_text(one) for name, one in table.whole(table.columns).items()}
+    frame = pd.DataFrame(text, columns=table.columns, dtype="str")
     frame = frame[(frame != "").any(axis=1) & (frame != list(table.columns)).any(axis=1)]
     first = frame.iloc[:, 0]
     is_total = first.str.fullmatch(cells.NO_METER) & first.str.contains("[a-zA-Z]")
@@ -227,17 +222,10 @@ def _pair(frame: pd.DataFrame, axes: tuple[set[str], set[str]]) -> list[str]:
 def _split_pair(frame: pd.DataFrame) -> pd.DataFrame:
     """Give lat and lon a column each, where one holds both and its name says in which order."""
     for column in frame.columns if not _pair(frame, _DEGREES) else ():
-        if order := re.fullmatch(
-            r"(lat(itude)?)?(lon|lng|long|longitude)(?(1)|lat(itude)?)", names.key(column)
-        ):
+        if order := re.fullmatch(_BOTH_AXES, names.key(column)):
             text = cells.as_text(tables.arrow(frame[column])).str.strip("()[]")
-            mark = (
-                ";"
-                if text.str.contains(";").any()
-                else ", "
-                if (text.str.count(",") > 1).any()
-                else ","
-            )
+            comma = ", " if (text.str.count(",") > 1).any() else ","
+            mark = ";" if text.str.contains(";").any() else comma
             one, other = text.str.partition(mark)[[0, 2]].to_numpy().T
             lat, lon = (one, other) if order[1] else (other, one)
             return frame.drop(columns=column).assign(lon=lon, lat=lat)

@@ -74,6 +74,12 @@ def read_barriers(source: Source, *, crs: Crs = None, encoding: str = "utf-8") -
     -------
     GeoDataFrame
         Lines and polygons in the CRS of the first layer. Points among them are dropped.
+
+    Examples
+    --------
+    >>> river = pd.DataFrame({"wkt": ["LINESTRING (8.5 47.3, 8.6 47.4)"]})
+    >>> read_barriers(river, crs=4326).geom_type.tolist()
+    ['LineString']
     """
     layers = open_layers(source, {1, 2}, crs, encoding)
     found = []

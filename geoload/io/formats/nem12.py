@@ -11,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from geoload.core.errors import InputError, count, some
-from geoload.io.formats import delimited
+from geoload.core.findings import Finding
 from geoload.io.formats.archives import File
+from geoload.io.formats.delimited import explained, lines_of
 from geoload.io.parse import names
 from geoload.io.parse.stamps import DAY_MINUTES
 
@@ -55,7 +56,7 @@ class Nem12:
     file: File
     encoding: str
     separator: str
-    notes: list[str] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
     _used: set[_Channel] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -76,11 +77,14 @@ class Nem12:
         unused = set().union(*by_nmi.values()) - self._used
         if ignored := sorted({f"{channel.nmi} {channel.suffix}" for channel in unused}):
             self._note(
+                "channels_left_out",
                 f"left out {count(len(ignored), 'channel')} of reactive power, voltage, a check "
-                f"meter or the like ({some(ignored)})"
+                f"meter or the like ({some(ignored)})",
             )
         if first == "100" and last != "900":
-            self._note("the closing 900 record is missing, so the file may be cut short")
+            self._note(
+                "file_cut_short", "the closing 900 record is missing, so the file may be cut short"
+            )
 
     def batches(self, columns: Sequence[str], rows: int) -> Iterator[list[pa.Array]]:
         days: list[_Day] = []
@@ -97,11 +101,8 @@ class Nem12:
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         started = False
-        with (
-            delimited.explained(self.file.name),
-            self.file.path.open(encoding=self.encoding) as stream,
-        ):
-            for number, line in enumerate(delimited.lines_of(stream), start=1):
+        with explained(self.file.name), self.file.path.open(encoding=self.encoding) as stream:
+            for number, line in enumerate(lines_of(stream), start=1):
                 row = next(csv.reader([line.strip("\ufeff \n")], delimiter=self.separator), [])
                 row = [cell.strip() for cell in row]
                 if any(row) and (started := started or row[0] in ("100", "200")):
@@ -134,10 +135,12 @@ class Nem12:
                 "Download it again, and do not save it from a spreadsheet."
             )
         if broken:
-            self._note(f"left out {count(len(broken), 'damaged record')} (first: line {broken[0]})")
+            words = f"left out {count(len(broken), 'damaged record')} (first: line {broken[0]})"
+            self._note("damaged_records", words, records=len(broken), line=broken[0])
 
-    def _note(self, words: str) -> None:
-        if (note := f"{self.file.name}: {words}.") not in self.notes:
+    def _note(self, code: str, words: str, **data: int) -> None:
+        note = Finding(code, f"{self.file.name}: {words}.", file=self.file.name, **data)
+        if note not in self.notes:
             self.notes.append(note)
 
 

@@ -7,7 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from geoload.core.errors import InputError, count, some
-from geoload.io.formats.tables import BATCH_ROWS, Source, Table, open_tables
+from geoload.core.findings import Finding
+from geoload.io.formats.tables import Source, Table, open_tables
 from geoload.io.parse import cells, names
 
 NOTHING = ("none", "nil")
@@ -31,7 +32,7 @@ class Labels:
 
     text: pd.DataFrame
     numbers: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
 
 
 def read_labels(
@@ -57,16 +58,15 @@ def read_labels(
     if not meter:
         raise names.no_column(table.name, "column of meter ids", table.columns, "--id-column")
     columns = list(dict.fromkeys(_target_column(table, name, meter) for name in targets))
-    batches = list(table.batches([meter, *columns], BATCH_ROWS))
-    if not batches:
+    if not (read := table.whole([meter, *columns])):
         raise InputError(f"{table.name} has no rows. Give a row for each surveyed home.")
-    id_cells, *answers = (pa.concat_arrays(parts) for parts in zip(*batches, strict=True))
-    ids = cells.meter_ids(id_cells, table.name).rename("meter_id")
-    text = pd.DataFrame(dict(zip(columns, map(_classes, answers), strict=True)))
+    ids = cells.meter_ids(read[meter], table.name).rename("meter_id")
+    text = pd.DataFrame({column: _classes(read[column]) for column in columns})
     nameless = ids.str.fullmatch(cells.NO_METER)
     notes = list(table.notes)
     if lost := int(text[nameless].notna().any(axis=1).sum()):
-        notes.append(f"{table.name}: passed over {count(lost, 'row')} without a meter id.")
+        note = f"{table.name}: passed over {count(lost, 'row')} without a meter id."
+        notes.append(Finding("rows_without_id", note, rows=lost))
     text = _each_once(text.set_axis(ids)[~nameless.to_numpy()], table.name)
     numbers = text[[]]
     for column in columns if numeric else ():

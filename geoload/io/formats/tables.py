@@ -16,12 +16,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from geoload.core.errors import InputError, some
+from geoload.core.findings import Finding
 from geoload.io.formats import delimited, nem12
 from geoload.io.formats.archives import File, Scratch, is_litter, unpack
+from geoload.io.formats.green_button import read_green_button
 from geoload.io.formats.headers import IsHeader, is_dated
+from geoload.io.formats.workbooks import sheets
 from geoload.io.parse import names
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Sources: TypeAlias = Source | Sequence[Source]
+Batch: TypeAlias = dict[str, pa.Array]
 
 BATCH_ROWS = 2**18
 SAMPLE_ROWS = 2000
@@ -42,19 +47,22 @@ class Table:
     batches: Callable[[Sequence[str], int], Iterator[list[pa.Array]]]
     separator: str = ","
     is_file: bool = True
-    notes: list[str] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
     shape: str = "a row per reading"
     title: str = ""
 
-    def sample(self) -> dict[str, pa.Array]:
+    def sample(self) -> Batch:
         """Return the first rows by column; nothing if there are no rows."""
         first = next(self.batches(self.columns, SAMPLE_ROWS), [])
         return dict(zip(self.columns, first, strict=False))
 
+    def whole(self, columns: Sequence[str]) -> Batch:
+        """Return all rows of some columns; nothing if there are no rows."""
+        parts = zip(*self.batches(columns, BATCH_ROWS), strict=True)
+        return dict(zip(columns, map(pa.concat_arrays, parts), strict=False))
 
-def open_tables(
-    source: Source | Sequence[Source], encoding: str, is_header: IsHeader | None = None
-) -> list[Table]:
+
+def open_tables(source: Sources, encoding: str, is_header: IsHeader | None = None) -> list[Table]:
     """Open every table in `source`. A folder, a pattern, a zip or a workbook stands for its own.
 
     `is_header` finds a header that would pass for data, such as a row of months.
@@ -96,8 +104,6 @@ def _open_path(
         if file.name != whole.name and file.suffix not in READABLE:
             skipped.append(file.name)
         elif file.suffix in WORKBOOK:
-            from geoload.io.formats.workbooks import sheets
-
             shown, hidden = sheets(file)
             files += [(sheet, "utf-8") for sheet in shown]
             skipped += hidden
@@ -105,9 +111,7 @@ def _open_path(
             files.append((file, encoding))
     if part:
         present = [_part(file.name) for file, _ in files]
-        files = [
-            one for one, name in zip(files, present, strict=True) if part in (name, Path(name).stem)
-        ]
+        files = [one for one in files if part in (name := _part(one[0].name), Path(name).stem)]
         if not files:
             raise InputError(f'{path.name} has no "{part}". Use one of {some(present, 12)}.')
     tables, failure = [], None
@@ -129,8 +133,6 @@ def _open_file(file: File, encoding: str, is_header: IsHeader | None) -> Table:
     lines = [] if file.suffix == ".xml" else delimited.first_lines(file, encoding)
     start = "".join(line[:2000] for line in lines[:5]).lstrip()
     if not lines or re.match(r"<\?xml|<(\w+:)?feed\b", start):
-        from geoload.io.formats.green_button import read_green_button
-
         frame, notes = read_green_button(file)
         table = _from_frame(frame)
         return replace(table, name=file.name, is_file=True, notes=notes, shape="Green Button")
@@ -153,7 +155,8 @@ def _without_extras(
         kept = [*filter(is_wanted, tables)] or [*filter(_has_ids, tables)] or tables
     chosen = set(kept)
     if left := skipped + [table.name for table in tables if table not in chosen]:
-        kept[0].notes.append(f"Left out {some(left, 12)}: hidden, or not the kind of table needed.")
+        text = f"Left out {some(left, 12)}: hidden, or not the kind of table needed."
+        kept[0].notes.append(Finding("tables_left_out", text, tables=left))
     books = Counter(table.name.rpartition("/")[0] for table in kept)
     # A workbook's only table goes by the workbook's name, which may be that of its meter.
     return [

@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geoload.core.errors import InputError, some
+from geoload.core.findings import Finding
+from geoload.io.parse.names import TOTAL
 
 MISSING = (
     r"(?i)[-\u2013\u2014?.*]*|#?n[/.]?a\.?|nan|nat|null|none|nil|missing|unknown|no data|no value|"
@@ -16,12 +18,10 @@ MISSING = (
     r"#+|#nv|undefined|no read(ing)?|not read|n\.v\.t\.?|n\.[cdv]\.|s/d|sin datos?|sem dados?|"
     r"keine? (wert|daten|angabe)|fehlt|onbekend|manquant"
 )
-NO_METER = (
-    r"(?i)[-=_`*~. ]*|((grand|sub) ?)?(totals?|totaal|totale|totalt|sum|summe|gesamt(summe)?|suma|"
-    r"somme|average|mean)( g[eé]n[eé]ral)? ?:?"
-)
+NO_METER = rf"(?i)[-=_`*~. ]*|({TOTAL}|average|mean) ?:?"
 """What stands in place of an id in a blank row, a ruled line or a row of totals."""
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+_NUMBER = "(?i)(?!\\d+\\. ?\\d\\d?\\.)[-+\u2212(]?[.,]?\\d[\\d\\s.,'\u2019]*(e[-+]?\\d+)?[-)]?"
 _GROUPED = r"[-+]?[1-9]\d{0,2}(%s\d{2,3})*%s\d{3}"
 
 
@@ -68,6 +68,20 @@ def looks_like_data(cell: str) -> bool:
     return len(cell) > 200 or bool(re.fullmatch(pattern, cell))
 
 
+def holds_numbers(cells: pa.Array, unit: str = "[km]?wh?") -> bool:
+    """Say whether a column is mostly numbers, with or without the `unit`, or is blank."""
+    if pa.types.is_temporal(cells.type) or pa.types.is_boolean(cells.type):
+        return False
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        return True
+    # There may be thousands of columns, so a glance at each must do.
+    glance = cells[:: len(cells) // 200 + 1].cast(pa.string()).to_pylist()
+    texts = [text.strip().strip("\"'=") for text in glance if text]
+    number, missing = re.compile(f"{_NUMBER} ?({unit})?"), re.compile(MISSING)
+    numbers = sum(bool(number.fullmatch(text)) for text in texts)
+    return 2 * numbers >= sum(not missing.fullmatch(text) for text in texts)
+
+
 @dataclass
 class NumberReader:
     """Reads one column, batch after batch. The first cells that show the decimal mark settle it.
@@ -79,14 +93,14 @@ class NumberReader:
     unit
         The one unit that may stand beside a number in its cell.
     doubt
-        A sentence, if the cells allowed another reading than the one taken.
+        A note, if the cells allowed another reading than the one taken.
     """
 
     place: str
     separator: str = ","
     unit: str | None = None
     mark: str | None = None
-    doubt: str | None = None
+    doubt: Finding | None = None
 
     def read(self, cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         """Return the numbers, NaN where there is none, and which cells were unreadable."""
@@ -131,8 +145,7 @@ class NumberReader:
         if len(votes):
             self.mark = votes.mode().iloc[0]
             if self.mark == "," and either.any() and len(votes) < 3:
-                example = marked[either].iloc[0]
-                self.doubt = f'{self.place}: the "," in "{example}" was taken to mark decimals.'
+                self._doubt(marked[either].iloc[0], ",", "decimals")
         else:
             hundreds = text.str.fullmatch(r"[-+]?[1-9]\d\d").any()
             self._settle_by_context(marked.iloc[0], last.iloc[0], hundreds)
@@ -148,8 +161,11 @@ class NumberReader:
                 "Save the numbers with a decimal point and without thousands marks."
             )
         self.mark = {",": ".", ".": ","}[sign] if hundreds else sign
-        meaning = "thousands" if hundreds else "decimals"
-        self.doubt = f'{self.place}: the "{sign}" in "{example}" was taken to mark {meaning}.'
+        self._doubt(example, sign, "thousands" if hundreds else "decimals")
+
+    def _doubt(self, example: str, sign: str, meaning: str) -> None:
+        text = f'{self.place}: the "{sign}" in "{example}" was taken to mark {meaning}.'
+        self.doubt = Finding("decimal_mark_assumed", text, sign=sign, marks=meaning)
 
 
 def _bare(cells: pa.Array, unit: str | None) -> pd.Series:

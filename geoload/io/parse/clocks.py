@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.errors import InputError
+from geoload.core.findings import Finding
 from geoload.io.parse.stamps import DAY, MINUTE, NONE, SECOND
 
-IN_UTC = "Stamps are in UTC. If the meters live by another clock, pass --timezone."
+IN_UTC = Finding(
+    "stamps_in_utc", "Stamps are in UTC. If the meters live by another clock, pass --timezone."
+)
 # Many zones share each pattern of offsets. These are the ones that people will recognise.
 _FAMILIAR_ZONES = (
     "Europe/London", "Europe/Brussels", "Europe/Athens", "America/New_York", "America/Chicago",
@@ -63,7 +66,7 @@ class Clock:
             self._offsets.append(seen.agg(["min", "max"]))
         return Instants(time, fold, spare)
 
-    def zone(self) -> tuple[tzinfo | None, list[str]]:
+    def zone(self) -> tuple[tzinfo | None, list[Finding]]:
         """Return the time zone of the result, None for a plain clock, and notes on the choice."""
         if self.option:
             return ZoneInfo(self.option), []
@@ -79,7 +82,8 @@ class Clock:
             return found, [IN_UTC]
         if self._zones or isinstance(found, timezone):
             return found, []
-        return found, [f"The stamps' offsets change as in {found}, so that clock is used."]
+        text = f"The stamps' offsets change as in {found}, so that clock is used."
+        return found, [Finding("timezone_inferred", text, timezone=str(found))]
 
     def _fitting_zone(self) -> tzinfo | None:
         own = [pd.Timestamp(0, tz=zone).tzinfo for zone in self._zones]

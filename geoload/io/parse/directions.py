@@ -47,7 +47,7 @@ _TARIFF = (
     r"vazio|(hoch|nieder)tarif|controlled|general|weekend|gc|cl\d?|[12] (?:8|2?9) [1-9]|"
     r"[eb]\d"
 )
-_TOTAL = r"total[e]?|totaal|gesamt\w*|summe|sum|som|all|[12] (8|2?9) 0"
+_WHOLE = rf"{names.TOTAL}|gesamt\w+|all|[12] (8|2?9) 0"
 _CODES = re.compile(r"[ebqk]\d|gg|gc")
 
 
@@ -72,8 +72,9 @@ def flow(text: str) -> Flow:
     return next((kind for kind, pattern in _FLOWS.items() if _says(pattern, text)), Flow.UNSAID)
 
 
-def is_total(text: str) -> bool:
-    return _says(_TOTAL, text)
+def is_whole(text: str) -> bool:
+    """Say whether a label stands for all tariffs of a direction together."""
+    return _says(_WHOLE, text)
 
 
 def tariff(text: str) -> str:

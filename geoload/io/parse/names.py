@@ -55,6 +55,11 @@ NOT_LOAD_UNITS = _set(
     "m3 ft3 ccf therm therms gj l gal va vah kva mva kvah mvah var kvar mvar varh kvarh mvarh v"
 )
 OTHER_UNITS = _set("gw gwh mj kj 万kw 万kwh 千kw 千kwh") | NOT_LOAD_UNITS - {"l", "v"}
+TOTAL = (
+    r"(grand |sub-? ?|daily |day )?(totals?|totaal|totale|totalt|sum|summe|summa|suma|somme|som|"
+    r"gesamt(summe)?)( g[eé]n[eé]ral)?"
+)
+"""What heads a sum of the other rows or columns. RE2 and DuckDB can read it too."""
 COORDINATE = _set("lon lng long longitude lat latitude x y easting northing wkt geometry")
 
 
@@ -104,6 +109,14 @@ def usual_id(columns: Sequence[str]) -> str | None:
     """Return the column whose name says most clearly that it identifies a meter."""
     fits = (c for pattern in ID_PATTERNS for c in columns if re.fullmatch(pattern, key(c)))
     return next(fits, None)
+
+
+def refuse_other_unit(place: str, column: str, words: str) -> None:
+    if has(words, OTHER_UNITS):
+        raise InputError(
+            f'{place}: column "{column}" is in a unit that geoload does not read. '
+            f"Convert it to one of {', '.join(UNITS)}."
+        )
 
 
 def no_column(place: str, what: str, columns: Sequence[str], option: str) -> InputError:

@@ -85,6 +85,11 @@ def joined(first: pa.Array, time: pa.Array | None = None) -> pa.Array:
 
 def parse(cells: pa.Array, order: str) -> tuple[np.ndarray, np.ndarray]:
     """Return what the clock shows in each stamp, and its offset from UTC."""
+    wall, offset = _parse(cells, order)
+    return np.where((wall > EARLIEST) & (wall < LATEST), wall, NONE), offset
+
+
+def _parse(cells: pa.Array, order: str) -> tuple[np.ndarray, np.ndarray]:
     no_offset = np.full(len(cells), NONE)
     if pa.types.is_timestamp(cells.type) and cells.type.tz:
         return _microseconds(cells), np.zeros(len(cells), np.int64)
@@ -114,10 +119,7 @@ def _parse_text(text: pd.Series, order: str) -> tuple[np.ndarray, np.ndarray]:
     cells = pa.array(text, pa.large_string())
     found = pc.extract_regex(cells, _STAMP).flatten()
     fields = re.findall(r"\?P<(\w+)>", _STAMP)
-    part = {
-        name: pd.Series(field.fill_null(""), dtype="str")
-        for name, field in zip(fields, found, strict=True)
-    }
+    part = pa.table([field.fill_null("") for field in found], fields).to_pandas()
     hour, minute, second, hours, minutes = (
         _number(part[name]) for name in ("hour", "minute", "second", "hours", "minutes")
     )
@@ -189,6 +191,12 @@ def numeric_dates(cells: pa.Array) -> set[str]:
     text = pa.array(_tidy(cells.unique()), pa.large_string())
     found = pc.extract_regex(text, rf"^(?:[^ -@\[-`]+\.?,? )?(?P<date>{_NUMERIC_DATE})")
     return set(found.flatten()[0].drop_null().unique().to_pylist())
+
+
+def order_of(cells: pa.Array, place: str) -> str:
+    """Return the order of day and month in a whole column of stamps."""
+    dates = numeric_dates(cells)
+    return possible_order(dates) or consecutive_order(dates, place) if dates else "dmy"
 
 
 def possible_order(dates: Iterable[str]) -> str | None:

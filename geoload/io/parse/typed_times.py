@@ -8,9 +8,9 @@ import pandas as pd
 from dateutil import parser
 
 from geoload.core.errors import InputError
+from geoload.io.parse.stamps import DAY_MINUTES
 
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-DAY_MINUTES = 24 * 60
 
 _DAY_GROUPS = {"all": "mon-sun", "weekdays?": "mon-fri", "weekends?": "sat-sun"}
 _THROUGH = r"\s*(?:-|\N{EN DASH}|\bto\b)\s*"
@@ -75,7 +75,7 @@ def _offset(name: str | None, seconds: int | None) -> tzinfo | None:
     return None if seconds is None else timezone(timedelta(seconds=seconds))
 
 
-def allowed_minutes(days: str, hours: str) -> np.ndarray:
+def allowed_minutes(days: str, hours: str, flag: str = "--hours") -> np.ndarray:
     """Mark the minutes of the week, from Monday 00:00, in which work is allowed.
 
     Hours that pass midnight belong to the day on which they begin.
@@ -85,7 +85,7 @@ def allowed_minutes(days: str, hours: str) -> np.ndarray:
     """
     allowed = np.zeros(7 * DAY_MINUTES, dtype=bool)
     for day in _days(days):
-        for first, length in _hours(hours):
+        for first, length in _hours(hours, flag):
             allowed[(day * DAY_MINUTES + first + np.arange(length)) % len(allowed)] = True
     return allowed
 
@@ -107,7 +107,7 @@ def _days(typed: str) -> set[int]:
     return days
 
 
-def _hours(typed: str) -> list[tuple[int, int]]:
+def _hours(typed: str, flag: str) -> list[tuple[int, int]]:
     """Return the first minute and the length of each span."""
     spans, time = [], r"(\d\d?)(?:[:.]([0-5]\d))?"
     for span in re.split(r"[,;]", typed):
@@ -115,7 +115,7 @@ def _hours(typed: str) -> list[tuple[int, int]]:
         ends = [60 * int(found[at]) + int(found[at + 1] or 0) for at in (1, 3)] if found else []
         if not ends or max(ends) > DAY_MINUTES or ends[0] == ends[1]:
             raise InputError(
-                f'--hours is "{typed}". Give spans of the 24-hour clock, such as "8-16:30", '
+                f'{flag} is "{typed}". Give spans of the 24-hour clock, such as "8-16:30", '
                 '"22-6" or "0-24".'
             )
         spans.append((ends[0], (ends[1] - ends[0]) % DAY_MINUTES or DAY_MINUTES))

@@ -34,13 +34,9 @@ def label_columns(sample: dict[str, pa.Array], rest: Iterable[str]) -> tuple[str
         labels = [label for label in cells.as_text(sample[column].unique()[:21]) if label]
         # One word in a column of another name, as in "sector: Production", says too little.
         if len(labels) == 1:
-            return directions.flow(labels[0]) in (Flow.IMPORT, Flow.USE, Flow.EXPORT) and _long(
-                labels
-            )
-        known = (
-            directions.flow(label) is not Flow.UNSAID or directions.tariff(label)
-            for label in labels
-        )
+            sides = (Flow.IMPORT, Flow.USE, Flow.EXPORT)
+            return directions.flow(labels[0]) in sides and _long(labels)
+        known = (directions.flow(one) != Flow.UNSAID or directions.tariff(one) for one in labels)
         return 1 < len(labels) <= 20 and all(known) and _long(labels)
 
     return tuple(filter(tells, rest))
@@ -121,7 +117,7 @@ def _meanings(table: Table, column: str, labels: set[str], adds: bool) -> dict[s
         )
 
     def channel(label: str) -> str:
-        if directions.is_total(label) and not directions.tariff(label):
+        if directions.is_whole(label) and not directions.tariff(label):
             return ""
         return names.key(label) if adds or of_tariffs or directions.tariff(label) else ""
 

@@ -8,13 +8,14 @@ import pandas as pd
 import pyarrow as pa
 
 from geoload.core.errors import InputError, some
-from geoload.io.formats.tables import BATCH_ROWS, Table
-from geoload.io.parse import directions, names, stamps
+from geoload.io.formats.tables import BATCH_ROWS, Batch, Table
+from geoload.io.parse import names, stamps
 from geoload.io.parse.cells import as_text
+from geoload.io.parse.directions import OUTWARD, flow
 from geoload.io.readings.channels import label_columns
 from geoload.io.readings.interval_lengths import minutes_between, minutes_column
 from geoload.io.readings.reading_options import ReadingOptions
-from geoload.io.readings.value_columns import Sample, find_sides, given_sides
+from geoload.io.readings.value_columns import find_sides, given_sides
 
 HOW_TO_LABEL = (
     'Label import and export in a column "direction", and rows that add up in a column "tariff".'
@@ -45,13 +46,9 @@ class Columns:
     minutes: str | None = None
     end: tuple[str, ...] = ()
 
-    @property
-    def in_utc(self) -> bool:
-        return stamps.named_utc(self.time)
-
 
 def find_columns(
-    table: Table, sample: Sample, options: ReadingOptions, channels: bool = False
+    table: Table, sample: Batch, options: ReadingOptions, channels: bool = False
 ) -> Columns:
     """Give each column its role from the options, its name and its first cells.
 
@@ -65,10 +62,8 @@ def find_columns(
         unit_column = None  # A flat in a building is a "unit" too.
     minutes = minutes_column(sample, rest)
     rest = [column for column in rest if column not in (unit_column, minutes)]
-    given = [
-        *dict.fromkeys(_given(table, name, "--value-column") for name in options.value_columns)
-    ]
-    drawn, fed = given_sides(given) if given else find_sides(table, sample, rest)
+    given = [_given(table, name, "--value-column") for name in options.value_columns]
+    drawn, fed = given_sides([*dict.fromkeys(given)]) if given else find_sides(table, sample, rest)
     if fed and not channels:
         raise InputError(
             f"{table.name}: {some(fed)} is export. Name the import alone with --value-column."
@@ -104,7 +99,7 @@ def _title_unit(table: Table, values: tuple[str, ...]) -> str | None:
     return None if any(map(names.unit_in, values)) else names.unit_in(title)
 
 
-def _end_columns(sample: Sample, start: tuple[str, ...], rest: list[str]) -> tuple[str, ...]:
+def _end_columns(sample: Batch, start: tuple[str, ...], rest: list[str]) -> tuple[str, ...]:
     """Return the columns in which intervals end, as opposed to a contract or a bill."""
     ends = [column for column in rest if _side(column) == "end"]
     dates = [column for column in ends if stamps.has_dates(sample[column])][:1]
@@ -136,7 +131,7 @@ def _states_units(column: pa.Array) -> bool:
     return plain and any((names.unit_in(text) and len(text) > 2) or text == "kW" for text in texts)
 
 
-def _days_end_at_24(table: Table, sample: Sample, time: tuple[str, ...]) -> bool:
+def _days_end_at_24(table: Table, sample: Batch, time: tuple[str, ...]) -> bool:
     """Say whether days run to 24:00 and have no 0:00, so that stamps mark ends."""
 
     def has_hour(text: pd.Series, hour: str) -> bool:
@@ -180,7 +175,7 @@ def _side(column: str) -> str | None:
     return "end" if names.has(column, names.END) else None
 
 
-def time_columns(table: Table, sample: Sample, options: ReadingOptions) -> tuple[str, ...]:
+def time_columns(table: Table, sample: Batch, options: ReadingOptions) -> tuple[str, ...]:
     def preference(column: str) -> tuple[int, ...]:
         wanted = _side(column) == (options.stamp or "start")
         return not wanted, names.key(column) != "timestamp", -len(sample[column].unique())
@@ -213,11 +208,8 @@ def _stamp(table: Table, time: tuple[str, ...], given: str | None) -> tuple[str,
 
 def find_unit(table: Table, column: str, given: str | None, unit_column: str | None) -> str | None:
     stated = names.unit_in(column)
-    if not stated and names.has(column, names.OTHER_UNITS):
-        raise InputError(
-            f'{table.name}: column "{column}" is in a unit that geoload does not read. '
-            f"Convert it to one of {', '.join(names.UNITS)}."
-        )
+    if not stated:
+        names.refuse_other_unit(table.name, column, column)
     if stated and given and stated != given:
         raise InputError(
             f'{table.name}: column "{column}" is in {stated}, but --unit says {given}. '
@@ -232,7 +224,7 @@ def find_unit(table: Table, column: str, given: str | None, unit_column: str | N
 
 def _refuse_unknown_rows(
     table: Table,
-    sample: Sample,
+    sample: Batch,
     meter: str | None,
     keys: list[str],
     values: tuple[str, ...],
@@ -246,12 +238,9 @@ def _refuse_unknown_rows(
     one_meter = rows[rows[meter] == rows[meter].iloc[0]] if meter else rows
     for column in rows.columns.difference([*keys, *values]):
         kinds = one_meter[column].unique()
-        outward = {
-            directions.flow(kind) in directions.OUTWARD for kind in kinds[:20] if len(kind) > 2
-        }
-        explains_repeats = (
-            repeats > len(rows) / 4 and rows.duplicated([*keys, column]).sum() < repeats / 4
-        )
+        outward = {flow(kind) in OUTWARD for kind in kinds[:20] if len(kind) > 2}
+        many = repeats > len(rows) / 4
+        explains_repeats = many and rows.duplicated([*keys, column]).sum() < repeats / 4
         if explains_repeats and stamps.has_dates(sample[column]):
             raise InputError(
                 f'{table.name}: the stamps repeat, and column "{column}" tells their rows apart. '

@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geoload.core.errors import InputError
-from geoload.io.formats.tables import BATCH_ROWS, Table
+from geoload.io.formats.tables import BATCH_ROWS, Batch, Table
 from geoload.io.parse import names, stamps
 from geoload.io.parse.cells import as_text, distinct
 from geoload.io.parse.stamps import DAY, MINUTE, NONE
 from geoload.io.readings.day_periods import Periods
-from geoload.io.readings.melt import Batch, derived
+from geoload.io.readings.melt import derived
 from geoload.io.readings.reading_options import ReadingOptions
 
 _SURVEY = ["date", "label", "filled"]
@@ -25,8 +25,7 @@ def days_of(cells: pa.Array, order: str) -> np.ndarray:
     """Return what the local clock shows in each date cell."""
     if getattr(cells.type, "tz", None):
         cells = pc.local_timestamp(cells)
-    wall = stamps.parse(cells, order)[0]
-    return np.where((wall > stamps.EARLIEST) & (wall < stamps.LATEST), wall, NONE)
+    return stamps.parse(cells, order)[0]
 
 
 def survey(table: Table, date: str, label: str, values: Sequence[str]) -> pd.DataFrame:
@@ -63,12 +62,12 @@ class Calendar:
     table: Table
     periods: Periods
     seen: pd.DataFrame
-    zone: str | None
-    in_utc: bool
-    date_order: str | None
+    own_zone: str | None
+    options: ReadingOptions
     _counted: dict[int, np.ndarray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.zone = self.own_zone or self.options.timezone
         days = days_of(pa.array(self.seen["date"], pa.string()), self.order)
         seen = self.seen.assign(day=days, at=self.seen["label"].map(self.periods.position))
         seen = seen[(seen["day"] != NONE) & seen["at"].notna()].astype({"at": int})
@@ -86,10 +85,8 @@ class Calendar:
 
     @cached_property
     def order(self) -> str:
-        dates = stamps.numeric_dates(pa.array(self.seen["date"], pa.string()))
-        if not dates or self.date_order:
-            return self.date_order or "dmy"
-        return stamps.possible_order(dates) or stamps.consecutive_order(dates, self.table.name)
+        dates = pa.array(self.seen["date"], pa.string())
+        return self.options.date_order or stamps.order_of(dates, self.table.name)
 
     def _midnights(self, days: np.ndarray) -> np.ndarray:
         index = pd.DatetimeIndex(np.asarray(days, np.int64).view("datetime64[us]"))
@@ -164,7 +161,7 @@ class Calendar:
         at = np.array(list(self.periods.position.values()))[label]
         wall = days + (at + ends) * self.periods.minutes * MINUTE
         text = np.datetime_as_string(wall.view("datetime64[us]"), "s").astype(object)
-        text += "Z" * self.in_utc
+        text += "Z" * (self.own_zone == "UTC")
         exists = (at < self.periods.per_day) & ~texts.isin(self.periods.again).to_numpy()[label_at]
         for day in self._counted.keys() & set(days[readable].tolist()):
             here = days == day
@@ -180,11 +177,9 @@ class Calendar:
         return pa.array(text, pa.string()).take(row_at), (exists | ~readable)[row_at]
 
 
-def stamped(
-    calendar: Calendar, date: str, label: str, options: ReadingOptions, shape: str
-) -> Table:
+def stamped(calendar: Calendar, date: str, label: str, shape: str) -> Table:
     """Return the calendar's table with a stamp and a length in place of a date and a label."""
-    table, periods = calendar.table, calendar.periods
+    table, periods, options = calendar.table, calendar.periods, calendar.options
     if options.cumulative:
         ends = periods.ends  # A register is read at the moment that its label names.
     elif options.time_column:

@@ -1,6 +1,5 @@
 """How readings were understood, before any cleaning."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
@@ -9,10 +8,10 @@ import pandas as pd
 
 from geoload.core.errors import InputError, count
 from geoload.core.readings import HOUR, Readings, clock
-from geoload.io.formats.tables import Source
+from geoload.io.formats.tables import Sources
 from geoload.io.readings.long_tables import FileReport, LongReader
 from geoload.io.readings.reader import choose_readers, read_tables
-from geoload.io.readings.reading_options import ReadingOptions
+from geoload.io.readings.reading_options import ReadingOptions, with_keywords
 
 MOST_FILES = 50
 """So many files are also read alone, for their own figures."""
@@ -108,9 +107,30 @@ def _file_facts(file: FileReport) -> list[tuple[str, str]]:
     ]
 
 
-def inspect_readings(source: Source | Sequence[Source], **options: Any) -> Inspection:
-    """Read as `read_readings` does, with the same options, and say what was found."""
-    given = ReadingOptions(**options)
+@with_keywords(ReadingOptions)
+def inspect_readings(source: Sources, given: ReadingOptions) -> Inspection:
+    """Read as `read_readings` does, and say how each file was understood.
+
+    Parameters
+    ----------
+    source
+        A file, a folder, a pattern, a DataFrame, or several of them.
+
+    Returns
+    -------
+    Inspection
+        The meters, span, step in minutes, gaps and energy in kWh, and the role of each column of
+        the `files`. Print it, or call `to_dict`.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame(
+    ...     {"meter": "007", "time": ["2024-05-01 00:00", "2024-05-01 00:30"], "use": [250, 500]}
+    ... )
+    >>> found = inspect_readings(table, unit="Wh")
+    >>> found.step_minutes, found.import_kwh, found.files[0].roles()
+    (30.0, 0.75, 'meter: meter; time: time; value: use')
+    """
     readers, notes = choose_readers(source, given)
     readings, netted_kwh = read_tables(readers, given, notes)
     figures, files = _figures(readings, netted_kwh), tuple(reader.report() for reader in readers)

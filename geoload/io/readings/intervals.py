@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from geoload.core.findings import Finding
 from geoload.io.parse.stamps import HOUR, MINUTE, SECOND
 from geoload.io.readings.spool import ENDS, ENERGY, SPARE, WHOLE, by_channel
 
@@ -34,7 +35,7 @@ class Tally:
 
     counts: Counter[str] = field(default_factory=Counter)
     examples: dict[str, tuple[str, int]] = field(default_factory=dict)
-    faults: dict[str, str] = field(default_factory=dict)
+    faults: dict[str, Finding] = field(default_factory=dict)
     """Why each meter that was left blank could not be read."""
     netted_kwh: float = 0.0
     """The import that export in the same interval cancelled."""
@@ -45,6 +46,10 @@ class Tally:
             self.counts[what] += len(times)
             self.examples.setdefault(what, (self.meter, int(times[0])))
 
+    def leave_blank(self, fault: Finding, times: np.ndarray) -> None:
+        self.add(fault.code, times[:1])
+        self.faults[self.meter] = fault
+
 
 def to_intervals(rows: np.ndarray, tally: Tally) -> Iterator[Intervals]:
     """Yield a meter's intervals, apart for each direction and channel."""
@@ -52,8 +57,8 @@ def to_intervals(rows: np.ndarray, tally: Tally) -> Iterator[Intervals]:
     all_times = np.unique(rows["time"]) if len(channels) > 1 else None
     parts = [part for channel in channels for part in _of_channel(channel, all_times, tally)]
     if any(part.flags & ENERGY and _is_register(part.value) for part in parts):
-        tally.add("register", parts[0].time[:1])
-        tally.faults[tally.meter] = "its values keep rising like a register: see --cumulative"
+        why = "its values keep rising like a register: see --cumulative"
+        tally.leave_blank(Finding("like_a_register", why), parts[0].time)
         parts = [replace(part, value=np.full_like(part.value, np.nan)) for part in parts]
     yield from parts
 
@@ -82,7 +87,7 @@ def _of_channel(
             length = _lengths(time, bool(flags & ENDS))
         if length.min() <= HOUR < length.max():
             fine = length <= HOUR
-            tally.add("coarse", time[~fine])
+            tally.add("coarse_rows", time[~fine])
             time, length, value = time[fine], length[fine], value[fine]
         yield Intervals(time, length, value, flags, int(group["channel"][0]))
 
@@ -123,7 +128,7 @@ def unfold(time: np.ndarray, value: np.ndarray, fold_minutes: np.ndarray, tally:
             later[0], later[-1] = False, True
             other = stamp + int(fold_minutes[at[0]]) * MINUTE
             time[at] = np.where(later, max(stamp, other), min(stamp, other))
-            tally.add("unfolded", time[at[:1]])
+            tally.add("repeated_hour", time[at[:1]])
 
 
 def _snapped(time: np.ndarray, tally: Tally) -> np.ndarray:
@@ -146,7 +151,7 @@ def _snapped(time: np.ndarray, tally: Tally) -> np.ndarray:
     snapped = (time - phase + lattice // 2) // lattice * lattice + phase
     if np.count_nonzero(np.diff(np.sort(snapped))) < 0.98 * len(gaps):
         return time
-    tally.add("snapped", snapped[snapped != time])
+    tally.add("stamps_snapped", snapped[snapped != time])
     return snapped
 
 
@@ -161,8 +166,8 @@ def _once(
     again = np.append(False, time[1:] == time[:-1])
     repeat = again & (value == np.roll(value, 1))
     counted = ~repeat & ~np.isnan(value)
-    tally.add("repeated", time[repeat])
-    tally.add("conflicting", time[again & counted])
+    tally.add("repeated_rows", time[repeat])
+    tally.add("conflicting_rows", time[again & counted])
     tally.add("conflicting in one file", time[again & counted & (file == np.roll(file, 1))])
     stamp = np.cumsum(~again) - 1
     with np.errstate(invalid="ignore"):

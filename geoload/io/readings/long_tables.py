@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from geoload.core import progress
 from geoload.core.errors import InputError, count, some
-from geoload.io.formats.tables import BATCH_ROWS, Table
+from geoload.core.findings import Finding
+from geoload.io.formats.tables import BATCH_ROWS, Batch, Table
 from geoload.io.parse import cells, names, stamps
 from geoload.io.parse.clocks import Clock
 from geoload.io.parse.stamps import NONE
@@ -81,7 +82,7 @@ class LongReader:
         self._codes.clear()
         self._refuse_many_unreadable()
 
-    def _convert(self, batch: dict[str, pa.Array], spool: Spool, clock: Clock) -> list[np.ndarray]:
+    def _convert(self, batch: Batch, spool: Spool, clock: Clock) -> list[np.ndarray]:
         """Return the rows of a batch: once for its import columns, once for those of export."""
         export, channel, wanted = self._channels.of(batch, spool)
         wanted = wanted & self._electric(batch)
@@ -94,8 +95,7 @@ class LongReader:
         text = stamps.joined(*(batch[column] for column in self.columns.time))
         at, unique = cells.distinct(text)
         wall, offset = stamps.parse(unique, self.date_order or "dmy")
-        wall = np.where((wall > stamps.EARLIEST) & (wall < stamps.LATEST), wall, NONE)
-        if self.columns.in_utc:
+        if stamps.named_utc(self.columns.time):
             offset = np.where(offset == NONE, 0, offset)
         ends = self.columns.stamp == "end"
         instants = clock.instants(wall, offset, getattr(text.type, "tz", None), ends)
@@ -141,7 +141,7 @@ class LongReader:
             sides.append(side)
         return sides
 
-    def _electric(self, batch: dict[str, pa.Array]) -> np.ndarray:
+    def _electric(self, batch: Batch) -> np.ndarray:
         """Say which rows are not in a unit of gas, water or reactive power."""
         if self.columns.unit_column is None:
             return np.ones(1, bool)
@@ -151,7 +151,7 @@ class LongReader:
         self._ignored.update(text[other])
         return ~other[at]
 
-    def _minutes(self, batch: dict[str, pa.Array]) -> np.ndarray | int:
+    def _minutes(self, batch: Batch) -> np.ndarray | int:
         if self.columns.minutes:
             return interval_lengths.stated_minutes(batch[self.columns.minutes])
         if not self.columns.end:
@@ -159,9 +159,7 @@ class LongReader:
         start, end = ([batch[c] for c in side] for side in (self.columns.time, self.columns.end))
         return interval_lengths.minutes_between(start, end, self.date_order or "dmy")
 
-    def _meters(
-        self, batch: dict[str, pa.Array], size: int, spool: Spool
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _meters(self, batch: Batch, size: int, spool: Spool) -> tuple[np.ndarray, np.ndarray]:
         if self.columns.meter:
             at, unique = cells.distinct(batch[self.columns.meter])
         else:
@@ -177,9 +175,7 @@ class LongReader:
         meters = codes.take(at)
         return meters, meters >= 0
 
-    def _values(
-        self, batch: dict[str, pa.Array], used: np.ndarray
-    ) -> tuple[list[np.ndarray], np.ndarray]:
+    def _values(self, batch: Batch, used: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """Return the value columns in kW or kWh, and the flag for which it is."""
         values = []
         columns = self.columns
@@ -192,7 +188,7 @@ class LongReader:
         return values, energy
 
     def _row_units(
-        self, batch: dict[str, pa.Array], stated: str | None, valued: np.ndarray
+        self, batch: Batch, stated: str | None, valued: np.ndarray
     ) -> tuple[np.ndarray, list[str]]:
         """Return the units of a batch, and each row's position among them."""
         column = self.columns.unit_column
@@ -231,17 +227,23 @@ class LongReader:
             if rows > limit:
                 raise InputError(f"{self._describe(what)}. {_REMEDIES[what]}")
 
-    def notes(self) -> list[str]:
-        notes = [f"{self._describe(what)} and went unused." for what in self._unreadable]
-        if self._ignored:
-            notes.append(
-                f"{self.table.name}: ignored the rows of {some(sorted(self._ignored), 8)}."
+    def notes(self) -> list[Finding]:
+        name, notes = self.table.name, []
+        for what, rows in self._unreadable.items():
+            code, text = (
+                f"unreadable_{what.split()[-1]}",
+                f"{self._describe(what)} and went unused.",
             )
+            notes.append(Finding(code, text, file=name, rows=rows))
+        if labels := sorted(self._ignored):
+            text = f"{name}: ignored the rows of {some(labels, 8)}."
+            notes.append(Finding("rows_ignored", text, file=name, labels=labels))
         if self._skipped:
-            notes.append(
-                f"{self.table.name}: left out {count(self._skipped, 'reading')} stamped in the "
+            text = (
+                f"{name}: left out {count(self._skipped, 'reading')} stamped in the "
                 "hour that daylight saving skips."
             )
+            notes.append(Finding("skipped_hour", text, file=name, rows=self._skipped))
         return self.table.notes + notes + [reader.doubt for reader in self._numbers if reader.doubt]
 
     def report(self) -> FileReport:

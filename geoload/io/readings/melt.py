@@ -3,51 +3,30 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geoload.io.formats.tables import Table
+from geoload.io.formats.tables import Batch, Table
 from geoload.io.parse import names
-from geoload.io.parse.cells import MISSING, distinct
-
-Batch = dict[str, pa.Array]
+from geoload.io.parse.cells import distinct
 
 WIDE_CELLS = 2**20
 """About this many cells of a wide table are held at once."""
 
-_NUMBER = re.compile(
-    r"(?i)(?!\d+\. ?\d\d?\.)[-+\u2212(]?[.,]?\d[\d\s.,'\u2019]*(e[-+]?\d+)?[-)]? ?([km]?wh?)?"
-)
-_MISSING = re.compile(MISSING)
-_TOTAL = (
-    r"(grand |sub|daily |day )?(totals?|totaal|totale|sum|summe|somme|suma|gesamt(summe)?|all|"
-    r"aggregate|average|avg|mean|median|min|max|minimum|maximum)"
-)
+_SUMMARY = rf"({names.TOTAL}|all|aggregate|average|avg|mean|median|min|max|minimum|maximum)"
 
 
 def is_total(name: str) -> bool:
     """Say whether a heading or a row's label stands for a sum or a mean of the others."""
-    return any(re.fullmatch(_TOTAL, word) for word in names.words(name))
+    words = names.words(re.sub(r"(?i)\bsom[ _-]?\d", "", name))  # "SOM 12" is a meter.
+    return any(re.fullmatch(_SUMMARY, word) for word in words)
 
 
 def once(heading: str) -> str:
     """Return a heading without the mark that tells it from an equal one."""
     return re.sub(r" \(\d+\)$|(?<=:\d\d)\.[1-9]$", "", heading)
-
-
-def holds_numbers(cells: pa.Array) -> bool:
-    """Say whether a column is mostly numbers, or is blank."""
-    if pa.types.is_temporal(cells.type) or pa.types.is_boolean(cells.type):
-        return False
-    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-        return True
-    # There may be thousands of columns, so a glance at each must do.
-    texts = [text.strip() for text in cells[:200].cast(pa.string()).to_pylist() if text]
-    numbers = sum(bool(_NUMBER.fullmatch(text)) for text in texts)
-    return 2 * numbers >= sum(not _MISSING.fullmatch(text) for text in texts)
 
 
 def derived(
@@ -79,35 +58,27 @@ def melt(
     `keep` maps a new column to the old one that it repeats, and `labels` to its text for each of
     `spread`. The first of `keep` names the row; rows of totals are left out.
     """
-    make = partial(_melted, table, keep, spread, labels, value)
-    return derived(table, list({**keep, **labels, value: ""}), make, shape)
-
-
-def _melted(
-    table: Table,
-    keep: Mapping[str, str],
-    spread: Sequence[str],
-    labels: Mapping[str, Sequence[str]],
-    value: str,
-    wanted: Sequence[str],
-) -> Iterator[Batch]:
     source = [*keep.values(), *spread]
-    for cells in table.batches(source, max(WIDE_CELLS // len(source), 1)):
-        kept, size = dict(zip(keep, cells, strict=False)), len(cells[0])
-        keys = [cells[0], *([kept["meter_id"]] if "meter_id" in kept else [])]
-        rows = np.flatnonzero(~np.any([_totals(key) for key in keys], axis=0))
-        row, column = np.repeat(rows, len(spread)), np.tile(np.arange(len(spread)), len(rows))
-        batch = {name: kept[name].take(row) for name in kept if name in wanted}
-        for name in labels.keys() & set(wanted):
-            batch[name] = pa.array(labels[name], pa.string()).take(column)
-        if value in wanted:
-            batch[value] = _stacked(cells[len(keep) :]).take(column * size + row)
-        yield batch
+
+    def make(wanted: Sequence[str]) -> Iterator[Batch]:
+        for cells in table.batches(source, max(WIDE_CELLS // len(source), 1)):
+            kept, size = dict(zip(keep, cells, strict=False)), len(cells[0])
+            keys = [cells[0], *([kept["meter_id"]] if "meter_id" in kept else [])]
+            rows = np.flatnonzero(~np.any([_totals(key) for key in keys], axis=0))
+            row, column = np.repeat(rows, len(spread)), np.tile(np.arange(len(spread)), len(rows))
+            batch = {name: kept[name].take(row) for name in kept if name in wanted}
+            for name in labels.keys() & set(wanted):
+                batch[name] = pa.array(labels[name], pa.string()).take(column)
+            if value in wanted:
+                batch[value] = _stacked(cells[len(keep) :]).take(column * size + row)
+            yield batch
+
+    return derived(table, list({**keep, **labels, value: ""}), make, shape)
 
 
 def _totals(cells: pa.Array) -> np.ndarray:
     at, unique = distinct(cells)
-    found = pc.match_substring_regex(unique.cast(pa.string()), rf"(?i)^\s*{_TOTAL}:?\s*(\(.*)?$")
+    found = pc.match_substring_regex(unique.cast(pa.string()), rf"(?i)^\s*{_SUMMARY}:?\s*(\(.*)?$")
     return np.asarray(found.fill_null(False))[at]
 
 

@@ -42,5 +42,5 @@ def _one_way(parts: list[Intervals], grid: Grid, tally: Tally) -> np.ndarray:
     for channel in channels.values():
         summed = added(summed, grid.lay(channel, tally))
     unequal = np.abs(whole - summed) > 0.02 * np.abs(whole) + 0.01
-    tally.add("unequal total", grid.start + grid.step * np.flatnonzero(unequal))
+    tally.add("unequal_total", grid.start + grid.step * np.flatnonzero(unequal))
     return np.where(np.isnan(whole), summed, whole)

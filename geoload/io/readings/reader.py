@@ -2,7 +2,7 @@
 
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 from itertools import chain, repeat
 from typing import IO
@@ -13,9 +13,10 @@ import pandas as pd
 from geoload.core import progress
 from geoload.core.blocks import BlockStore, meters_per_block
 from geoload.core.errors import InputError, count
+from geoload.core.findings import Finding
 from geoload.core.readings import Readings
 from geoload.core.scratch import temporary_folder
-from geoload.io.formats.tables import BATCH_ROWS, Source, Table, open_tables
+from geoload.io.formats.tables import BATCH_ROWS, Sources, Table, open_tables
 from geoload.io.parse import names, stamps
 from geoload.io.parse.clocks import Clock, as_index
 from geoload.io.readings.columns import HOW_TO_LABEL, Columns, find_columns
@@ -23,71 +24,59 @@ from geoload.io.readings.fast_path import Steady, steady_meters
 from geoload.io.readings.intervals import Intervals, Tally, to_intervals
 from geoload.io.readings.long_tables import LongReader
 from geoload.io.readings.netting import net_kw
-from geoload.io.readings.reading_options import ReadingOptions
+from geoload.io.readings.reading_options import ReadingOptions, with_keywords
 from geoload.io.readings.registers import LONGEST_GAP, difference
 from geoload.io.readings.spool import ROW, Spool, register_row
-from geoload.io.readings.time_grid import Grid, Survey, plausible_span, spell
+from geoload.io.readings.time_grid import Extent, Grid, plausible_span, spell
 from geoload.io.readings.wide_tables import as_long
 
 _NOTES = {
-    "stray": "Left out {rows} dated far from all others",
-    "repeated": "Counted {rows} only once, because another row says the same",
-    "conflicting": "Took the mean where {rows} gave another value for the same meter and time",
-    "overlapping": "Took the mean where readings overlap, in {intervals}",
-    "unequal total": "Took the total where its tariffs add up to another value, in {intervals}",
-    "unfolded": "Told the repeated daylight-saving hour apart by row order, for {stamps}",
-    "coarse": "Left out {rows} where a meter reports less often than every hour",
-    "snapped": "Moved {stamps} onto the regular step nearby",
-    "register": "Left {meters} blank whose values keep rising like a cumulative register",
-    "no register": "Left {meters} blank whose values fall too often for a register",
-    "two totals": "Left out {stamps} at which a register has different totals",
-    "glitch": "Left out {stamps} at which a register dips or soars and then goes on as before",
-    "break": "Left {steps} blank where a register was reset, rolled over or was swapped",
-    "short gap": "Spread a register's rise evenly over {gaps}",
-    "long gap": f"Left {{gaps}} of over {spell(LONGEST_GAP)} blank, without the register's rise",
+    "stray_rows": "Left out {rows} dated far from all others",
+    "repeated_rows": "Counted {rows} only once, because another row says the same",
+    "conflicting_rows": "Took the mean where {rows} gave another value for the same meter and time",
+    "overlapping_readings": "Took the mean where readings overlap, in {intervals}",
+    "unequal_total": "Took the total where its tariffs add up to another value, in {intervals}",
+    "repeated_hour": "Told the repeated daylight-saving hour apart by row order, for {stamps}",
+    "coarse_rows": "Left out {rows} where a meter reports less often than every hour",
+    "stamps_snapped": "Moved {stamps} onto the regular step nearby",
+    "like_a_register": "Left {meters} blank whose values keep rising like a cumulative register",
+    "no_register": "Left {meters} blank whose values fall too often for a register",
+    "register_conflict": "Left out {stamps} at which a register has different totals",
+    "register_glitch": "Left out {stamps} at which a register dips or soars and then goes on as "
+    "before",
+    "register_reset": "Left {steps} blank where a register was reset, rolled over or was swapped",
+    "register_short_gap": "Spread a register's rise evenly over {gaps}",
+    "register_long_gap": f"Left {{gaps}} of over {spell(LONGEST_GAP)} blank, without the "
+    "register's rise",
+}
+_REFUSALS = {
+    "like_a_register": "the values keep rising like a cumulative register ({}). "
+    "Pass --cumulative to take their differences.",
+    "no_register": "the values often fall, so they are no register's totals ({}). "
+    "Drop --cumulative, or check --value-column.",
+    "register_conflict": "many stamps have several totals ({}). "
+    "Pass --id-column if they are of different meters, or give each register a column.",
+    "conflicting in one file": "many stamps have several values ({}). "
+    f"If the rows are of different meters, pass --id-column. {HOW_TO_LABEL}",
+    "unequal_total": "rows of tariffs stand beside other rows that are not their total ({}). "
+    + HOW_TO_LABEL,
 }
 _NOUNS = ("row", "stamp", "interval", "meter", "step", "gap")
 
 
-def read_readings(
-    source: Source | Sequence[Source],
-    *,
-    unit: str | None = None,
-    stamp: str | None = None,
-    timezone: str | None = None,
-    date_order: str | None = None,
-    encoding: str = "utf-8",
-    id_column: str | None = None,
-    time_column: str | None = None,
-    value_column: str | Sequence[str] | None = None,
-    cumulative: bool = False,
-) -> Readings:
+@with_keywords(ReadingOptions)
+def read_readings(source: Sources, options: ReadingOptions) -> Readings:
     """Read meter readings as mean kW on one regular clock: import less export.
 
     Parameters
     ----------
     source
         A file, a folder, a pattern, a DataFrame, or several of them.
-    unit
-        W, kW, MW, Wh, kWh or MWh. Needed unless a header or a unit column gives it.
-    stamp
-        Whether stamps mark the "start" of their interval (the default) or its "end".
-    timezone
-        The local time zone. Stamps without an offset are taken to be in it.
-    date_order
-        "dmy" or "mdy", for dates that do not show their order.
-    encoding
-        That of text files.
-    id_column, time_column, value_column
-        Needed where the names are unusual. Several value columns are added up, and those
-        named as export are taken off.
-    cumulative
-        The values are a register's running totals, each read at the moment of its stamp.
 
     Returns
     -------
     Readings
-        Its `notes` say what was decided or skipped.
+        Mean kW by interval and meter. Its `notes` say what was decided or skipped.
 
     Examples
     --------
@@ -97,23 +86,12 @@ def read_readings(
     >>> read_readings(table).to_frame()["007"].tolist()
     [0.5, 1.0]
     """
-    options = ReadingOptions(
-        unit,
-        stamp,
-        timezone,
-        date_order,
-        encoding,
-        id_column,
-        time_column,
-        value_column,
-        cumulative,
-    )
     readers, notes = choose_readers(source, options)
     return read_tables(readers, options, notes)[0]
 
 
 def read_tables(
-    readers: list[LongReader], options: ReadingOptions, notes: list[str]
+    readers: list[LongReader], options: ReadingOptions, notes: list[Finding]
 ) -> tuple[Readings, float]:
     """Return the readings with `notes` and their own, and the kWh that netting cancelled."""
     notes = list(notes)
@@ -132,37 +110,35 @@ def read_tables(
             raise InputError(f"{readers[0].table.name} holds no readings.{why} Export it again.")
         zone, clock_notes = clock.zone()
         with progress.stage("Sorting readings", 0.6, 0.9):
-            ids, survey = _settle_meters(spool, plausible_span(hours), held, tally)
-        _refuse_other_shapes(readers[0].table.name, tally, len(ids), survey.readings, zone)
-        grid = survey.grid(len(ids), zone)
+            ids, extent = _settle_meters(spool, plausible_span(hours), held, tally)
+        _refuse_other_shapes(readers[0].table.name, tally, len(ids), extent.readings, zone)
+        grid = extent.grid(len(ids), zone)
         with progress.stage("Arranging readings", 0.9, 1.0):
             parts = BlockStore().keep_all(_blocks(held, ids, grid, tally, options.cumulative))
-    if tally.counts["unequal total"] > max(survey.readings / 16, 24):
-        raise InputError(
-            f"{readers[0].table.name}: rows of tariffs stand beside other rows that are not their "
-            f"total ({_example(tally, 'unequal total', zone)}). {HOW_TO_LABEL}"
-        )
-    notes += clock_notes + survey.notes(grid) + _tally_notes(tally, zone)
+    # Only now is it known whether tariffs add up to their totals.
+    _refuse_other_shapes(readers[0].table.name, tally, len(ids), extent.readings, zone)
+    notes += clock_notes + extent.notes(grid) + _tally_notes(tally, zone)
     step = pd.Timedelta(microseconds=grid.step)
     readings = Readings(grid.times(), step, parts, tuple(notes), faults=tally.faults)
     return readings, float(tally.netted_kwh)
 
 
 def choose_readers(
-    source: Source | Sequence[Source], options: ReadingOptions
-) -> tuple[list[LongReader], list[str]]:
+    source: Sources, options: ReadingOptions
+) -> tuple[list[LongReader], list[Finding]]:
     """Choose how each table of `source` is read, and say what had to be decided."""
     tables = [as_long(table, options) for table in open_tables(source, options.encoding)]
     found, dates, notes = {}, {}, []
     for table in tables:
         if not (sample := table.sample()):
-            notes += [*table.notes, f"{table.name} has no rows."]
+            notes += [*table.notes, Finding("no_rows", f"{table.name} has no rows.")]
             continue
         columns = found[table] = find_columns(table, sample, options, channels=True)
         if stamps.numeric_dates(sample[columns.time[0]]):
             dates[table] = set() if options.date_order else telling_dates(table, columns)
         if options.id_column and not names.named(table.columns, options.id_column):
-            notes.append(f'{table.name} has no "{options.id_column}"; used "{columns.meter}".')
+            text = f'{table.name} has no "{options.id_column}"; used "{columns.meter}".'
+            notes.append(Finding("other_id_column", text, file=table.name, column=columns.meter))
     if not found:
         raise InputError(f"{tables[0].name} has a header but no rows. Export it again.")
     orders = {
@@ -174,7 +150,8 @@ def choose_readers(
         shown = set(orders.values()) - {None}
         order = shown.pop() if len(shown) == 1 else stamps.consecutive_order(pooled, unsure[0].name)
         orders |= dict.fromkeys(unsure, order)
-        notes.append(f"Dates were read as {order}, the order in which the days follow each other.")
+        text = f"Dates were read as {order}, the order in which the days follow each other."
+        notes.append(Finding("date_order_inferred", text, order=order))
     return [LongReader(table, found[table], orders.get(table)) for table in found], notes
 
 
@@ -190,43 +167,44 @@ def telling_dates(table: Table, columns: Columns) -> set[str]:
 
 def _settle_meters(
     spool: Spool, span: tuple[int, int], held: IO[bytes], tally: Tally
-) -> tuple[list[str], Survey]:
+) -> tuple[list[str], Extent]:
     """Put each meter's intervals into `held`, where they wait until the grid is known."""
     ids: list[str] = []
-    survey, registers = Survey(), spool.row != ROW
+    extent, registers = Extent(), spool.row != ROW
     convert = difference if registers else to_intervals
     for group, rows, sizes in spool.groups():
         steady = [None] * len(group) if registers else steady_meters(rows, sizes, span)
         meters: list[Steady | list[Intervals]] = []
         for meter_id, meter, end, size in zip(group, steady, sizes.cumsum(), sizes, strict=True):
             if meter is not None:
-                survey.add_steady(meter)
+                extent.add_steady(meter)
                 meters.append(meter)
                 continue
             tally.meter, own = meter_id, rows[end - size : end]
             stray = (own["time"] < span[0]) | (own["time"] >= span[1])
-            tally.add("stray", own["time"][stray])
+            tally.add("stray_rows", own["time"][stray])
             parts = _hourly_or_finer(convert(own[~stray] if stray.any() else own, tally), tally)
             for part in parts:
-                survey.add(part)
+                extent.add(part)
             meters.append(parts)
         # `held` has no name on disk, so only these bytes are ever unpickled.
         pickle.dump(meters, held, protocol=5)
         ids += group
     held.seek(0)
-    return ids, survey
+    return ids, extent
 
 
 def _hourly_or_finer(parts: Iterable[Intervals], tally: Tally) -> list[Intervals]:
     fine, longest = [], 0
     for part in parts:
         if part.length.max() > stamps.HOUR:
-            tally.add("coarse", part.time)
+            tally.add("coarse_rows", part.time)
             longest = int(part.length.max())
         else:
             fine.append(part)
     if longest and not fine:
-        tally.faults[tally.meter] = f"it has a reading every {spell(longest)}, not every hour"
+        why = f"it has a reading every {spell(longest)}, not every hour"
+        tally.faults[tally.meter] = Finding("coarse_step", why, step_hours=longest / stamps.HOUR)
     return fine
 
 
@@ -250,33 +228,19 @@ def _blocks(
 def _refuse_other_shapes(
     place: str, tally: Tally, meters: int, readings: int, zone: tzinfo | None
 ) -> None:
-    if tally.counts["register"] >= meters / 2:
-        raise InputError(
-            f"{place}: the values keep rising like a cumulative register "
-            f"({_example(tally, 'register', zone)}). Pass --cumulative to take their differences."
-        )
-    if tally.counts["no register"] >= meters / 2:
-        raise InputError(
-            f"{place}: the values often fall, so they are no register's totals "
-            f"({_example(tally, 'no register', zone)}). Drop --cumulative, or check --value-column."
-        )
-    if tally.counts["two totals"] > max(readings / 4, 24):
-        raise InputError(
-            f"{place}: many stamps have several totals ({_example(tally, 'two totals', zone)}). "
-            "Pass --id-column if they are of different meters, or give each register a column."
-        )
-    if tally.counts["coarse"] and not readings:
+    """Refuse files in which something is too common to be a fault of some meters."""
+    if tally.counts["coarse_rows"] and not readings:
         meter_id, fault = next(iter(tally.faults.items()))
         raise InputError(
             f'{place}: no meter is read often enough for a daily shape ("{meter_id}": {fault}). '
             "Export finer readings, or check --time-column."
         )
-    if tally.counts["conflicting in one file"] > max(readings / 4, 24):
-        raise InputError(
-            f"{place}: many stamps have several values "
-            f"({_example(tally, 'conflicting in one file', zone)}). If the rows are of different "
-            f"meters, pass --id-column. {HOW_TO_LABEL}"
-        )
+    half, many = (meters - 1) / 2, max(readings / 4, 24)
+    limits = {"like_a_register": half, "no_register": half, "register_conflict": many}
+    limits |= {"conflicting in one file": many, "unequal_total": max(readings / 16, 24)}
+    for what, refusal in _REFUSALS.items():
+        if tally.counts[what] > limits[what]:
+            raise InputError(f"{place}: {refusal.format(_example(tally, what, zone))}")
 
 
 def _example(tally: Tally, what: str, zone: tzinfo | None) -> str:
@@ -284,14 +248,16 @@ def _example(tally: Tally, what: str, zone: tzinfo | None) -> str:
     return f'first: meter "{meter_id}" at {as_index(np.array([time]), zone)[0]}'
 
 
-def _tally_notes(tally: Tally, zone: tzinfo | None) -> list[str]:
+def _tally_notes(tally: Tally, zone: tzinfo | None) -> list[Finding]:
     notes = []
     for what, sentence in _NOTES.items():
         if number := tally.counts[what]:
             nouns = {f"{noun}s": count(number, noun) for noun in _NOUNS}
-            notes.append(f"{sentence.format(**nouns)} ({_example(tally, what, zone)}).")
-    if zone is None and tally.counts["conflicting"]:
-        first = pd.Timestamp(tally.examples["conflicting"][1], unit="us")
+            text = f"{sentence.format(**nouns)} ({_example(tally, what, zone)})."
+            notes.append(Finding(what, text, count=number, first_meter=tally.examples[what][0]))
+    if zone is None and tally.counts["conflicting_rows"]:
+        first = pd.Timestamp(tally.examples["conflicting_rows"][1], unit="us")
         if first.day_of_week == 6 and first.hour < 4:
-            notes.append("If daylight saving repeats that hour, pass --timezone to keep both runs.")
+            text = "If daylight saving repeats that hour, pass --timezone to keep both runs."
+            notes.append(Finding("timezone_needed", text))
     return notes

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from geoload.core.findings import Finding
 from geoload.io.parse.stamps import HOUR, MINUTE
 from geoload.io.readings.intervals import Intervals, Tally, unfold
 from geoload.io.readings.spool import ENERGY, EXPORT, WHOLE, by_channel
@@ -54,8 +55,8 @@ def _rises(time: np.ndarray, totals: np.ndarray, tally: Tally) -> Iterator[Inter
         return
     changes = np.diff(totals, axis=0)
     if (changes < 0).sum() > max(5, (changes > 0).sum() / 3):
-        tally.add("no register", time[:1])
-        tally.faults[tally.meter] = "its values fall too often for a cumulative register"
+        why = "its values fall too often for a cumulative register"
+        tally.leave_blank(Finding("no_register", why), time)
         return
     usual = int(np.quantile(np.diff(time), 0.5, method="lower"))
     if usual > 1.25 * HOUR:
@@ -80,8 +81,8 @@ def _once(time: np.ndarray, totals: np.ndarray, tally: Tally) -> tuple[np.ndarra
         return time, totals
     low, high = np.fmin.reduceat(totals, first), np.fmax.reduceat(totals, first)
     differ = (low < high).any(axis=1)
-    tally.add("repeated", np.repeat(stamps, (rows - 1) * ~differ))
-    tally.add("two totals", stamps[differ])
+    tally.add("repeated_rows", np.repeat(stamps, (rows - 1) * ~differ))
+    tally.add("register_conflict", stamps[differ])
     return stamps[~differ], low[~differ]
 
 
@@ -111,7 +112,7 @@ def _energy(
     time, total = time[~np.isnan(total)], total[~np.isnan(total)]
     most_kw = _most_kw(time, total)
     glitch = _glitches(time, total, most_kw)
-    found["glitch"].append(time[glitch])
+    found["register_glitch"].append(time[glitch])
     time, total = time[~glitch], total[~glitch]
     if len(time) < 2:
         return np.full(max(len(edges) - 1, 0), np.nan)
@@ -120,9 +121,9 @@ def _energy(
     beside = np.maximum(np.append(0, kw[:-1]), np.append(kw[1:], 0))
     broken = (kwh < 0) | ((kw > most_kw) & (kw > LEAP_TIMES_BESIDE * beside))
     lost = broken | (gap > LONGEST_GAP)
-    found["break"].append(time[1:][broken])
-    found["long gap"].append(time[:-1][lost & ~broken])
-    found["short gap"].append(time[:-1][~lost & (gap >= 2 * step)])
+    found["register_reset"].append(time[1:][broken])
+    found["register_long_gap"].append(time[:-1][lost & ~broken])
+    found["register_short_gap"].append(time[:-1][~lost & (gap >= 2 * step)])
 
     def between_edges(amounts: np.ndarray) -> np.ndarray:
         running = np.append(0, np.cumsum(amounts))

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.errors import InputError, count
+from geoload.core.findings import Finding
 from geoload.io.parse.clocks import as_index, offsets_at
 from geoload.io.parse.stamps import DAY, HOUR, MINUTE, SECOND
 from geoload.io.readings.fast_path import Steady
@@ -84,7 +85,9 @@ class Grid:
         shared = np.minimum(end[reading], edge + self.step) - np.maximum(start[reading], edge)
         covered = np.bincount(cell, shared, self.size)
         energy = np.bincount(cell, shared * power[reading], self.size)
-        tally.add("overlapping", self.start + self.step * np.flatnonzero(covered > self.step))
+        tally.add(
+            "overlapping_readings", self.start + self.step * np.flatnonzero(covered > self.step)
+        )
         # Where short readings are missing, the others stand for the interval: it was not idle.
         short = np.bincount(cell, length[reading] < self.step, self.size) > 0
         time = np.where(short, covered, np.maximum(covered, self.step))
@@ -92,7 +95,7 @@ class Grid:
 
 
 @dataclass
-class Survey:
+class Extent:
     """What the grid must hold: the span, and the time spent at each step and phase."""
 
     readings: int = 0
@@ -158,15 +161,16 @@ class Survey:
         aligned = gcd(step, *(phase + offset for _, phase in common))
         return aligned if aligned % (5 * MINUTE) == 0 else step
 
-    def notes(self, grid: Grid) -> list[str]:
+    def notes(self, grid: Grid) -> list[Finding]:
         lengths = sorted({length for length, _ in self.rhythms})
         offset = grid.start % grid.step
         if lengths == [grid.step] and all(phase == offset for _, phase in self.rhythms):
             return []
-        return [
+        text = (
             f"Readings of {', '.join(map(spell, lengths[:5]))} were laid onto intervals of "
             f"{spell(grid.step)} that start on the hour, keeping their energy."
-        ]
+        )
+        return [Finding("resampled", text, step_minutes=grid.step / MINUTE)]
 
 
 def plausible_span(hours: set[int]) -> tuple[int, int]:

@@ -1,15 +1,13 @@
 """Which columns hold the load: import and export, each whole or in tariffs that add up."""
 
 import numpy as np
-import pyarrow as pa
 
 from geoload.core.errors import InputError, some
-from geoload.io.formats.tables import Table
+from geoload.io.formats.tables import Batch, Table
 from geoload.io.parse import directions, names
-from geoload.io.parse.cells import NumberReader
+from geoload.io.parse.cells import NumberReader, holds_numbers
 from geoload.io.parse.directions import OUTWARD, Flow
 
-Sample = dict[str, pa.Array]
 Sides = tuple[tuple[str, ...], tuple[str, ...]]
 """The columns of import, and those of export."""
 
@@ -22,7 +20,7 @@ def given_sides(chosen: list[str]) -> Sides:
     return tuple(column for column in chosen if column not in outward), tuple(outward)
 
 
-def find_sides(table: Table, sample: Sample, rest: list[str]) -> Sides:
+def find_sides(table: Table, sample: Batch, rest: list[str]) -> Sides:
     """Choose among the columns `rest` by their names and first cells."""
     found = _candidates(sample, rest)
     if not found:
@@ -42,13 +40,13 @@ def find_sides(table: Table, sample: Sample, rest: list[str]) -> Sides:
     )
 
 
-def _candidates(sample: Sample, rest: list[str]) -> list[str]:
+def _candidates(sample: Batch, rest: list[str]) -> list[str]:
     usable = [
         column
         for column in rest
         if not names.has(column, names.NOT_LOAD)
         and directions.flow(column) is not Flow.OTHER
-        and _may_be_numbers(sample[column])
+        and holds_numbers(sample[column], unit="")
     ]
     named = [
         column
@@ -66,7 +64,7 @@ def _candidates(sample: Sample, rest: list[str]) -> list[str]:
     return named or filled or [column for column in rest if names.unit_in(column)]
 
 
-def _to_add(columns: list[str], sample: Sample) -> list[str] | None:
+def _to_add(columns: list[str], sample: Batch) -> list[str] | None:
     """Return the one column of a direction, or its tariffs; None if they may be anything else."""
     if len(columns) < 2:
         return columns
@@ -82,10 +80,3 @@ def _to_add(columns: list[str], sample: Sample) -> list[str] | None:
     # A total may be named like a tariff. Two equal columns, or idle ones, show nothing.
     busy = [column for column in columns if numbers[column].any()]
     return sums if len(sums) == 1 and len(busy) > 2 else columns
-
-
-def _may_be_numbers(cells: pa.Array) -> bool:
-    if pa.types.is_temporal(cells.type) or pa.types.is_boolean(cells.type):
-        return False
-    numbers, unreadable = NumberReader("", ";").read(cells)
-    return bool(unreadable.sum() <= np.isfinite(numbers).sum())

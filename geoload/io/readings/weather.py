@@ -1,7 +1,6 @@
 """From a table of weather to hourly values on the clock of the readings."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 
@@ -10,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from geoload.core.errors import InputError, count, some
+from geoload.core.findings import Finding
 from geoload.core.readings import WEEK_HOURS
-from geoload.io.formats.tables import BATCH_ROWS, Source, Table, open_tables
+from geoload.io.formats.tables import Sources, Table, open_tables
 from geoload.io.parse import names, stamps
 from geoload.io.parse.cells import NumberReader, as_text
 from geoload.io.parse.clocks import Clock, as_index, offsets_at
@@ -37,11 +37,11 @@ class Weather:
     """A column per variable and a row per hour, NaN where unknown, and notes on the reading."""
 
     hourly: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
 
 
 def read_weather(
-    source: Source | Sequence[Source],
+    source: Sources,
     clock: pd.DatetimeIndex,
     *,
     timezone: str | None = None,
@@ -61,6 +61,11 @@ def read_weather(
     encoding, date_order
         As in `read_readings`.
 
+    Returns
+    -------
+    Weather
+        Its `hourly` table has each variable in the file's own unit, temperature first.
+
     Examples
     --------
     >>> table = pd.DataFrame({"time": ["2024-05-01 00:00", "2024-05-01 03:00"], "temp": [9, 12]})
@@ -69,10 +74,10 @@ def read_weather(
     [9.0, 10.0, 11.0, 12.0, nan]
     """
     try:
-        options = ReadingOptions(None, None, timezone, date_order, encoding, None, None, None)
+        options = ReadingOptions(timezone=timezone, date_order=date_order, encoding=encoding)
     except InputError as error:
         raise InputError(str(error).replace("--timezone", "--weather-timezone")) from None
-    tables, notes = open_tables(source, encoding), list[str]()
+    tables, notes = open_tables(source, encoding), list[Finding]()
     place = tables[0].name if tables[0].is_file else "The weather"
     rows = pd.concat([_rows(table, clock.tz, options, notes) for table in tables])
     notes += [note for table in tables for note in table.notes]
@@ -89,16 +94,22 @@ def read_weather(
     if not varying:
         raise InputError(f"{place}: no variable changes during the readings. Export it again.")
     if constant := [name for name in past if name not in varying]:
-        notes.append(f"Left out weather that is empty or never changes: {some(constant, 8)}.")
+        text = f"Left out weather that is empty or never changes: {some(constant, 8)}."
+        notes.append(Finding("weather_constant", text, columns=constant))
     if (stations := len(rows.index.unique("station"))) > 1:
-        notes.append(f"The weather is the mean of {stations} stations, or of those that report.")
+        text = f"The weather is the mean of {stations} stations, or of those that report."
+        notes.append(Finding("weather_stations_averaged", text, stations=stations))
     # A saved model needs the same order from every export.
     first = min(varying, key=_temperature_first)
     hourly = hourly[sorted(varying, key=lambda name: (name != first, name))]
     unknown = hourly.iloc[:, 0].isna()
-    for when, part in (("readings", unknown[:-WEEK_HOURS]), ("coming week", unknown[-WEEK_HOURS:])):
-        if part.any():
-            notes.append(f'"{part.name}" is unknown for {count(part.sum(), "hour")} of the {when}.')
+    for code, when, part in (
+        ("weather_unknown", "readings", unknown[:-WEEK_HOURS]),
+        ("weather_unknown_ahead", "coming week", unknown[-WEEK_HOURS:]),
+    ):
+        if lost := int(part.sum()):
+            text = f'"{part.name}" is unknown for {count(lost, "hour")} of the {when}.'
+            notes.append(Finding(code, text, hours=lost))
     return Weather(hourly, tuple(dict.fromkeys(notes)))
 
 
@@ -114,7 +125,7 @@ def _temperature_first(name: str) -> tuple[bool, bool]:
 
 
 def _rows(
-    table: Table, zone: tzinfo | None, options: ReadingOptions, notes: list[str]
+    table: Table, zone: tzinfo | None, options: ReadingOptions, notes: list[Finding]
 ) -> pd.DataFrame:
     """Return a table's numbers, indexed by station and instant."""
     if not (sample := table.sample()):
@@ -126,8 +137,7 @@ def _rows(
             f"{table.name}: found no dates among {some(table.columns, 12)}. Give the weather a "
             'column "timestamp", with stamps such as 2024-05-01 13:00.'
         ) from None
-    batches = zip(*table.batches(table.columns, BATCH_ROWS), strict=True)
-    cells = dict(zip(table.columns, map(pa.concat_arrays, batches), strict=True))
+    cells = table.whole(table.columns)
     written = stamps.joined(*(cells[name] for name in when))
     station = pd.Series("", range(len(written)), dtype="str")
     numbers, others = {}, []
@@ -141,25 +151,34 @@ def _rows(
     if not numbers:
         raise InputError(f"{table.name} has no column of numbers. Add one, such as temperature.")
     if others:
-        notes.append(f"Left out weather columns that hold no quantity: {some(others, 8)}.")
+        text = f"Left out weather columns that hold no quantity: {some(others, 8)}."
+        notes.append(Finding("weather_columns_left_out", text, columns=others))
 
-    order = options.date_order or "dmy"
-    if not options.date_order and (dates := stamps.numeric_dates(written)):
-        order = stamps.possible_order(dates) or stamps.consecutive_order(dates, table.name)
-    wall, offset = stamps.parse(written, order)
-    wall = np.where((wall > stamps.EARLIEST) & (wall < stamps.LATEST), wall, NONE)
+    wall, offset = stamps.parse(written, options.date_order or stamps.order_of(written, table.name))
     if (wall == NONE).mean() > 0.5:
         raise InputError(f'{table.name}: "{when[0]}" holds no stamps such as 2024-05-01 13:00.')
     if not options.timezone and stamps.named_utc(when):
         offset = np.where(offset == NONE, 0, offset)
-    time = _instants(table.name, wall, offset, station, zone, options.timezone, notes)
-    if lost := (time == NONE).sum():
-        notes.append(f"Left out {count(lost, 'weather row')} with an unreadable or skipped time.")
+    if zone is None and (options.timezone or (offset[wall != NONE] != NONE).any()):
+        raise InputError(
+            f"{table.name}: the weather has a time zone and the readings have none, so their hours "
+            "cannot be matched. Name that of the readings, for example --timezone Europe/London."
+        )
+    if zone and not options.timezone and (offset[wall != NONE] == NONE).any():
+        text = (
+            f"Weather stamps were taken to be in {zone}, like the readings. If they are not, "
+            "pass --weather-timezone."
+        )
+        notes.append(Finding("weather_timezone_assumed", text, timezone=str(zone)))
+    time = _instants(wall, offset, station, zone, options.timezone)
+    if lost := int((time == NONE).sum()):
+        text = f"Left out {count(lost, 'weather row')} with an unreadable or skipped time."
+        notes.append(Finding("weather_rows_left_out", text, rows=lost))
     index = pd.MultiIndex.from_arrays([station, time], names=["station", "time"])
     return pd.DataFrame(numbers, index)[time != NONE]
 
 
-def _numbers(table: Table, name: str, cells: pa.Array, notes: list[str]) -> np.ndarray | None:
+def _numbers(table: Table, name: str, cells: pa.Array, notes: list[Finding]) -> np.ndarray | None:
     """Read a column without its placeholders. Return None unless it holds a quantity."""
     is_label = _NO_VARIABLE & {*names.words(name)} or names.key(name) in _CALENDAR
     if is_label or pa.types.is_temporal(cells.type):
@@ -176,60 +195,47 @@ def _numbers(table: Table, name: str, cells: pa.Array, notes: list[str]) -> np.n
     blank = (values <= -999) | (suspect & far)
     if reader.doubt:
         notes.append(reader.doubt)
-    if lost := (blank | unreadable).sum():
+    if lost := int((blank | unreadable).sum()):
         example = as_text(cells.filter(blank | unreadable))[0]
-        notes.append(f'Took {count(lost, "cell")} of "{name}" as missing, such as "{example}".')
+        text = f'Took {count(lost, "cell")} of "{name}" as missing, such as "{example}".'
+        notes.append(Finding("weather_cells_missing", text, column=name, cells=lost))
     return np.where(blank, np.nan, values)
 
 
 def _instants(
-    place: str,
-    wall: np.ndarray,
-    offset: np.ndarray,
-    station: pd.Series,
-    zone: tzinfo | None,
-    own_zone: str | None,
-    notes: list[str],
+    wall: np.ndarray, offset: np.ndarray, station: pd.Series, zone: tzinfo | None, own: str | None
 ) -> np.ndarray:
-    """Place the stamps on the time line of readings whose clock is `zone`."""
-    has_offset = offset[wall != NONE] != NONE
-    if zone is None and (own_zone or has_offset.any()):
-        raise InputError(
-            f"{place}: the weather has a time zone and the readings have none, so their hours "
-            "cannot be matched. Name that of the readings, for example --timezone Europe/London."
-        )
-    if zone and not own_zone and not has_offset.all():
-        notes.append(
-            f"Weather stamps were taken to be in {zone}, like the readings. If they are not, "
-            "pass --weather-timezone."
-        )
-        if fixed := zone.utcoffset(None):
-            offset = np.where(offset == NONE, round(fixed.total_seconds()) * stamps.SECOND, offset)
-    name = own_zone or (str(zone) if zone and zone.utcoffset(None) is None else None)
+    """Place stamps of the time zone `own` on the time line of readings whose clock is `zone`."""
+    if zone and not own and (fixed := zone.utcoffset(None)):
+        offset = np.where(offset == NONE, round(fixed.total_seconds()) * stamps.SECOND, offset)
+    name = own or (str(zone) if zone and zone.utcoffset(None) is None else None)
     found = Clock(name).instants(wall, offset, None, ends=False)
     again = pd.DataFrame({"station": station, "wall": wall}).duplicated().to_numpy()
     return found.time + again * found.fold_minutes.astype(np.int64) * MINUTE
 
 
-def _variable(rows: pd.Series, hours: pd.DatetimeIndex, notes: list[str]) -> pd.Series:
+def _variable(rows: pd.Series, hours: pd.DatetimeIndex, notes: list[Finding]) -> pd.Series:
     """Bring each station's values to `hours`, and average the stations."""
     total, reporting = np.zeros(len(hours)), np.zeros(len(hours))
     for _, station in rows.dropna().groupby(level="station"):
         values = station.groupby(level="time").mean()
         step = int(np.median(np.diff(values.index))) if len(values) > 1 else HOUR
         if step > DAY + HOUR:
-            notes.append(f'Left out values of "{rows.name}" that lie over a day apart.')
+            text = f'Left out values of "{rows.name}" that lie over a day apart.'
+            notes.append(Finding("weather_too_coarse", text, column=rows.name))
             continue
         if step >= DAY - HOUR:
             hourly = _held_all_day(values, hours)
-            notes.append(f'"{rows.name}" is daily. Each value stands for every hour of its day.')
+            text = f'"{rows.name}" is daily. Each value stands for every hour of its day.'
+            notes.append(Finding("weather_daily", text, column=rows.name))
         else:
             hourly, added = _interpolated(values, hours, max(BRIDGED_HOURS, step // HOUR + 1))
             if added:
-                notes.append(
+                text = (
                     f'"{rows.name}" has a value every {spell(step)}; {count(added, "hour")} '
                     "between two values were interpolated."
                 )
+                notes.append(Finding("weather_interpolated", text, column=rows.name, hours=added))
         total += np.nan_to_num(hourly)
         reporting += ~np.isnan(hourly)
     return pd.Series(total / np.where(reporting > 0, reporting, np.nan), hours)
@@ -247,8 +253,7 @@ def _interpolated(values: pd.Series, hours: pd.DatetimeIndex, reach: int) -> tup
     means = values.groupby((values.index - hours.asi8[0]) // HOUR).mean()
     known, wanted = means.index.to_numpy(), np.arange(len(hours))
     edges = np.r_[-np.inf, known, np.inf]
-    apart = (
-        edges[np.searchsorted(edges, wanted)] - edges[np.searchsorted(edges, wanted, "right") - 1]
-    )
+    after, before = np.searchsorted(edges, wanted), np.searchsorted(edges, wanted, "right") - 1
+    apart = edges[after] - edges[before]
     hourly = np.where(apart <= reach, np.interp(wanted, known, means), np.nan)
     return hourly, int(((apart > 0) & (apart <= reach)).sum())

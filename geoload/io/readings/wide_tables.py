@@ -5,17 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-import pandas as pd
 import pyarrow as pa
 
 from geoload.core.errors import InputError, count, some
-from geoload.io.formats.tables import Table
+from geoload.core.findings import Finding
+from geoload.io.formats.tables import Batch, Table
 from geoload.io.parse import directions, names, stamps
-from geoload.io.parse.cells import as_text
+from geoload.io.parse.cells import as_text, holds_numbers
 from geoload.io.readings.columns import find_id_column
 from geoload.io.readings.day_periods import Label, Periods, read_label, read_periods
 from geoload.io.readings.day_rows import Calendar, days_of, stamped, survey
-from geoload.io.readings.melt import Batch, holds_numbers, is_total, melt, once
+from geoload.io.readings.melt import is_total, melt, once
 from geoload.io.readings.meter_columns import EVERY_COLUMN, find_meters, heading_unit, meter_id
 from geoload.io.readings.reading_options import ReadingOptions
 
@@ -105,17 +105,8 @@ def _date_column(sample: Batch, options: ReadingOptions) -> str | None:
     return None if not found or min(found)[3] else min(found)[4]
 
 
-def _calendar(
-    table: Table,
-    periods: Periods,
-    seen: pd.DataFrame,
-    date: str,
-    sample: Batch,
-    options: ReadingOptions,
-) -> Calendar:
-    own = "UTC" if stamps.named_utc([date]) else getattr(sample[date].type, "tz", None)
-    zone = own or options.timezone
-    return Calendar(table, periods, seen, zone, own == "UTC", options.date_order)
+def _zone(date: str, sample: Batch) -> str | None:
+    return "UTC" if stamps.named_utc([date]) else getattr(sample[date].type, "tz", None)
 
 
 def _from_row_per_day(
@@ -148,8 +139,8 @@ def _from_row_per_day(
         labels["direction"] = ["export" if side else "import" for side in sides]
     cells = melt(table, keep, list(spread), labels, "")
     seen = survey(cells, date, "period", ["value"])
-    calendar = _calendar(cells, periods, seen, date, sample, options)
-    return stamped(calendar, date, "period", options, "a row per day, a column per interval")
+    calendar = Calendar(cells, periods, seen, _zone(date, sample), options)
+    return stamped(calendar, date, "period", "a row per day, a column per interval")
 
 
 def _interval_columns(sample: Batch, options: ReadingOptions) -> dict[str, Periods]:
@@ -173,11 +164,7 @@ def _units(
 ) -> dict[str, list[str]]:
     """Return a column of units, if the headings state them."""
     for column, text in zip(columns, words, strict=True):
-        if names.has(text, names.OTHER_UNITS):
-            raise InputError(
-                f'{table.name}: column "{column}" is in a unit that geoload does not read. '
-                f"Convert it to one of {', '.join(names.UNITS)}."
-            )
+        names.refuse_other_unit(table.name, column, text)
     units = [heading_unit(f"x {text}") for text in words]
     if not any(units):
         return {}
@@ -205,8 +192,8 @@ def _from_period_column(
     periods = read_periods(labels, False, hourly)
     if periods is None:
         return None
-    calendar = _calendar(table, periods, seen, date, sample, options)
-    return stamped(calendar, date, column, options, "a row per date and period of the day")
+    calendar = Calendar(table, periods, seen, _zone(date, sample), options)
+    return stamped(calendar, date, column, "a row per date and period of the day")
 
 
 def _period_column(sample: Batch, columns: list[str], options: ReadingOptions) -> str | None:
@@ -258,10 +245,9 @@ def _from_column_per_meter(table: Table, sample: Batch, options: ReadingOptions)
     if len(set(labels["meter_id"])) < len(meters):
         return None
     if unused := [c for c in beside if c != "minutes" and not names.key(c).startswith("unit")]:
-        table.notes.append(
-            f"{table.name}: took {count(len(meters), 'column')} for meters, "
-            f"and not {some(unused, 12)}."
-        )
+        taken = count(len(meters), "column")
+        text = f"{table.name}: took {taken} for meters, and not {some(unused, 12)}."
+        table.notes.append(Finding("columns_not_meters", text, columns=unused))
     return melt(
         table, keep, meters, labels, "a column per meter", EVERY_COLUMN if sure else "value"
     )

@@ -12,6 +12,7 @@ import pandas as pd
 
 from geoload.core import progress
 from geoload.core.blocks import Block, view_block, write_block
+from geoload.core.findings import Finding, plain
 from geoload.core.readings import Readings
 from geoload.io.parse.clocks import as_index
 
@@ -42,10 +43,10 @@ def write(parts: Parts, folder: Path) -> None:
             "zone": getattr(times.tz, "key", None),
             "offset": None if offset is None else offset.total_seconds(),
             "meters": [block.meter_ids.tolist() for block in part.parts],
-            "notes": part.notes,
-            "faults": dict(part.faults),
+            "notes": [*map(_spelt_out, part.notes)],
+            "faults": {meter: _spelt_out(why) for meter, why in part.faults.items()},
         }
-        (folder / f"{name}.json").write_text(json.dumps(facts), encoding="utf-8")
+        (folder / f"{name}.json").write_text(json.dumps(facts, default=plain), encoding="utf-8")
 
 
 def table(folder: Path, name: str) -> pd.DataFrame:
@@ -66,4 +67,10 @@ def readings(folder: Path, name: str) -> Readings:
         for at, ids in enumerate(meters)
     )
     step = pd.Timedelta(microseconds=facts["step"])
-    return Readings(times, step, parts, tuple(facts["notes"]), faults=facts["faults"])
+    notes = tuple(Finding(code, text, **data) for code, text, data in facts["notes"])
+    faults = {id: Finding(code, text, **data) for id, (code, text, data) in facts["faults"].items()}
+    return Readings(times, step, parts, notes, faults=faults)
+
+
+def _spelt_out(note: str) -> list[object]:
+    return [getattr(note, "code", ""), note, getattr(note, "data", {})]

@@ -1,12 +1,10 @@
 """A picture in a file of its own."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
 
 from geoload.core.errors import InputError
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def check_png(name: str | Path) -> None:
@@ -17,7 +15,7 @@ def check_png(name: str | Path) -> None:
         raise InputError(f'The folder of --plot "{name}" does not exist. Check the path.')
 
 
-def write_png(figure: "Figure", name: str | Path) -> None:
+def write_png(figure: Figure, name: str | Path) -> None:
     try:
         figure.savefig(Path(name).expanduser(), format="png", dpi=150, metadata={"Software": None})
     except OSError as error:

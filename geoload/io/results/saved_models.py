@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from geoload.core.errors import InputError
+from geoload.io.formats.archives import DAMAGE
 
 MODEL_VERSION = 1
 HEADER = "geoload.json"
@@ -57,16 +57,7 @@ def read_model(source: str | Path, kind: str) -> SavedModel:
                 raise zipfile.BadZipFile
     except InputError:
         raise
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        LookupError,
-        TypeError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except (*DAMAGE, LookupError, TypeError, RuntimeError) as error:
         raise InputError(
             f"{path} is damaged, or no model that geoload saved. Copy it again, or train anew."
         ) from error

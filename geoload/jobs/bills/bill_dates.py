@@ -10,10 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from geoload.core.readings import clock
-from geoload.io.formats.tables import Table
+from geoload.io.formats.tables import Batch, Table
 from geoload.io.parse import names, stamps
 from geoload.io.parse.cells import as_text, distinct
-from geoload.io.readings.value_columns import Sample
 from geoload.jobs.bills.month_names import are_months, first_days
 
 LONGEST_BILL_DAYS = 400
@@ -83,7 +82,7 @@ def _last_days(cells: pa.Array) -> pa.Array:
     return pa.array(first_days([cells]).to_pandas() + pd.offsets.MonthEnd())
 
 
-def stated_period(sample: Sample, meter: str | None) -> Stated | None:
+def stated_period(sample: Batch, meter: str | None) -> Stated | None:
     """Find the dates between which each bill runs, as opposed to those of a contract."""
     # A spreadsheet's counts of days are dates only by their heading.
     counted = (c for c in sample if names.has(c, names.START | names.END) and not names.unit_in(c))
@@ -114,7 +113,6 @@ def read_dates(cells: pa.Array, order: str, timezone: str | None = None) -> pd.D
     """Return local times. Stamps in UTC need `timezone`, since their midnight is another."""
     at, unique = distinct(cells)
     wall, offset = stamps.parse(unique, order)
-    wall = np.where((wall > stamps.EARLIEST) & (wall < stamps.LATEST), wall, stamps.NONE)
     times = pd.DatetimeIndex(wall.astype("datetime64[us]"))
     if zone := timezone or getattr(cells.type, "tz", None):
         times = times.where(offset != 0, clock(times.tz_localize("UTC").tz_convert(zone)))

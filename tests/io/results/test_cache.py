@@ -78,6 +78,9 @@ def test_a_second_run_gets_the_same_without_the_work(root, tmp_path, monkeypatch
         sent = pickle.loads(pickle.dumps(got.parts[0]))
         pd.testing.assert_frame_equal(sent.load(), wanted.to_frame(), check_exact=True)
         assert (got.step, got.notes, got.faults) == (wanted.step, wanted.notes, wanted.faults)
+        assert [*map(vars, [*got.notes, *got.faults.values()])] == [
+            *map(vars, [*wanted.notes, *wanted.faults.values()])
+        ]
     assert os.name == "nt" or root.stat().st_mode & 0o777 == 0o700
 
 
@@ -172,7 +175,7 @@ def test_a_full_temporary_disk_is_named_and_the_file_is_not_blamed(file, monkeyp
 KILLED_BETWEEN_RENAMES = """
 import os, pathlib, sys, tempfile
 from geoload.cli.running import temporary_room
-from geoload.io.folder import result_folder
+from geoload.io.results.folder import result_folder
 tempfile.tempdir = sys.argv[1]
 rename = pathlib.Path.rename
 pathlib.Path.rename = lambda *paths: rename(*paths) and os._exit(9)
@@ -198,7 +201,7 @@ def test_a_kill_while_overwriting_loses_nothing_and_leaves_nothing(file, tmp_pat
 
 KILLED_SESSION = """
 import os, sys, tempfile, pandas
-from geoload import blocks
+from geoload.core import blocks
 tempfile.tempdir, blocks.MEMORY_BYTES = sys.argv[1], 0
 block = blocks.BlockStore().keep(pandas.DataFrame({"a": [1.0]}))
 os._exit(9)
