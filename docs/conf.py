@@ -8,9 +8,11 @@ import geoload
 project, release = "geoload", geoload.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 4
+smartquotes = False
 default_role = "code"
 autodoc_member_order = "bysource"
 autodoc_typehints = "description"
+autodoc_default_options = {"exclude-members": "contents"}
 napoleon_use_ivar = True
 python_use_unqualified_type_names = True
 toc_object_entries_show_parents = "hide"
@@ -39,6 +41,11 @@ def _described(name: str, thing: object) -> str:
     return f".. autofunction:: {name}\n"
 
 
+def _returned(function: object) -> object:
+    hint = inspect.get_annotations(function).get("return")
+    return getattr(inspect.getmodule(function), hint, None) if isinstance(hint, str) else hint
+
+
 def api() -> str:
     """Describe every public name as Python sees it, and the classes that functions return."""
     public = {f"geoload.{name}": getattr(geoload, name) for name in geoload.__all__}
@@ -54,7 +61,7 @@ def api() -> str:
             name: one for name, one in own.items() if callable(one) and one not in public.values()
         }
     shown = [one for section in sections.values() for one in section.values()]
-    returned = (inspect.get_annotations(one).get("return") for one in public.values())
+    returned = [_returned(one) for one in public.values() if inspect.isfunction(one)]
     sections["Results"] = {
         f"{one.__module__}.{one.__name__}": one
         for one in returned
