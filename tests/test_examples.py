@@ -145,7 +145,7 @@ def test_the_readme_runs_in_a_clone(walked, tmp_path, monkeypatch):
     (tmp_path / "sample_layers").symlink_to(walked)
     monkeypatch.chdir(tmp_path)
     follow(README.read_text("utf-8"))
-    assert Path("demo/report.html").exists()
+    assert Path("result/report.html").exists()
 
 
 PAGES = sorted(filter(has_examples, set(ROOT.glob("docs/**/*.md")) - {WALKTHROUGH}))
