@@ -30,6 +30,7 @@ from .jobs.maintenance.workflow import run_maintenance as run_maintenance
 from .jobs.outage.workflow import run_outage as run_outage
 from .jobs.publish.workflow import run_publish as run_publish
 from .jobs.run.workflow import run as run
+from .jobs.saved_result import open_result as open_result
 from .jobs.unusual.workflow import run_unusual as run_unusual
 from .jobs.zones.workflow import run_zones as run_zones
 from .jobs.zones.zone_layers import find_zones as find_zones

@@ -15,6 +15,8 @@ ALIASES = {
     "commercial": "Commercial",
     "stage": "Step",
     "reason": "Why it is excluded",
+    "code": "Code of the reason",
+    "data": "Figures of the reason",
     "model": "Model",
     "mae": "MAE, kW",
     "rmse": "RMSE, kW",

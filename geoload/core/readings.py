@@ -6,16 +6,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from geoload.core.blocks import Block, BlockStore, meters_per_block, select
+from geoload.core.display import Displayed, shown_axes
 from geoload.core.errors import InputError, count, some
 from geoload.core.findings import Finding
 from geoload.core.ids import is_among, joined
 from geoload.core.workers import map_blocks
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 T = TypeVar("T")
 
@@ -23,13 +27,15 @@ SECOND = pd.Timedelta(seconds=1)
 HOUR = pd.Timedelta(hours=1)
 DAY = pd.Timedelta(days=1)
 WEEK_HOURS = 168
+MOST_PLOTTED = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Readings:
+class Readings(Displayed):
     """Mean power in kW per meter and interval; NaN where nothing was read.
 
-    Get them from `read_readings` or `Readings.from_frame`.
+    Get them from `read_readings` or `Readings.from_frame`. A city's stay on disk, and are handed
+    out in `blocks` of meters. No method changes them: each returns new readings.
 
     Attributes
     ----------
@@ -39,16 +45,27 @@ class Readings:
     step
         The length of an interval. It divides an hour.
     notes
-        What reading or cleaning had to decide or skip, in sentences.
+        What reading or cleaning had to decide or skip: sentences, each with a `code`.
     faults
         For meters that were left blank, why their values could not be used.
+
+    Examples
+    --------
+    >>> times = pd.date_range("2024-01-01", periods=48, freq="30min")
+    >>> readings = Readings.from_frame(pd.DataFrame({"007": 0.5, "008": 2.0}, times))
+    >>> readings
+    Readings: 2 meters, every 30 min from 2024-01-01 00:00 to 2024-01-02 00:00
+      meter ids  "007", "008"
+      clock      plain, without a time zone
+    >>> float(readings.select(["008"]).to_frame()["008"].mean())
+    2.0
     """
 
     times: pd.DatetimeIndex
     step: pd.Timedelta
     parts: tuple[Block, ...]
     notes: tuple[str, ...] = ()
-    faults: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    faults: Mapping[str, Finding] = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def from_frame(cls, kw: pd.DataFrame) -> Readings:
@@ -133,10 +150,25 @@ class Readings:
             return pd.DataFrame(index=self.times, columns=self.meter_ids, dtype=np.float32)
         return pd.concat(self.blocks(), axis=1)
 
-    def __repr__(self) -> str:
-        span = f"{self.times[0]} to {self.end}" if len(self.times) else "no intervals"
-        minutes = self.step.total_seconds() / 60
-        return f"<Readings: {count(len(self.meter_ids), 'meter')}, {minutes:g} min, {span}>"
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the mean kW of the meters over time; for a city, of 1,000 spread over its ids."""
+        ids = self.meter_ids[:: max(1, -(-len(self.meter_ids) // MOST_PLOTTED))]
+        kw = self.select(ids).to_frame().mean(axis=1).set_axis(clock(self.times))
+        title = f"Mean of {len(ids):,} of {count(len(self.meter_ids), 'meter')}"
+        return kw.plot(ax=shown_axes(ax), title=title, xlabel="", ylabel="kW", linewidth=0.9)
+
+    def _overview(self) -> tuple[str, dict[str, str | None]]:
+        span = "but no interval"
+        if len(self.times):
+            span = f"from {self.times[0]:%Y-%m-%d %H:%M} to {self.end:%Y-%m-%d %H:%M}"
+        rows = {
+            "meter ids": some(self.meter_ids),
+            "clock": str(self.times.tz or "plain, without a time zone"),
+            "left blank": count(len(self.faults), "meter") if self.faults else None,
+            **{f"note {number}": note for number, note in enumerate(self.notes, 1)},
+        }
+        meters, minutes = count(len(self.meter_ids), "meter"), self.step / SECOND / 60
+        return f"{meters}, every {minutes:g} min {span}", rows
 
 
 def clock(times: pd.DatetimeIndex) -> pd.DatetimeIndex:

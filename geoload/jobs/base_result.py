@@ -6,19 +6,23 @@ import json
 import os
 import platform
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from textwrap import shorten
+from typing import Any, TypeVar
 
 import geopandas as gpd
+import pandas as pd
+from matplotlib.axes import Axes
 
 import geoload
 from geoload import report
 from geoload.core import progress
-from geoload.core.errors import InputError
+from geoload.core.display import Displayed
+from geoload.core.errors import InputError, count, some
 from geoload.core.findings import Finding, plain
 from geoload.io.formats.layers import split_source
 from geoload.io.formats.tables import find_files, local_path
@@ -26,9 +30,10 @@ from geoload.io.results.files import Content, write_file, write_layers
 from geoload.io.results.folder import result_folder
 from geoload.jobs.options import Settings, several
 from geoload.jobs.shared_options import Saving
-from geoload.report import Section
+from geoload.report import Picture, Section
 
 LIBRARIES = ("numpy", "pandas", "numba", "scipy", "shapely", "torch", "lightgbm")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +49,12 @@ class Contents:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(ABC):
-    """The outcome of a workflow, with the `settings` that led to it."""
+class Result(Displayed, ABC):
+    """The outcome of a workflow, with the `settings` that led to it.
+
+    It prints as a list of what it holds, under its `headline`. Its `plot` is the first picture
+    of its report.
+    """
 
     settings: Settings
 
@@ -53,15 +62,44 @@ class Result(ABC):
     def contents(self) -> Contents:
         """Put the result into words, pictures and tables."""
 
+    def headline(self) -> str:
+        """Say what was found, without drawing the report."""
+        return "read its .findings, .plot() it or .save(folder) it"
+
+    @property
+    def findings(self) -> list[str]:
+        """The sentences that head the report, each with its `code` and `data`."""
+        return list(self.contents().findings)
+
+    def plot(self) -> Axes:
+        """Draw the report's main picture, and return its first axes."""
+        parts = (part for section in self.contents().sections for part in section.parts)
+        if picture := next((part for part in parts if isinstance(part, Picture)), None):
+            return picture.shown()
+        raise InputError("This result has no picture. Print it to see its tables.")
+
+    def part(self, kind: type[T]) -> T | None:
+        """Return the first thing of a `kind` that this result holds, or a result inside it."""
+        return next((value for _, value in self._parts() if isinstance(value, kind)), None)
+
+    def _parts(self) -> Iterator[tuple[str, Any]]:
+        for name, value in vars(self).items():
+            if isinstance(value, Result):
+                yield from ((f"{name}.{inner}", part) for inner, part in value._parts())
+            elif name != "settings":
+                yield name, value
+
+    def _overview(self) -> tuple[str, dict[str, str | None]]:
+        return self.headline(), {f".{name}": _in_brief(value) for name, value in self._parts()}
+
     def save(self, out: str | Path, overwrite: bool = False, format: str = "gpkg") -> list[str]:
         """Write the result folder, whole or not at all, and return the findings."""
         saving = Saving.of(out=out, overwrite=overwrite, format=format)
         contents = self.contents()
-        if saving.format != "gpkg" and not _has_layers(contents):
-            note = Finding(
-                "no_layer", f"This result has no map layer to write as --format {saving.format}."
-            )
-            contents = replace(contents, findings=[*contents.findings, note])
+        mapped = any(isinstance(file, gpd.GeoDataFrame) for file in contents.files.values())
+        if saving.format != "gpkg" and not (mapped or contents.layers):
+            text = f"This result has no map layer to write as --format {saving.format}."
+            contents = replace(contents, findings=[*contents.findings, Finding("no_layer", text)])
         reading = input_paths(type(self.settings), vars(self.settings))
         with result_folder(out, overwrite, self._summary(contents), reading) as folder:
             write_layers(contents.layers, folder, saving.format)
@@ -113,9 +151,16 @@ def input_paths(settings: type[Settings], given: Mapping[str, Any]) -> list[Path
     return paths
 
 
-def _has_layers(contents: Contents) -> bool:
-    every = [*contents.layers.values(), *contents.files.values()]
-    return any(isinstance(content, gpd.GeoDataFrame) for content in every)
+def _in_brief(value: Any) -> str | None:
+    if isinstance(value, Displayed):
+        return repr(value).partition("\n")[0]
+    if isinstance(value, pd.DataFrame):
+        return f"{count(len(value), 'row')} with {some(value.columns, 5)}"
+    if isinstance(value, pd.Series | dict | list | tuple):
+        return count(len(value), "item") if len(value) else None
+    if is_dataclass(value):
+        return f"{type(value).__name__} with {some(vars(value), 5)}"
+    return None if value is None else shorten(str(value), 70)
 
 
 def _input_names(source: Any) -> Any:

@@ -1,8 +1,7 @@
 """The mean week of each customer, for the jobs that ask about single ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import geopandas as gpd
 import pandas as pd
@@ -10,19 +9,11 @@ import pandas as pd
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.excluded import first_reasons
-from geoload.jobs.base_result import Contents
 from geoload.jobs.inputs import unmatched
 from geoload.jobs.known_zones import KnownZones
-from geoload.jobs.readings_report import (
-    readings_section,
-    readings_summary,
-    reasons_table,
-    with_suspects,
-)
-from geoload.jobs.shared_options import CustomerSettings
 from geoload.prepare import Repaired, screen
-from geoload.report import Picture, Section
-from geoload.report.point_maps import kinds_map
+from geoload.report import Picture
+from geoload.report.maps import kinds_map
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,12 +25,18 @@ class Customers:
     weeks_kw: pd.DataFrame
     excluded: pd.DataFrame
 
+    def located(self, table: pd.DataFrame) -> gpd.GeoDataFrame:
+        """Give each meter of a table its point."""
+        return gpd.GeoDataFrame(table, geometry=self.known.meters.geometry.reindex(table.index))
 
-def load_for_zones(settings: CustomerSettings, known: KnownZones) -> tuple[KnownZones, Repaired]:
-    with progress.stage("Reading", 0, 0.4):
-        known, loaded = known.load(settings)
-    with progress.stage("Cleaning readings", 0.4, 0.5):
-        return known, loaded.repaired()
+    def map(
+        self, points: gpd.GeoDataFrame, kinds: pd.Series, colours: Mapping[str, str], caption: str
+    ) -> Picture | None:
+        """Draw points by their kind over the zones, if there are any."""
+        if self.known.areas.empty:
+            return None
+        figure = kinds_map(points, kinds, colours, self.known.areas, self.known.barriers)
+        return Picture(figure, f"{caption} Points far from the zones are off the map.")
 
 
 def customers_of(repaired: Repaired, known: KnownZones, unwanted: pd.DataFrame) -> Customers:
@@ -59,41 +56,6 @@ def customers_of(repaired: Repaired, known: KnownZones, unwanted: pd.DataFrame) 
     return Customers(known, repaired, weeks_kw, excluded)
 
 
-def located(table: pd.DataFrame, known: KnownZones) -> gpd.GeoDataFrame:
-    return gpd.GeoDataFrame(table, geometry=known.meters.geometry.reindex(table.index))
-
-
-CROPPED = "Points far from the zones are off the map."
-
-
-def customers_map(
-    customers: Customers,
-    points: gpd.GeoDataFrame,
-    kinds: pd.Series,
-    colours: Mapping[str, str],
-    caption: str,
-) -> Picture | None:
-    areas, barriers = customers.known.areas, customers.known.barriers
-    return (
-        Picture(kinds_map(points, kinds, colours, areas, barriers), f"{caption} {CROPPED}")
-        if len(areas)
-        else None
-    )
-
-
-def with_readings(
-    title: str,
-    findings: list[str],
-    parts: Sequence[Any],
-    summary: dict[str, Any],
-    files: dict[str, Any],
-    customers: Customers,
-) -> Contents:
-    """Add what was read, and which meters took no part."""
-    excluded = customers.excluded
-    sections = [Section("Result", parts), readings_section(customers.repaired)]
-    if len(excluded):
-        sections.append(Section("Meters left out", [reasons_table(excluded)]))
-    summary = summary | {"excluded": len(excluded)} | readings_summary(customers.repaired)
-    contents = Contents(title, findings, sections, summary, files | {"excluded.csv": excluded})
-    return with_suspects(contents, customers.repaired)
+def layer_and_table(name: str, layer: gpd.GeoDataFrame) -> dict[str, pd.DataFrame]:
+    """Return the files of a layer that people without a GIS want too."""
+    return {f"{name}.gpkg": layer, f"{name}.csv": pd.DataFrame(layer.drop(columns="geometry"))}

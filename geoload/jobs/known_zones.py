@@ -1,19 +1,22 @@
 """Zones as a forecast needs them: today's, and those that could have been drawn earlier."""
 
+import os
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Self
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoload.core import progress
 from geoload.core.crs import sites_of
 from geoload.core.errors import InputError
+from geoload.core.findings import Finding
 from geoload.core.ids import is_among
 from geoload.core.readings import Readings
 from geoload.io.results.files import read_layer
 from geoload.io.results.folder import read_summary
+from geoload.jobs.base_result import Result
 from geoload.jobs.inputs import Loaded, load
 from geoload.jobs.options import ZonesInput
 from geoload.jobs.read_as import ReadAs
@@ -24,12 +27,20 @@ from geoload.jobs.zones.workflow import draw_zones
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.prepare import Repaired
 
+NO_ZONE = Finding("no_zone", "in no zone")
+GIVEN_TYPES = Finding(
+    "given_types",
+    "The types were given as labels, which may know the held-out weeks. So those weeks are tested "
+    "without zone neighbours.",
+)
+
 
 @dataclass(frozen=True, eq=False)
 class KnownZones:
     """The `meters` and `areas` of zones, and what it takes to draw them again.
 
     `neighbours` holds the `network` or the `graph` that they followed, as `find_zones` takes it.
+    `period` is the start and the end of their readings, where that is known.
     """
 
     meters: gpd.GeoDataFrame
@@ -37,40 +48,44 @@ class KnownZones:
     barriers: gpd.GeoDataFrame
     recipe: ZoneRecipe | None
     read_as: ReadAs | None
-    learnt_until: pd.Timestamp | None = None
+    period: tuple[pd.Timestamp, ...] = ()
     neighbours: dict[str, Any] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
 
     @classmethod
     def of(cls, source: ZonesInput) -> Self:
         """Take a result folder, zones, or a result that has some."""
-        if not isinstance(source, str | Path):
-            zones = source if isinstance(source, Zones) else getattr(source, "zones", None)
-            if not isinstance(zones, Zones):
-                raise InputError(
-                    f"This {type(source).__name__} has no zones. Give the result of run_zones, run "
-                    "or find_zones, or its folder."
-                )
-            meters = zones.meters.set_axis(zones.meters.index.astype("str"))
-            return cls(
-                _with_around(meters, zones.zones),
-                zones.zones,
-                zones.barriers,
-                zones.recipe,
-                zones.read_as,
-                neighbours={"network": zones.network, "graph": zones.given_graph},
+        if isinstance(source, str | os.PathLike):
+            return cls._read(os.fspath(source))
+        zones = source if isinstance(source, Zones) else getattr(source, "zones", None)
+        period: tuple[pd.Timestamp, ...] = ()
+        if isinstance(source, Result):
+            if not isinstance(zones, Zones) and (known := source.part(cls)):
+                return replace(known, notes=[])
+            if repaired := source.part(Repaired):
+                period = repaired.readings.times[0], repaired.readings.end
+        if not isinstance(zones, Zones):
+            raise InputError(
+                f"This {type(source).__name__} has no zones. Give the result of run_zones, run "
+                "or find_zones, or its folder."
             )
-        summary, areas = read_summary(source), read_layer(source, "zones")
-        meters = read_layer(source, "meters").set_index("meter_id").astype({"zone": "Int64"})
+        meters = _with_around(zones.meters.set_axis(zones.meters.index.astype("str")), zones.zones)
+        near = {"network": zones.network, "graph": zones.given_graph}
+        return cls(meters, zones.zones, zones.barriers, zones.recipe, zones.read_as, period, near)
+
+    @classmethod
+    def _read(cls, folder: str) -> Self:
+        summary, areas = read_summary(folder), read_layer(folder, "zones")
+        meters = read_layer(folder, "meters").set_index("meter_id").astype({"zone": "Int64"})
         recipe = summary.get("zone_recipe")
         return cls(
             _with_around(meters, areas),
             areas,
-            read_layer(source, "barriers"),
+            read_layer(folder, "barriers"),
             ZoneRecipe(**recipe | {"sweep": summary["settings"]["sweep"]}) if recipe else None,
             ReadAs.from_summary(summary) if recipe else None,
-            pd.Timestamp(summary["end"]) if recipe else None,
-            {"network": read_layer(source, "network")} if summary.get("zone_network") else {},
+            tuple(pd.Timestamp(summary[key]) for key in ("start", "end") if key in summary),
+            {"network": read_layer(folder, "network")} if summary.get("zone_network") else {},
         )
 
     def load(self, settings: WithReadings) -> tuple[Self, Loaded]:
@@ -79,45 +94,48 @@ class KnownZones:
         meters = _handed_over(self.meters, loaded.raw, loaded.read_as)
         return replace(self, meters=meters, read_as=loaded.read_as), loaded
 
+    def cleaned(self, settings: WithReadings, until: float) -> tuple[Self, Repaired]:
+        """`load` the readings and repair them, which takes the progress up to `until`."""
+        with progress.stage("Reading", 0, 0.75 * until):
+            known, loaded = self.load(settings)
+        with progress.stage("Cleaning readings", 0.75 * until, until):
+            return known, loaded.repaired()
+
     def redraw(self, repaired: Repaired) -> ZoneStudy:
         """Follow the recipe on other readings, with the same map, grid and limits."""
         assert self.recipe is not None
         meters = self.meters.assign(commercial=self.meters.get("commercial", False))
-        return draw_zones(
-            repaired,
-            meters,
-            [self.barriers],
-            self.recipe,
-            holdout=False,
-            test_zones=False,
-            **self.neighbours,
-        )
+        options = {"holdout": False, "test_zones": False, **self.neighbours}
+        return draw_zones(repaired, meters, [self.barriers], self.recipe, **options)
 
     def before(self, repaired: Repaired) -> gpd.GeoDataFrame | None:
         """Return the meters with zones that owe nothing to readings after `repaired`."""
         origin = repaired.readings.end
         if self.recipe is None:
-            self.notes.append(
-                "The types were given as labels, which may know the held-out weeks. So those "
-                "weeks are tested without zone neighbours."
-            )
+            self.notes.append(GIVEN_TYPES)
             return self.meters.assign(around=pd.NA)
-        if self.learnt_until and self.learnt_until.tz_localize(None) <= origin.tz_localize(None):
+        if self.period and self.period[-1].tz_localize(None) <= origin.tz_localize(None):
             return self.meters
         try:
             study = self.redraw(repaired)
         except InputError as error:
-            self.notes.append(f"The week from {origin:%Y-%m-%d} is tested without zones. {error}")
+            text = f"The week from {origin:%Y-%m-%d} is tested without zones. {error}"
+            self.notes.append(Finding("tested_without_zones", text, week=origin))
             return None
         return _with_around(study.zones.meters, study.zones.zones)
+
+
+def zone_at(points: gpd.GeoSeries, areas: gpd.GeoDataFrame) -> pd.Series:
+    """Return the zone that each point lies in, or null. On a border, the lower number wins."""
+    point, area = areas.sindex.query(points.to_crs(areas.crs).array, predicate="intersects")
+    found = pd.Series(areas["zone"].to_numpy()[area], point).groupby(level=0).min()
+    return found.astype("Int64").reindex(range(len(points))).set_axis(points.index)
 
 
 def _with_around(meters: gpd.GeoDataFrame, areas: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Add the zone that each home lies in, also if it is too new to have a type and a zone."""
     outside = meters[meters["zone"].isna() & np.logical_not(meters.get("commercial", False))]
-    point, area = areas.sindex.query(outside.geometry.array, predicate="intersects")
-    found = pd.Series(areas["zone"].to_numpy()[area], outside.index[point]).groupby(level=0).min()
-    return meters.assign(around=meters["zone"].fillna(found.astype("Int64")))
+    return meters.assign(around=meters["zone"].fillna(zone_at(outside.geometry, areas)))
 
 
 def _handed_over(meters: gpd.GeoDataFrame, raw: Readings, read_as: ReadAs) -> gpd.GeoDataFrame:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from geoload.core.errors import count
+from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents
 from geoload.jobs.read_as import ReadAs
 from geoload.prepare import Repaired
@@ -51,11 +52,12 @@ def with_suspects(contents: Contents, repaired: Repaired) -> Contents:
         return contents
     first = suspects.iloc[0]
     kinds = ", ".join(f"{kind} ({n:,})" for kind, n in suspects["kind"].value_counts().items())
-    finding = (
-        f"Check {count(suspects['meter_id'].nunique(), 'suspect meter')}: {kinds}. "
-        f"The weightiest is {first['meter_id']}. {first['evidence']} "
-        "suspects.csv lists them, and --exclude leaves meters out."
+    number = suspects["meter_id"].nunique()
+    text = (
+        f"Check {count(number, 'suspect meter')}: {kinds}. The weightiest is {first['meter_id']}. "
+        f"{first['evidence']} suspects.csv lists them, and --exclude leaves meters out."
     )
+    finding = Finding("suspect_meters", text, meters=number, weightiest=first["meter_id"])
     columns = {"meter_id": ("Meter", ""), "kind": ("Kind", ""), "evidence": ("Evidence", "")}
     section = Section(
         "Suspect meters",
@@ -67,10 +69,11 @@ def with_suspects(contents: Contents, repaired: Repaired) -> Contents:
     )
 
 
-def clock_findings(read_as: ReadAs) -> list[str]:
+def clock_findings(read_as: ReadAs) -> list[Finding]:
     if not read_as.stamps_timezone or "timezone" in read_as.options:
         return []
-    return [f"Times are local, in the time zone of the meters: {read_as.timezone}."]
+    text = f"Times are local, in the time zone of the meters: {read_as.timezone}."
+    return [Finding("local_times", text, timezone=read_as.timezone)]
 
 
 def readings_summary(repaired: Repaired) -> dict[str, Any]:
@@ -85,7 +88,24 @@ def readings_summary(repaired: Repaired) -> dict[str, Any]:
 
 
 def reasons_table(excluded: pd.DataFrame) -> Table:
-    # A reason may end by quoting a similar id, which would give each meter a row.
-    kinds = excluded.assign(reason=excluded["reason"].str.replace(r', which .*"$', "", regex=True))
-    rows = kinds.value_counts(["stage", "reason"]).reset_index()
-    return Table(rows, {"stage": ("Step", ""), "reason": ("Reason", ""), "count": ("Meters", ",")})
+    """Count the meters of each code. Where its reasons quote ids or figures, show the first."""
+    rows = excluded.groupby(["stage", "code"])["reason"].agg(["first", "nunique", "size"])
+    rows["reason"] = rows["first"].where(rows["nunique"] == 1, "such as: " + rows["first"])
+    rows = rows.sort_values("size", ascending=False, kind="stable").reset_index()
+    return Table(rows, {"stage": ("Step", ""), "reason": ("Reason", ""), "size": ("Meters", ",")})
+
+
+def left_out_sections(excluded: pd.DataFrame) -> list[Section]:
+    """Return the section on the meters that took no part, if there are any."""
+    return [Section("Meters left out", [reasons_table(excluded)])] if len(excluded) else []
+
+
+def with_readings(contents: Contents, repaired: Repaired, excluded: pd.DataFrame) -> Contents:
+    """Add what was read, which meters took no part, and which are suspect."""
+    whole = replace(
+        contents,
+        sections=[*contents.sections, *left_out_sections(excluded), readings_section(repaired)],
+        summary={**contents.summary, "excluded": len(excluded), **readings_summary(repaired)},
+        files={**contents.files, "excluded.csv": excluded},
+    )
+    return with_suspects(whole, repaired)

@@ -1,12 +1,15 @@
 """Maps of zones and meters. They need no base map, so no location leaves the computer."""
 
 from collections.abc import Hashable, Mapping
+from itertools import cycle
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from matplotlib import patheffects
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -15,7 +18,7 @@ from matplotlib.path import Path
 from pyproj import CRS
 
 from geoload.core.crs import coordinates_m, metric_crs
-from geoload.report.style import BARRIER, GREY, INK, PALE, PALETTE, styled, type_colours
+from geoload.report.style import BARRIER, GREY, INK, PALE, PALETTE, QUIET, styled, type_colours
 
 MOST_POINTS = 30_000
 MOST_LABELS = 80
@@ -34,33 +37,54 @@ def zone_map(
     crs = metric_crs(shown)
     with styled():
         ax = map_frame(coordinates_m(shown, crs), ax)
-        legend: list[Patch | Line2D] = []
+        legend: list[Artist] = []
         for label, colour in type_colours(names).items():
             areas = zones.geometry[zones["type"] == label].to_crs(crs)
             map_fill(ax, areas, facecolor=(colour, 0.3), edgecolor=INK, linewidth=0.7)
             map_dots(ax, shown[shown["type"] == label], crs, len(shown), color=colour)
             legend.append(Patch(facecolor=(colour, 0.7), label=names[label]))
-        legend += map_barriers(ax, barriers, crs)
         map_number(ax, zones.nlargest(MOST_LABELS, "meters").to_crs(crs))
-        map_legend(ax, legend)
+        map_legend(ax, legend + map_barriers(ax, barriers, crs))
     return ax
 
 
 def excluded_map(meters: gpd.GeoDataFrame, barriers: gpd.GeoDataFrame) -> Figure:
     """Mark where meters were excluded. `meters` has the column `stage`, null for zoned ones."""
-    crs = metric_crs(meters)
+    stages = sorted(meters["stage"].dropna().unique())
+    colours = {"in a zone": QUIET} | dict(zip(stages, PALETTE[4::-1] + PALETTE[5:], strict=False))
+    kinds, markers = meters["stage"].fillna("in a zone"), "oX^sDv*P<>"
+    no_zones = meters.iloc[:0].assign(zone=0)
+    return kinds_map(meters, kinds, colours, no_zones, barriers, meters.geometry, markers)
+
+
+def kinds_map(
+    points: gpd.GeoDataFrame,
+    kinds: pd.Series,
+    colours: Mapping[str, str],
+    zones: gpd.GeoDataFrame,
+    barriers: gpd.GeoDataFrame | None = None,
+    around: gpd.GeoSeries | None = None,
+    markers: str = "o",
+) -> Figure:
+    """Draw the points of each kind in its colour, the later on top. `QUIET` ones are small.
+
+    The map shows the zones, or else what lies `around` other shapes.
+    """
+    around = (zones if around is None else around).envelope.dropna()
+    crs = metric_crs(around)
     with styled():
-        ax = map_frame(coordinates_m(meters, crs), None)
-        map_dots(ax, meters[meters["stage"].isna()], crs, len(meters), color="#b8c2cc")
-        legend: list[Patch | Line2D] = [Line2D([], [], ls="", marker=".", color="#b8c2cc")]
-        legend[0].set_label("in a zone")
-        marks = zip(
-            meters.groupby("stage"), "X^sDv*P<>", PALETTE[4::-1] + PALETTE[5:], strict=False
-        )
-        for (stage, group), marker, colour in marks:
-            map_marks(ax, group, crs, len(meters), color=colour, marker=marker)
-            label = f"{stage} ({len(group):,})"
-            legend.append(Line2D([], [], ls="", marker=marker, color=colour, label=label))
+        ax = map_frame(coordinates_m(around, crs), None)
+        map_fill(ax, zones.geometry.to_crs(crs), facecolor="#f5f7fa", edgecolor=GREY, linewidth=0.7)
+        legend: list[Artist] = []
+        for (kind, colour), marker in zip(colours.items(), cycle(markers)):
+            if len(group := points[(kinds == kind).to_numpy()]):
+                # However large the city, a few points that must stand out are never thinned.
+                standing_out = max(len(group), min(len(points) // 4, 500))
+                among = len(points) if colour == QUIET else standing_out
+                map_dots(ax, group, crs, among, color=colour, marker=marker)
+                label = f"{kind} ({len(group):,})"
+                legend.append(Line2D([], [], ls="", marker=marker, color=colour, label=label))
+        map_number(ax, zones.head(MOST_LABELS).to_crs(crs))
         map_legend(ax, legend + map_barriers(ax, barriers, crs))
     return figure_of(ax)
 
@@ -102,13 +126,8 @@ def map_dots(ax: Axes, points: gpd.GeoDataFrame, crs: CRS, among: int, **look: A
     ax.scatter(xy_m[:, 0], xy_m[:, 1], s=size, linewidths=0, zorder=3, **look)
 
 
-def map_marks(ax: Axes, points: gpd.GeoDataFrame, crs: CRS, among: int, **look: Any) -> None:
-    """Draw points that must stand out. However large the city, a few are never thinned."""
-    map_dots(ax, points, crs, max(len(points), min(among // 4, 500)), **look)
-
-
-def map_barriers(ax: Axes, barriers: gpd.GeoDataFrame, crs: CRS) -> list[Patch | Line2D]:
-    if barriers.empty:
+def map_barriers(ax: Axes, barriers: gpd.GeoDataFrame | None, crs: CRS) -> list[Artist]:
+    if barriers is None or barriers.empty:
         return []
     parts = barriers.geometry.to_crs(crs).explode()
     map_fill(ax, parts[parts.geom_type == "Polygon"], facecolor=BARRIER, linewidth=0)
@@ -125,5 +144,5 @@ def map_number(ax: Axes, zones: gpd.GeoDataFrame) -> None:
         ax.text(spot.x, spot.y, number, ha="center", va="center", weight="bold", path_effects=halo)
 
 
-def map_legend(ax: Axes, handles: list[Patch | Line2D]) -> None:
+def map_legend(ax: Axes, handles: list[Artist]) -> None:
     ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(0, 0), ncols=3)

@@ -3,10 +3,11 @@
 import base64
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import jinja2
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import geoload
@@ -20,6 +21,12 @@ class Picture:
     figure: Figure
     caption: str
 
+    def shown(self) -> Axes:
+        """Hand the figure to pyplot, so that a notebook displays it, and return its first axes."""
+        from matplotlib import pyplot
+
+        return pyplot.figure(FigureClass=lambda **_: self.figure).axes[0]  # type: ignore[arg-type]
+
     def data_url(self) -> str:
         png = io.BytesIO()
         self.figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
@@ -32,7 +39,7 @@ class Table:
 
     rows: pd.DataFrame
     columns: Mapping[str, tuple[str, str]]
-    colours: Sequence[str] = field(default=())
+    colours: Sequence[str] = ()
     """A swatch for each row, if given."""
 
     def cells(self) -> list[list[str]]:

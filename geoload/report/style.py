@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 
 INK, GREY, PALE = "#1f2933", "#7b8794", "#e4e7eb"
 BARRIER = "#a9a9a6"
+QUIET = "#b8c2cc"
+"""The colour of what is ordinary, behind what stands out."""
 
 # The first seven are Okabe and Ito's, which colour-blind readers can tell apart.
 PALETTE = (
@@ -17,6 +19,7 @@ PALETTE = (
     *("#332288", "#882255", "#999933", "#44aa99", "#661100", "#aa4499", "#117733"),
     *("#ff9da7", "#9c755f", "#b3de69", "#bc80bd", "#005f73", "#ffd6a5"),
 )
+BLUE, ORANGE, GREEN, PINK, RED, SKY, _, _, WINE = PALETTE[:9]
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 

@@ -46,9 +46,7 @@ def test_a_hidden_shop_is_the_only_lead_and_a_marked_one_is_none(place):
     study = run_unusual(*place)
     assert study.ranking.query("lead").index.tolist() == ["005"]
     assert "2.20 kW on weekdays from 9 to 17, against 0.20" in study.ranking["evidence"]["005"]
-    assert study.customers.excluded.to_numpy().tolist() == [
-        ["039", "commercial", "marked as commercial"]
-    ]
+    assert study.customers.excluded.set_index("meter_id")["code"].to_dict() == {"039": "commercial"}
 
 
 def test_shops_planted_in_the_sample_city_top_the_ranking():

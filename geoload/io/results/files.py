@@ -1,10 +1,14 @@
 """The tables and layers of a result."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import geopandas as gpd
 import pandas as pd
@@ -37,6 +41,7 @@ CSV_ROWS = 2**20
 
 # A spreadsheet runs a cell that starts so, unless the cell is a plain number.
 FORMULA = r"(?s)^(?![+-]?\d+(\.\d+)?$)(?=\s*[=+\-@]|[\t\r])"
+STAMP = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d:[\d.]+([+-][\d:]+)?)?"
 
 
 def write_file(content: Content, path: Path, format: str = "gpkg") -> None:
@@ -122,13 +127,50 @@ def write_layer(layer: gpd.GeoDataFrame, path: Path, name: str | None = None) ->
         _write_csv(key, path.with_name(f"{path.stem}_fields.csv"))
 
 
-def read_layer(folder: str | Path, name: str) -> gpd.GeoDataFrame:
+def read_layer(folder: str | Path, name: str, file: str = GEOPACKAGE) -> gpd.GeoDataFrame:
     """Read one layer of a result folder."""
     try:
-        with gdal.to_read(Path(folder) / GEOPACKAGE) as path:
+        with gdal.to_read(Path(folder) / file) as path:
             return pyogrio.read_dataframe(path, layer=name)
     except (DataSourceError, DataLayerError) as error:
         raise InputError(
-            f'{folder} has no {GEOPACKAGE} with a layer "{name}". Name a folder that '
+            f'{folder} has no {file} with a layer "{name}". Name a folder that '
             "`geoload zones` or `geoload run` wrote."
         ) from error
+
+
+def layer_names(path: Path) -> list[str]:
+    """Name the layers of a GeoPackage, but for the styles that a GIS has stored in it."""
+    with suppress(DataSourceError), gdal.to_read(path) as plain:
+        return [name for name, shape in pyogrio.list_layers(plain) if shape]
+    return []
+
+
+def read_table(
+    folder: str | os.PathLike, file: str, timezone: str | None = None, **options: Any
+) -> pd.DataFrame:
+    """Read a table of a result back. Ids are text, and stamps are times in `timezone`.
+
+    `options` go to the reader of Parquet.
+    """
+    path = Path(folder, file).absolute()
+    try:
+        if path.suffix == ".parquet":
+            return pd.read_parquet(path, **options)
+        read = partial(pd.read_csv, path, keep_default_na=False, na_values=[""], low_memory=False)
+        ids = [
+            name
+            for name, cells in read(dtype="str").items()
+            if re.fullmatch(r"(.*_)?(id|key)", name) or cells.str.match(r"0\d").any()
+        ]
+        table = read(dtype=dict.fromkeys(ids, "str"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read: {error}. Copy the result again.") from error
+    for name, cells in table.select_dtypes("str").items():
+        guarded = cells.str.startswith("'") & cells.str[1:].str.match(FORMULA)
+        table[name] = cells.mask(guarded, cells.str[1:])
+        if name not in ids and cells.dropna().str.fullmatch(STAMP).all():
+            zone = pd.Timestamp(cells.dropna().iloc[0]).tz
+            times = pd.to_datetime(cells, format="ISO8601", utc=zone is not None)
+            table[name] = times.dt.tz_convert(timezone or zone) if zone else times
+    return table

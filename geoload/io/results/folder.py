@@ -28,7 +28,7 @@ class NotWrittenError(InputError):
     """A result, or a layer of it, could not be written."""
 
 
-def read_summary(folder: str | Path) -> dict[str, Any]:
+def read_summary(folder: str | os.PathLike) -> dict[str, Any]:
     """Return the summary of a result folder that this version can open."""
     try:
         if not Path(folder).exists():

@@ -6,6 +6,8 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoload.jobs.known_zones import zone_at
+
 WEEKS_PER_MONTH = 365.25 / 12 / 7
 LEAST_NET_SHARE = 0.25
 """Where export nearly cancels use, scaling the week to a bill would blow it up."""
@@ -56,7 +58,7 @@ def estimate_addresses(
     bills_kwh
         The use in a month of each of `points`, in their order; null where it is unknown.
     """
-    zone = _zone_of(points, areas)
+    zone = zone_at(points, areas)
     zone_weeks = weeks_kw.groupby(meters["zone"].reindex(weeks_kw.index)).mean()
     shares = meters.groupby("zone")["type"].value_counts(normalize=True).rename("type_share")
     per_zone = shares.reset_index("type").groupby("zone").head(1)
@@ -85,10 +87,3 @@ def estimate_addresses(
     table[["week_kwh", "peak_kw"]] *= scale[:, None]
     basis = np.select(list(cases.values()), list(cases), "its zone's week, scaled to its bill")
     return Estimates(table.assign(scale=scale, basis=basis), zone_weeks)
-
-
-def _zone_of(points: gpd.GeoSeries, areas: gpd.GeoDataFrame) -> pd.Series:
-    """On a border, the lower number wins."""
-    point, area = areas.sindex.query(points.to_crs(areas.crs).array, predicate="intersects")
-    found = pd.Series(areas["zone"].to_numpy()[area], point).groupby(level=0).min()
-    return found.astype("Int64").reindex(range(len(points)))

@@ -6,13 +6,28 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoload.core.findings import Finding
 from geoload.core.readings import WEEK_HOURS
 from geoload.jobs.addresses.expected_weeks import Estimates
 from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.customers import Customers, customers_map, with_readings
-from geoload.report import Table
+from geoload.jobs.customers import Customers, layer_and_table
+from geoload.jobs.readings_report import with_readings
+from geoload.report import Section, Table
 from geoload.report.style import INK, type_colours
 from geoload.report.words import quantity
+
+COLUMNS = {
+    "zone": ("Zone", ""),
+    "addresses": ("Addresses", ","),
+    "type": ("Likely type", ""),
+    "type_share": ("Its share of the zone's meters", ".0%"),
+    "week_kwh": ("Expected kWh a week", ",.0f"),
+}
+ONLY_MEANS = Finding(
+    "only_means",
+    "An expected week is the mean of many customers. One home's own week will differ, and its "
+    "peaks will be higher.",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +39,15 @@ class AddressStudy(Result):
     estimates: Estimates
     notes: list[str]
 
+    def headline(self) -> Finding:
+        table = self.estimates.table
+        estimated, week_kwh = table["scale"].count(), table["week_kwh"].sum()
+        text = (
+            f"Addresses with an expected week: {estimated:,} of {len(table):,}. Together they "
+            f"should use {quantity(week_kwh, 'Wh')} a week."
+        )
+        return Finding("expected_weeks", text, estimated=estimated, week_kwh=week_kwh)
+
     def contents(self) -> Contents:
         customers, table = self.customers, self.estimates.table.reset_index(drop=True)
         areas, estimated = customers.known.areas, table["scale"].notna()
@@ -31,17 +55,13 @@ class AddressStudy(Result):
         table.insert(2, "type_name", table["type"].map(words).astype("str"))
         table.insert(0, "row", table.index + 1)
         bases = table["basis"].value_counts()
-        findings = [
-            f"Addresses with an expected week: {estimated.sum():,} of {len(table):,}. Together "
-            f"they should use {quantity(table['week_kwh'].sum(), 'Wh')} a week.",
-            *(f"{basis.capitalize()}: {number:,}." for basis, number in bases.items()),
-            *self.notes,
-            "An expected week is the mean of many customers. One home's own week will differ, and "
-            "its peaks will be higher.",
+        counts = [
+            Finding("basis", f"{basis.capitalize()}: {number:,}.", basis=basis, addresses=number)
+            for basis, number in bases.items()
         ]
-        kinds = (
-            "Type " + table["type"].astype("str") + (": " + table["type_name"]).fillna("")
-        ).fillna("in no zone")
+        findings = [self.headline(), *counts, *self.notes, ONLY_MEANS]
+        kinds = "Type " + table["type"].astype("str") + (": " + table["type_name"]).fillna("")
+        kinds = kinds.fillna("in no zone")
         by_type = type_colours(sorted(customers.known.meters["type"].dropna().unique()))
         colours = table["type"].astype(object).map(by_type).fillna(INK).groupby(kinds).first()
         zones = table.groupby("zone").agg(
@@ -50,19 +70,9 @@ class AddressStudy(Result):
             type_share=("type_share", "first"),
             week_kwh=("week_kwh", "sum"),
         )
-        columns = {
-            "zone": ("Zone", ""),
-            "addresses": ("Addresses", ","),
-            "type": ("Likely type", ""),
-            "type_share": ("Its share of the zone's meters", ".0%"),
-            "week_kwh": ("Expected kWh a week", ",.0f"),
-        }
-        parts = [
-            customers_map(
-                customers, self.addresses, kinds, colours.to_dict(), "Addresses, by likely type."
-            ),
-            Table(zones.reset_index(), columns),
-        ]
+        caption = "Addresses, by likely type."
+        picture = customers.map(self.addresses, kinds, colours.to_dict(), caption)
+        sections = [Section("Result", [picture, Table(zones.reset_index(), COLUMNS)])]
         layer = _beside(self.addresses.reset_index(drop=True), table)
         rows = table.loc[estimated, "row"].to_numpy(np.int32)
         weeks = {
@@ -70,15 +80,11 @@ class AddressStudy(Result):
             "hour_of_week": np.tile(np.arange(WEEK_HOURS, dtype=np.int16), len(rows)),
             "kw": self.estimates.weeks_kw().to_numpy().ravel(),
         }
-        files = {
-            "addresses.gpkg": layer,
-            "addresses.csv": pd.DataFrame(layer.drop(columns="geometry")),
-            "expected_weeks.parquet": pd.DataFrame(weeks, copy=False),
-        }
+        files = layer_and_table("addresses", layer)
+        files["expected_weeks.parquet"] = pd.DataFrame(weeks, copy=False)
         summary = {"addresses": len(table), "estimated": estimated.sum(), "basis": bases.to_dict()}
-        return with_readings(
-            "Customers without a smart meter", findings, parts, summary, files, customers
-        )
+        contents = Contents("Customers without a smart meter", findings, sections, summary, files)
+        return with_readings(contents, customers.repaired, customers.excluded)
 
 
 def _beside(addresses: gpd.GeoDataFrame, table: pd.DataFrame) -> gpd.GeoDataFrame:

@@ -5,10 +5,22 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
+from geoload.core.errors import InputError
 from geoload.spatial.matching import renumbered
 
 LEAST_OVERLAP = 0.25
 """Two zones that share less than this of their meters are different zones."""
+
+
+def check_comparable(old: pd.DataFrame, new: pd.DataFrame) -> None:
+    """Refuse the meters of two results that share no id, or whose types are no numbers."""
+    if old.index.intersection(new.index).empty:
+        raise InputError(
+            f'The results have no meter id in common ("{old.index[0]}" against "{new.index[0]}"). '
+            "Compare results of one area, with ids spelt alike."
+        )
+    if not all(pd.api.types.is_integer_dtype(side["type"].convert_dtypes()) for side in (old, new)):
+        raise InputError("Only numbered types can be compared. Give find_zones whole numbers.")
 
 
 def meter_changes(
@@ -33,17 +45,13 @@ def meter_changes(
 
 
 def zone_changes(
-    before: gpd.GeoDataFrame,
-    after: gpd.GeoDataFrame,
-    types: pd.DataFrame,
-    zones: pd.DataFrame,
+    before: gpd.GeoDataFrame, after: gpd.GeoDataFrame, types: pd.DataFrame, zones: pd.DataFrame
 ) -> gpd.GeoDataFrame:
     """List every zone of either result with its `change`, and its later outline if it has one."""
-    fields = {"zone": "zone", "type": "type", "meters": "meters", "peak_kw": "peak"}
     old, new = (
-        pd.DataFrame(side.reindex(columns=list(fields)))
+        pd.DataFrame(side.reindex(columns=["zone", "type", "meters", "peak_kw"]))
         .astype({"zone": "Int64", "type": "Int64", "meters": "Int64"})
-        .rename(columns=fields)
+        .rename(columns={"peak_kw": "peak"})
         .add_prefix(prefix)
         for side, prefix in ((before, "old_"), (after, "new_"))
     )

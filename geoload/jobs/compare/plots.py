@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from geoload.report.style import GREY, PALETTE, mark_days, panels, styled
+from geoload.report.style import BLUE, GREY, mark_days, panels, styled
 
 
 def paired_weeks(types: pd.DataFrame, old: pd.DataFrame, new: pd.DataFrame) -> Figure:
@@ -12,10 +12,7 @@ def paired_weeks(types: pd.DataFrame, old: pd.DataFrame, new: pd.DataFrame) -> F
     with styled():
         figure, axes = panels(len(types), 1.3)
         for ax, pair in zip(axes, types.itertuples(), strict=True):
-            sides = (
-                ("before", pair.old_type, old, GREY),
-                ("after", pair.new_type, new, PALETTE[0]),
-            )
+            sides = ("before", pair.old_type, old, GREY), ("after", pair.new_type, new, BLUE)
             for side, label, weeks, colour in sides:
                 if pd.notna(label):
                     name = f"Type {label} {side}"

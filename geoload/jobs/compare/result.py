@@ -1,26 +1,28 @@
 """The result of `geoload compare`: its findings, files and report."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import geopandas as gpd
 import pandas as pd
 
 from geoload.core.errors import count
+from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.compare.changes import LEAST_OVERLAP, rand_index
 from geoload.jobs.compare.plots import paired_weeks
 from geoload.report import Picture, Section, Table
-from geoload.report.point_maps import marked_map
-from geoload.report.style import INK, PALETTE
+from geoload.report.maps import kinds_map
+from geoload.report.style import BLUE, GREEN, INK, ORANGE, QUIET, WINE
 from geoload.spatial.matching import LEAST_CORRELATION
 
 COLOURS = {
-    "same": "#b8c2cc",
-    "added": PALETTE[2],
+    "same": QUIET,
+    "added": GREEN,
     "removed": INK,
-    "type": PALETTE[1],
-    "zone": PALETTE[0],
-    "type and zone": PALETTE[8],
+    "type": ORANGE,
+    "zone": BLUE,
+    "type and zone": WINE,
 }
 ZONE_COLUMNS = {
     "new_zone": ("Zone now", ""),
@@ -33,26 +35,32 @@ ZONE_COLUMNS = {
     "old_peak": ("Peak before, kW", ",.0f"),
     "new_peak": ("Peak now, kW", ",.0f"),
 }
-TYPE_COLUMNS = {
-    "old_type": ("Type before", ""),
-    "new_type": ("Type now", ""),
-    "correlation": ("Correlation", ".2f"),
-}
+TYPE_COLUMNS = {"old_type": ("Type before", ""), "new_type": ("Type now", "")}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Result):
     """Every meter and zone of either result with its `change`, and the pairs of `types`.
 
-    `old_weeks` and `new_weeks` hold each type's week. A type without a partner has a row of its
-    own in `types`.
+    `old_weeks` and `new_weeks` hold each type's week, where the result has them. A type without
+    a partner has a row of its own in `types`.
     """
 
     meters: gpd.GeoDataFrame
     zones: gpd.GeoDataFrame
     types: pd.DataFrame
-    old_weeks: pd.DataFrame
-    new_weeks: pd.DataFrame
+    old_weeks: pd.DataFrame | None
+    new_weeks: pd.DataFrame | None
+
+    def headline(self) -> Finding:
+        change = self.meters["change"]
+        added, removed = (change == "added").sum(), (change == "removed").sum()
+        retyped, moved = (change.isin([name, "type and zone"]).sum() for name in ("type", "zone"))
+        text = (
+            f"Of {count(len(change) - added - removed, 'meter')} in both results, {retyped:,} "
+            f"changed type and {moved:,} changed zone. Added: {added:,}. Removed: {removed:,}."
+        )
+        return Finding("changed_meters", text, type=retyped, zone=moved, new=added, gone=removed)
 
     def contents(self) -> Contents:
         meters, zones = self.meters, self.zones
@@ -62,7 +70,7 @@ class Comparison(Result):
         zoned = meters.dropna(subset=["old_zone", "new_zone"], how="all")
         zone_parts: list[str | Table | Picture] = [
             Picture(
-                marked_map(now, zoned, zoned["change"], COLOURS),
+                kinds_map(zoned, zoned["change"], COLOURS, now, around=zoned.geometry),
                 "Each dot is a meter with a zone in either result, coloured by what changed. The "
                 "outlines are the later zones.",
             ),
@@ -71,19 +79,10 @@ class Comparison(Result):
             f"both, among those that both results have. Below {LEAST_OVERLAP:.0%}, one zone is "
             "gone and another is new.",
         ]
-        type_parts: list[str | Table | Picture] = [
-            Picture(
-                paired_weeks(self.types, self.old_weeks, self.new_weeks),
-                "Each type's mean week, scaled from 0 to 1, with its partner's.",
-            ),
-            Table(self.types, TYPE_COLUMNS),
-            f"Types are paired one to one, where their weeks correlate by {LEAST_CORRELATION} or "
-            "more.",
-        ]
         return Contents(
             title="What changed",
-            findings=_findings(self, alike),
-            sections=[Section("Meters and zones", zone_parts), Section("Load types", type_parts)],
+            findings=[*_findings(self, alike)],
+            sections=[Section("Meters and zones", zone_parts), _types_section(self)],
             summary={
                 "meters": meters["change"].value_counts().to_dict(),
                 "zones": zones["change"].value_counts().to_dict(),
@@ -97,23 +96,32 @@ class Comparison(Result):
         )
 
 
-def _findings(found: Comparison, alike: dict[str, float]) -> list[str]:
-    meters, zones, types = found.meters["change"], found.zones["change"], found.types
-    added, removed = (meters == "added").sum(), (meters == "removed").sum()
-    findings = [
-        f"Of {count(len(meters) - added - removed, 'meter')} in both results, "
-        f"{meters.str.contains('type').sum():,} changed type and "
-        f"{meters.str.contains('zone').sum():,} changed zone. "
-        f"Added: {added:,}. Removed: {removed:,}.",
-        f"Zones: {(zones == 'same').sum():,} the same, "
-        f"{(~zones.isin(['same', 'new', 'gone'])).sum():,} changed, "
-        f"{(zones == 'new').sum():,} new and {(zones == 'gone').sum():,} gone.",
-        f"Types: {types['correlation'].count()} matched by shape, "
-        f"{types['old_type'].isna().sum()} new and {types['new_type'].isna().sum()} gone.",
+def _types_section(found: Comparison) -> Section:
+    if found.old_weeks is None or found.new_weeks is None:
+        table = Table(found.types, TYPE_COLUMNS | {"overlap": ("Overlap", ".0%")})
+        return Section("Load types", [table, "Types are paired by their overlap, as zones are."])
+    weeks = paired_weeks(found.types, found.old_weeks, found.new_weeks)
+    parts: list[str | Table | Picture] = [
+        Picture(weeks, "Each type's mean week, scaled from 0 to 1, with its partner's."),
+        Table(found.types, TYPE_COLUMNS | {"correlation": ("Correlation", ".2f")}),
+        f"Types are paired one to one, where their weeks correlate by {LEAST_CORRELATION} or more.",
     ]
+    return Section("Load types", parts)
+
+
+def _findings(found: Comparison, alike: dict[str, float]) -> Iterator[Finding]:
+    yield found.headline()
+    same, new, gone = ((found.zones["change"] == name).sum() for name in ("same", "new", "gone"))
+    changed = len(found.zones) - same - new - gone
+    text = f"Zones: {same:,} the same, {changed:,} changed, {new:,} new and {gone:,} gone."
+    yield Finding("changed_zones", text, same=same, changed=changed, new=new, gone=gone)
+    new, gone = found.types[["old_type", "new_type"]].isna().sum()
+    paired, by = len(found.types) - new - gone, "meters" if "overlap" in found.types else "shape"
+    text = f"Types: {paired} matched by {by}, {new} new and {gone} gone."
+    yield Finding("changed_types", text, paired=paired, new=new, gone=gone)
     if pd.notna(alike["zone"]):
-        findings.append(
+        text = (
             f"The types agree by {alike['type']:.2f} and the zones by {alike['zone']:.2f}, where "
             "1 is equal and 0 is chance (adjusted Rand index)."
         )
-    return findings
+        yield Finding("agreement", text, **alike)

@@ -1,21 +1,46 @@
 """How surely meters belong to their zones: a bootstrap over whole weeks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from geoload.core import progress
 from geoload.core.blocks import Block
 from geoload.core.errors import InputError
 from geoload.core.readings import Readings, clock
+from geoload.jobs.known_zones import KnownZones
+from geoload.prepare import Repaired
+from geoload.prepare.typical import months_of
 from geoload.spatial.matching import match_members, renumbered
 
 SURE = 0.8
 """The share of refits from which a meter counts as sure of its zone."""
 
 WEEK = pd.Timedelta(days=7)
+
+
+def refitted(
+    known: KnownZones, repaired: Repaired, refits: int, seed: int, failures: list[str]
+) -> Iterator[pd.DataFrame]:
+    """Yield the meters of each refit. One that draws no zones has none, and joins `failures`."""
+    assert known.recipe is not None
+    rng, months = np.random.default_rng(seed), months_of(repaired.readings.times)
+    for done in range(refits):
+        drawn = replace(repaired, readings=resample_weeks(repaired.readings, months, rng))
+        # A new seed too, since a zone that owes itself to a lucky start is not sure.
+        recipe = replace(known.recipe, sweep=False, seed=int(rng.integers(2**31 - 1)))
+        with progress.stage(f"Refit {done + 1} of {refits}", done / refits, (done + 1) / refits):
+            try:
+                meters = replace(known, recipe=recipe).redraw(drawn).zones.meters
+            except InputError as error:
+                failures.append(str(error))
+                meters = known.meters.iloc[:0]
+        yield meters
+    if len(failures) == refits:
+        raise InputError(f"No refit could draw zones from these readings. {failures[0]}")
 
 
 def resample_weeks(hourly: Readings, months: pd.PeriodIndex, rng: np.random.Generator) -> Readings:

@@ -1,24 +1,22 @@
 """The result of `geoload confidence`: its findings, files and report."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import geopandas as gpd
 import pandas as pd
 
 from geoload.core.errors import count
+from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.confidence.bootstrap import SURE
 from geoload.jobs.confidence.settings import ConfidenceSettings
 from geoload.report import Picture, Section, Table
-from geoload.report.point_maps import marked_map
-from geoload.report.style import PALETTE
+from geoload.report.maps import kinds_map
+from geoload.report.style import BLUE, ORANGE, WINE
 from geoload.report.words import share
 
-COLOURS = {
-    f"{SURE:.0%} or more": PALETTE[0],
-    f"50% to {SURE:.0%}": PALETTE[1],
-    "under 50%": PALETTE[8],
-}
+COLOURS = {f"{SURE:.0%} or more": BLUE, f"50% to {SURE:.0%}": ORANGE, "under 50%": WINE}
 COLUMNS = {
     "zone": ("Zone", ""),
     "meters": ("Meters", ","),
@@ -43,12 +41,20 @@ class Confidence(Result):
     excluded: pd.DataFrame
     failures: list[str]
 
+    def headline(self) -> Finding:
+        zoned, sure = self.meters["confidence"].count(), (self.meters["confidence"] >= SURE).sum()
+        text = (
+            f"{sure:,} of {count(zoned, 'zoned meter')} ({share(sure, zoned)}) stayed in their "
+            f"zone in {SURE:.0%} or more of {self.settings.refits} refits on resampled weeks."
+        )
+        return Finding("sure_meters", text, meters=zoned, sure=sure)
+
     def contents(self) -> Contents:
         confidence = self.meters["confidence"]
         marks = pd.cut(confidence, [0, 0.5, SURE, 2], right=False, labels=list(COLOURS)[::-1])
         parts: list[str | Table | Picture] = [
             Picture(
-                marked_map(self.zones, self.meters, marks, COLOURS),
+                kinds_map(self.meters, marks, COLOURS, self.zones),
                 "Each dot is a meter, coloured by the share of refits that kept it in its zone.",
             ),
             Table(self.zones.sort_values("overlap"), COLUMNS),
@@ -61,10 +67,10 @@ class Confidence(Result):
         ]
         return Contents(
             title="Confidence in the zones",
-            findings=_findings(self),
+            findings=[*_findings(self)],
             sections=[Section("Zones, the least sure first", parts)],
             summary={
-                "counts": {"meters": confidence.count(), "sure": (confidence >= SURE).sum()},
+                "counts": self.headline().data,
                 "mean_confidence": confidence.mean(),
                 "failed_refits": len(self.failures),
             },
@@ -76,29 +82,25 @@ class Confidence(Result):
         )
 
 
-def _findings(found: Confidence) -> list[str]:
+def _findings(found: Confidence) -> Iterator[Finding]:
+    yield found.headline()
     zoned = found.meters.dropna(subset="confidence")
-    sure = int((zoned["confidence"] >= SURE).sum())
-    weakest = found.zones.loc[found.zones["overlap"].idxmin()]
-    findings = [
-        f"{sure:,} of {count(len(zoned), 'zoned meter')} ({share(sure, len(zoned))}) stayed in "
-        f"their zone in {SURE:.0%} or more of {found.settings.refits} refits on resampled weeks.",
-        f"On average, a meter kept its zone in {share(zoned['confidence'].mean(), 1)} of the "
-        f"refits, and its type in {share(zoned['type_conf'].mean(), 1)}.",
-    ]
-    if weakest["overlap"] < 1:
-        findings.append(
-            f"Zone {weakest['zone']} is the least sure: its overlap with the refits is "
-            f"{share(weakest['overlap'], 1)}."
-        )
+    in_zone, of_type = zoned[["confidence", "type_conf"]].mean()
+    text = (
+        f"On average, a meter kept its zone in {share(in_zone, 1)} of the refits, and its type in "
+        f"{share(of_type, 1)}."
+    )
+    yield Finding("mean_confidence", text, zone=in_zone, type=of_type)
+    zone, overlap = found.zones.loc[found.zones["overlap"].idxmin()][["zone", "overlap"]]
+    if overlap < 1:
+        text = f"Zone {zone} is the least sure: its overlap with the refits is {share(overlap, 1)}."
+        yield Finding("least_sure_zone", text, zone=zone, overlap=overlap)
     if unread := found.meters["zone"].count() - len(zoned):
-        findings.append(
+        text = (
             f"The readings lack {count(unread, 'zoned meter')}. The refits were drawn without "
             "them, which lowers the confidence of the others."
         )
-    if found.failures:
-        findings.append(
-            f"{count(len(found.failures), 'refit')} could draw no zones, which counts against "
-            "every meter."
-        )
-    return findings
+        yield Finding("unread_meters", text, meters=unread)
+    if failed := len(found.failures):
+        text = f"{count(failed, 'refit')} could draw no zones, which counts against every meter."
+        yield Finding("failed_refits", text, refits=failed)

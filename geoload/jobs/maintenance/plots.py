@@ -5,13 +5,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from geoload.core.readings import WEEK_HOURS
-from geoload.report.style import INK, PALE, PALETTE, mark_days, panels, styled
+from geoload.jobs.maintenance.windows import Slots
+from geoload.report.style import GREEN, INK, PALE, mark_days, panels, styled
 
 
-def window_weeks(
-    weeks_kw: pd.DataFrame, windows: pd.DataFrame, hours: float, allowed: np.ndarray
-) -> Figure:
-    """Draw each zone's week with its windows. `allowed` marks the minutes of the week."""
+def window_weeks(weeks_kw: pd.DataFrame, windows: pd.DataFrame, slots: Slots) -> Figure:
+    """Draw each zone's week with its windows, and the hours that are not allowed."""
+    hours, allowed = slots.minutes / 60, slots.allowed
     with styled():
         figure, axes = panels(len(weeks_kw), 1.45)
         for ax, (zone, week) in zip(axes, weeks_kw.iterrows(), strict=True):
@@ -21,7 +21,7 @@ def window_weeks(
             own = windows[windows["zone"] == zone]
             for rank, start in zip(own["rank"], own["week_hour"], strict=True):
                 for left in (start, start - WEEK_HOURS):
-                    ax.axvspan(left, left + hours, color=PALETTE[2], alpha=0.45, lw=0)
+                    ax.axvspan(left, left + hours, color=GREEN, alpha=0.45, lw=0)
                 middle = (start + hours / 2) % WEEK_HOURS
                 ax.text(middle, 0.88, rank, ha="center", weight="bold", transform=full_height)
             ax.stairs(week, baseline=None, color=INK)

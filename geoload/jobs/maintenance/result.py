@@ -6,17 +6,12 @@ import geopandas as gpd
 import pandas as pd
 
 from geoload.core.errors import count
+from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.maintenance.plots import window_weeks
 from geoload.jobs.maintenance.settings import MaintenanceSettings
 from geoload.jobs.maintenance.windows import Slots
-from geoload.jobs.readings_report import (
-    MOSTLY_MEASURED,
-    readings_section,
-    readings_summary,
-    reasons_table,
-    with_suspects,
-)
+from geoload.jobs.readings_report import MOSTLY_MEASURED, with_readings
 from geoload.prepare import Repaired
 from geoload.report import Picture, Section, Table
 from geoload.report.words import quantity, share
@@ -46,47 +41,43 @@ class MaintenanceStudy(Result):
     repaired: Repaired
     excluded: pd.DataFrame
 
-    def contents(self) -> Contents:
-        windows, slots, excluded = self.windows, self.slots, self.excluded
-        first = windows[windows["rank"] == 1].drop(columns="rank")
+    def headline(self) -> Finding:
+        first = self.windows[self.windows["rank"] == 1]
         totals = first[["energy_kwh", "mean_kwh", "worst_kwh"]].sum()
         best, mean, worst = (quantity(kwh, "Wh") for kwh in totals)
-        findings = [
+        text = (
             f"Switching {count(len(first), 'zone')} off for {self.settings.duration:g} h, each in "
             f"its best window, interrupts {best}. The average allowed window costs {mean}, and the "
             f"worst {worst}."
-        ]
+        )
+        return Finding("best_windows", text, **totals.to_dict())
+
+    def contents(self) -> Contents:
+        windows, slots, findings = self.windows, self.slots, [self.headline()]
         if (least := windows["measured"].min()) < MOSTLY_MEASURED:
+            text = f"In the zone with most, {share(least, 1)} was measured."
             findings.append(
-                f"Lost readings are estimated. In the zone with most, {share(least, 1)} was "
-                "measured."
+                Finding("estimated_load", f"Lost readings are estimated. {text}", measured=least)
             )
-        if len(excluded):
-            findings.append(
-                f"Without a zone or readings: {count(len(excluded), 'meter')} (excluded.csv)."
-            )
+        if left_out := len(self.excluded):
+            text = f"Without a zone or readings: {count(left_out, 'meter')} (excluded.csv)."
+            findings.append(Finding("meters_left_out", text, meters=left_out))
         picture = Picture(
-            window_weeks(
-                self.weeks_kw.head(ZONES_SHOWN), windows, slots.minutes / 60, slots.allowed
-            ),
+            window_weeks(self.weeks_kw.head(ZONES_SHOWN), windows, slots),
             "The mean week of the largest zones, with their best windows in green. Work is not "
             "allowed in grey hours.",
         )
         weeks = self.weeks_kw.rename_axis(columns="week_hour").stack().rename("kw")
+        first = windows[windows["rank"] == 1].drop(columns="rank")
         contents = Contents(
             title="Maintenance windows",
             findings=findings,
-            sections=[
-                Section("Best windows", [picture, Table(windows, COLUMNS)]),
-                *([Section("Meters left out", [reasons_table(excluded)])] if len(excluded) else []),
-                readings_section(self.repaired),
-            ],
-            summary=readings_summary(self.repaired) | {"best_windows": totals.to_dict()},
+            sections=[Section("Best windows", [picture, Table(windows, COLUMNS)])],
+            summary={"best_windows": findings[0].data},
             files={
                 "windows.csv": windows,
                 "zone_weeks.csv": weeks.reset_index(),
                 "maintenance.gpkg": self.areas[["zone", "geometry"]].merge(first, "left", "zone"),
-                "excluded.csv": excluded,
             },
         )
-        return with_suspects(contents, self.repaired)
+        return with_readings(contents, self.repaired, self.excluded)

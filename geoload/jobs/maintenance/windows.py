@@ -45,6 +45,11 @@ class Slots:
 
 def zone_weeks(account: Account, zones: pd.Series) -> pd.DataFrame:
     """Return each zone's mean week in kW, a row per zone."""
+    if (hours := len(account.readings.times)) < WEEK_HOURS - 1:
+        raise InputError(
+            f"The readings cover {hours / 24:.1f} days, so some days of the week are unknown. "
+            "Give a week or more."
+        )
     table = pd.concat(map(mean_week, account.loads(zones))).dropna(how="all")
     if table.empty:
         raise InputError(

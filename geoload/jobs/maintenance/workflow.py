@@ -2,49 +2,58 @@
 
 import pandas as pd
 
-from geoload.core import progress
-from geoload.core.errors import InputError
-from geoload.core.excluded import exclude, first_reasons
-from geoload.core.readings import WEEK_HOURS
+from geoload.core.excluded import NO_READINGS, exclude, exclude_each, first_reasons
+from geoload.core.findings import Finding
 from geoload.jobs.inputs import unmatched
-from geoload.jobs.known_zones import KnownZones
+from geoload.jobs.known_zones import NO_ZONE, KnownZones
 from geoload.jobs.maintenance.result import MaintenanceStudy
 from geoload.jobs.maintenance.settings import MaintenanceSettings
 from geoload.jobs.maintenance.windows import Slots, best_windows, zone_weeks
 from geoload.jobs.signatures import takes
 
+OUT_OF_SERVICE = Finding("out_of_service", "no longer in service")
+
 
 @takes(MaintenanceSettings)
 def run_maintenance(settings: MaintenanceSettings) -> MaintenanceStudy:
-    """Do what `geoload maintenance` does. Inputs are paths or objects; options, the command's."""
+    """Find the hours of the week in which switching each zone off interrupts the least energy.
+
+    A zone's week is the mean of its last weeks, for the meters that are in service today.
+
+    Returns
+    -------
+    MaintenanceStudy
+        Its `windows` have a row per `zone` and `rank`, with `start`, `end` and the `energy_kwh`
+        that is interrupted. `weeks_kw` has each zone's 168 hours from Monday 00:00.
+
+    References
+    ----------
+    *Definition of Residential Power Load Profiles Clusters Using Machine Learning and Spatial
+    Analysis*, which plans maintenance by the zones' weekly profiles.
+
+    Examples
+    --------
+    >>> from geoload import run_zones
+    >>> from geoload.sample import sample_street
+    >>> readings, meters = sample_street()
+    >>> zones = run_zones(readings, meters, k=2, method="euclidean")
+    >>> study = run_maintenance(readings, zones, duration=2, days="sat", hours="8-10")
+    >>> study.windows["start"].tolist(), study.windows["energy_kwh"].round().tolist()
+    (['Saturday 08:00', 'Saturday 08:00'], [12.0, 12.0])
+    """
     slots = Slots.of(settings.duration, settings.days, settings.hours)
-    known = KnownZones.of(settings.zones)
-    with progress.stage("Reading", 0, 0.6):
-        known, loaded = known.load(settings)
-    with progress.stage("Cleaning readings", 0.6, 0.9):
-        repaired = loaded.repaired()
-    account, zone = (
-        repaired.account.as_now(pd.Timedelta(weeks=settings.weeks)),
-        known.meters["zone"],
-    )
-    if (hours := len(account.readings.times)) < WEEK_HOURS - 1:
-        raise InputError(
-            f"The readings cover {hours / 24:.1f} days, so some days of the week are unknown. "
-            "Give a week or more."
-        )
-    weeks_kw = zone_weeks(account, zone.dropna())
+    known, repaired = KnownZones.of(settings.zones).cleaned(settings, until=0.9)
+    account = repaired.account.as_now(pd.Timedelta(weeks=settings.weeks))
+    zone, meter_ids = known.meters["zone"].dropna(), known.meters.index
+    weeks_kw = zone_weeks(account, zone)
     excluded = first_reasons(
-        unmatched(loaded.raw.meter_ids, known.meters.index),
-        exclude("cleaning", pd.Series(loaded.raw.faults, dtype="str")),
-        exclude("zones", pd.Series("in no zone", zone.index[zone.isna()])),
-        exclude(
-            "maintenance", pd.Series("no readings", zone.index.difference(account.service.index))
-        ),
-        exclude(
-            "maintenance", pd.Series("no longer in service", zone.index.difference(account.current))
-        ),
+        unmatched(repaired.readings.meter_ids, meter_ids),
+        exclude_each("cleaning", repaired.readings.faults),
+        exclude("zones", meter_ids[known.meters["zone"].isna()], NO_ZONE),
+        exclude("maintenance", meter_ids.difference(account.service.index), NO_READINGS),
+        exclude("maintenance", meter_ids.difference(account.current), OUT_OF_SERVICE),
     )
     windows = best_windows(weeks_kw, slots, settings.best)
-    measured = account.measured_share(repaired.measured, zone.dropna())
+    measured = account.measured_share(repaired.measured, zone)
     windows = windows.join(measured.rename("measured"), on="zone")
     return MaintenanceStudy(settings, windows, weeks_kw, slots, known.areas, repaired, excluded)

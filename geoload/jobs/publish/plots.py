@@ -2,8 +2,8 @@
 
 import geopandas as gpd
 import shapely
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from geoload.core.crs import metric_crs
@@ -17,7 +17,7 @@ def outline_map(zones: gpd.GeoDataFrame) -> Figure:
     areas = zones.to_crs(crs)
     with styled():
         ax = map_frame(shapely.get_coordinates(areas.geometry.array), None)
-        legend: list[Patch | Line2D] = []
+        legend: list[Artist] = []
         for (label, name), group in areas.groupby(["type", "type_name"]):
             colour = (PALETTE[label % len(PALETTE)], 0.45)
             map_fill(ax, group.geometry, facecolor=colour, edgecolor=INK, linewidth=0.7)

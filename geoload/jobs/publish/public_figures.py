@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from geoload.core.errors import InputError, count
+
 FINE_STEPS, USUAL_STEP, COARSEST_STEP = (0.015, 0.05), 0.15, 0.5
 """How wide a figure's class is at least, as a share of any value in it."""
 
@@ -15,6 +17,25 @@ DAY_PARTS = ("00:00-06:00", "06:00-12:00", "12:00-18:00", "18:00-24:00")
 def is_safe(zones: pd.DataFrame, min_meters: int, max_share: float) -> pd.Series:
     """Mark the zones with enough `meters`, none of which has too much of the energy."""
     return (zones["meters"] >= min_meters) & (_energy_share(zones) <= max_share)
+
+
+def safe_zones(areas: pd.DataFrame, min_meters: int, max_share: float) -> pd.DataFrame:
+    """Return the zones that may be published, or say why there are none."""
+    if "top_share" not in areas:
+        raise InputError(
+            "These zones do not say how much of their energy one meter has (field top_share), so "
+            "they cannot be checked. Draw them again with `geoload zones` or `run_zones`."
+        )
+    safe = is_safe(areas, min_meters, max_share)
+    if not safe.any():
+        small = int((areas["meters"] < min_meters).sum())
+        raise InputError(
+            f"No zone may be published: of {count(len(areas), 'zone')}, {small} with under "
+            f"{min_meters} meters (--min-meters), and {len(areas) - small} with a meter "
+            f"above {100 * max_share:g}% of the energy (--max-share). Draw larger zones, "
+            "with `geoload zones --min-meters`."
+        )
+    return areas[safe]
 
 
 def public_figures(zones: pd.DataFrame, max_share: float) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The result of `geoload publish`: its findings, files and report."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import geopandas as gpd
 import pandas as pd
 
 from geoload.core.errors import count
+from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.publish.plots import outline_map
 from geoload.jobs.publish.settings import PublishSettings
@@ -31,7 +33,7 @@ COLUMNS = {
 class Publication(Result):
     """The `zones` that may be published, in squares of `grid_m`, and how many were `withheld`.
 
-    `period` is the start and end of the readings, where the zones came from a folder.
+    `period` is the start and end of the readings, where the zones came with their result.
     `peaks_checked` is false for zones that do not know their largest meter's peak.
     """
 
@@ -42,18 +44,12 @@ class Publication(Result):
     period: tuple[pd.Timestamp, ...]
     peaks_checked: bool
 
+    def headline(self) -> Finding:
+        text = f"Published: {count(len(self.zones), 'zone')}. Withheld: {self.withheld:,}."
+        return Finding("published", text, zones=len(self.zones), withheld=self.withheld)
+
     def contents(self) -> Contents:
-        zones, settings = self.zones, self.settings
-        findings = [
-            f"Published: {count(len(zones), 'zone')}. Withheld: {self.withheld:,}.",
-            f"Each published zone has {settings.min_meters} meters or more, and none of them has "
-            f"over {100 * settings.max_share:g}% of its energy.",
-            _peaks_finding(self),
-            "Figures are rounded so far that no single meter shows: energy and peaks by about a "
-            "tenth in a small zone, and the ratios follow from them.",
-            f"Outlines are redrawn in squares of {self.grid_m:,.0f} m, so that they show no "
-            "address.",
-        ]
+        zones = self.zones
         parts: list[str | Table | Picture | None] = [
             Picture(
                 outline_map(zones),
@@ -65,11 +61,11 @@ class Publication(Result):
         ]
         return Contents(
             title="Load zones",
-            findings=findings,
+            findings=[*_findings(self)],
             sections=[Section("Zones", parts)],
             summary={
                 "published": True,
-                "counts": {"zones": len(zones), "withheld": self.withheld},
+                "counts": self.headline().data,
                 "grid_m": self.grid_m,
                 **dict(zip(("start", "end"), self.period, strict=False)),
             },
@@ -83,14 +79,26 @@ class Publication(Result):
         return summary
 
 
-def _peaks_finding(public: Publication) -> str:
-    if not public.peaks_checked:
-        return (
+def _findings(public: Publication) -> Iterator[Finding]:
+    """Their data is published too, and so holds nothing but what the sentences say."""
+    yield public.headline()
+    fewest, most = public.settings.min_meters, f"{100 * public.settings.max_share:g}%"
+    text = f"Each published zone has {fewest} meters or more, and none of them has over {most}"
+    yield Finding("safe_zones", f"{text} of its energy.")
+    if public.peaks_checked:
+        blank = public.zones["peak_kw"].isna().sum()
+        text = f"A peak is withheld where one meter alone can draw over {most} of it"
+        yield Finding("peaks_withheld", f"{text}: in {count(blank, 'zone')}.", zones=blank)
+    else:
+        yield Finding(
+            "peaks_unchecked",
             "Peaks are withheld, since these zones do not say how much of one a single meter may "
-            "have. Draw them again with `geoload zones` to publish peaks."
+            "have. Draw them again with `geoload zones` to publish peaks.",
         )
-    blank = int(public.zones["peak_kw"].isna().sum())
-    return (
-        f"A peak is withheld where one meter alone can draw over "
-        f"{100 * public.settings.max_share:g}% of it: in {count(blank, 'zone')}."
+    yield Finding(
+        "rounded_figures",
+        "Figures are rounded so far that no single meter shows: energy and peaks by about a tenth "
+        "in a small zone, and the ratios follow from them.",
     )
+    text = f"Outlines are redrawn in squares of {public.grid_m:,.0f} m"
+    yield Finding("coarse_outlines", f"{text}, so that they show no address.", grid_m=public.grid_m)

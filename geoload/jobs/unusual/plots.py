@@ -4,17 +4,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from geoload.report.point_maps import QUIET
-from geoload.report.style import PALETTE, mark_days, panels, styled
+from geoload.report.style import QUIET, RED, mark_days, panels, styled
+
+USUAL = "median of its zone, or of the area if in none"
 
 
-def week_pairs(own_kw: pd.DataFrame, usual_kw: pd.DataFrame, labels: tuple[str, str]) -> Figure:
+def week_pairs(own_kw: pd.DataFrame, usual_kw: pd.DataFrame) -> Figure:
     """Draw each row of `own_kw`, titled by its index, over the same row of `usual_kw`."""
     with styled():
         figure, axes = panels((len(own_kw) + 1) // 2, 1.7, columns=2)
         for ax, (title, own), usual in zip(axes, own_kw.iterrows(), usual_kw.values, strict=False):
-            ax.stairs(own, np.arange(169), baseline=None, color=PALETTE[4], label=labels[0])
-            ax.stairs(usual, np.arange(169), fill=True, color=QUIET, label=labels[1], zorder=0.9)
+            ax.stairs(own, np.arange(169), baseline=None, color=RED, label="the meter")
+            ax.stairs(usual, np.arange(169), fill=True, color=QUIET, label=USUAL, zorder=0.9)
             ax.set(title=str(title), ylabel="kW")
             mark_days(ax)
         for ax in axes[len(own_kw) :]:
