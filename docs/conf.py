@@ -16,7 +16,8 @@ autodoc_default_options = {"exclude-members": "contents"}
 napoleon_use_ivar = True
 python_use_unqualified_type_names = True
 toc_object_entries_show_parents = "hide"
-suppress_warnings = ["misc.highlighting_failure"]
+# A bare name in a docstring may be a member of several classes.
+suppress_warnings = ["ref.python"]
 
 html_theme = "furo"
 html_title = f"geoload {release}"

@@ -46,7 +46,9 @@ def test_every_option_that_the_text_names_exists():
         for name, command in get_command(app).commands.items()
     }
     # Without a command, an option may be any command's, Dask's or pip's.
-    flags[""] = set().union(*flags.values(), ["--host", "--nthreads", "--extra-index-url"])
+    flags[""] = set().union(
+        *flags.values(), ["--help", "--host", "--nthreads", "--extra-index-url"]
+    )
     for page in PAGES:
         for name, rest in re.findall(
             r"`(?:geoload ([a-z]+)|(?=--))([^`\n]*)`", page.read_text("utf-8")
