@@ -50,7 +50,7 @@ def week_errors(history: History, actual: pd.DataFrame) -> Iterator[dict]:
             for state, (readings, meter_ids) in states.items():
                 now = replace(past, readings=readings)
                 block = readings.select(meter_ids).to_frame()
-                block = block.loc[:, reasons_against(now, block).isna()]
+                block = block.loc[:, ~np.any([*reasons_against(now, block).values()], axis=0)]
                 week = predict_week(now, learner.predictor(weights, now), block)
                 truth = actual.reindex(now.next_week)[block.columns].to_numpy().T
                 error = np.nanmean(np.abs(week.kw_p50 - truth))

@@ -16,11 +16,12 @@ autodoc_default_options = {"exclude-members": "contents"}
 napoleon_use_ivar = True
 python_use_unqualified_type_names = True
 toc_object_entries_show_parents = "hide"
-# A bare name in a docstring may be a member of several classes.
-suppress_warnings = ["ref.python"]
+# Pygments has no CSV, and a bare name in a docstring may be a member of several classes.
+suppress_warnings = ["misc.highlighting_failure", "ref.python"]
 
 html_theme = "furo"
 html_title = f"geoload {release}"
+html_static_path = html_css_files = ["site.css"]
 html_show_copyright = html_show_sphinx = html_copy_source = False
 
 PARTS = {"start": "Start", "how-to": "How to", "methods": "Methods", "reference": "Reference"}
