@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 import geoload as gl
 from benchmarks.measure import DATA, Figure
 from benchmarks.real_sets import CASES, Case, known_at, scored_values
-from geoload.forecast.history import History, reasons_against
+from geoload.forecast.history import History, is_ready
 from geoload.forecast.interface import predict_week
 from geoload.forecast.models.catalogue import BY_NAME
 
@@ -50,7 +50,7 @@ def week_errors(history: History, actual: pd.DataFrame) -> Iterator[dict]:
             for state, (readings, meter_ids) in states.items():
                 now = replace(past, readings=readings)
                 block = readings.select(meter_ids).to_frame()
-                block = block.loc[:, ~np.any([*reasons_against(now, block).values()], axis=0)]
+                block = block.loc[:, is_ready(now, block)]
                 week = predict_week(now, learner.predictor(weights, now), block)
                 truth = actual.reindex(now.next_week)[block.columns].to_numpy().T
                 error = np.nanmean(np.abs(week.kw_p50 - truth))
