@@ -151,11 +151,17 @@ class Readings(Displayed):
         return pd.concat(self.blocks(), axis=1)
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the mean kW of the meters over time; for a city, of 1,000 spread over its ids."""
+        """Draw the median meter's kW and the middle 80%; for a city, of 1,000 spread over its ids.
+
+        A mean would show nothing but the spikes of readings that are not cleaned yet.
+        """
         ids = self.meter_ids[:: max(1, -(-len(self.meter_ids) // MOST_PLOTTED))]
-        kw = self.select(ids).to_frame().mean(axis=1).set_axis(clock(self.times))
-        title = f"Mean of {len(ids):,} of {count(len(self.meter_ids), 'meter')}"
-        return kw.plot(ax=shown_axes(ax), title=title, xlabel="", ylabel="kW", linewidth=0.9)
+        low, median, high = self.select(ids).to_frame().quantile([0.1, 0.5, 0.9], axis=1).to_numpy()
+        ax, times = shown_axes(ax), clock(self.times)
+        ax.fill_between(times, low, high, alpha=0.25, linewidth=0)
+        ax.plot(times, median, linewidth=0.9)
+        ax.set(title=f"Median and middle 80% of {count(len(ids), 'meter')}", ylabel="kW")
+        return ax
 
     def _overview(self) -> tuple[str, dict[str, str | None]]:
         span = "but no interval"

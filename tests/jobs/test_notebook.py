@@ -120,7 +120,7 @@ def test_plots_are_figures_that_pyplot_shows(street, study, tmp_path):
     windows.save(tmp_path)
     drawn = [street[0].plot(), windows.plot(), gl.open_result(tmp_path).plot()]
     assert [ax.figure.number for ax in drawn] == pyplot.get_fignums()
-    assert drawn[0].lines[0].get_ydata() == pytest.approx(street[0].to_frame().mean(axis=1))
+    assert drawn[0].lines[0].get_ydata() == pytest.approx(street[0].to_frame().median(axis=1))
     assert drawn[1].get_title("left") == "Zone 1"
     assert drawn[2].images[0].get_array().shape[1] == 1500
 
