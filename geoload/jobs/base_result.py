@@ -121,6 +121,7 @@ class Result(Displayed, ABC):
         summary = {
             "versions": versions | {name: version(name) for name in LIBRARIES},
             "settings": settings,
+            **_timezone(contents),
             **contents.summary,
             "findings": contents.findings,
         }
@@ -149,6 +150,13 @@ def input_paths(settings: type[Settings], given: Mapping[str, Any]) -> list[Path
                 with suppress(InputError):
                     paths.append(local_path(split_source(source)[0]))
     return paths
+
+
+def _timezone(contents: Contents) -> dict[str, Any]:
+    """A CSV file keeps only its stamps' offsets, which do not tell the zone when it is read."""
+    tables = (file for file in contents.files.values() if isinstance(file, pd.DataFrame))
+    zones = [kind.tz for table in tables for kind in table.dtypes if hasattr(kind, "tz")]
+    return {"timezone": zones[0]} if zones else {}
 
 
 def _in_brief(value: Any) -> str | None:

@@ -12,6 +12,8 @@ from pandas.testing import assert_frame_equal
 import geoload as gl
 from geoload.core.excluded import exclude_each
 from geoload.core.findings import Finding
+from geoload.jobs.base_result import Contents, Result
+from geoload.jobs.options import Settings
 from geoload.jobs.readings_report import reasons_table
 from geoload.sample import sample_street
 
@@ -61,6 +63,17 @@ def test_a_saved_result_gives_back_what_the_live_one_has(street, study, saved):
     assert set(saved.forecast.meter_ids) == set(street[1].index)
     with pytest.raises(gl.InputError, match=r'no table "score".*"scores"'):
         saved.table("score")
+
+
+def test_stamps_across_a_clock_change_come_back_in_their_zone(tmp_path):
+    times = pd.date_range("2024-03-30", periods=3, freq="D", tz="Europe/London")
+
+    class Stamps(Result):
+        def contents(self):
+            return Contents("Stamps", [], files={"days.csv": times.to_frame(name="timestamp")})
+
+    Stamps(Settings()).save(tmp_path)
+    assert gl.open_result(tmp_path).table("days")["timestamp"].dt.hour.tolist() == [0, 0, 0]
 
 
 def test_a_result_of_the_release_opens():
