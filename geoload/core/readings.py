@@ -185,8 +185,3 @@ def clock(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
 def hour_of_week(times: pd.DatetimeIndex) -> np.ndarray:
     """Return the hour of the local week, from 0 on Monday at 00:00 to 167."""
     return np.asarray(times.day_of_week * 24 + times.hour)
-
-
-def mean_week(block: pd.DataFrame) -> pd.DataFrame:
-    """Average a block by hour of the local week: a row per meter, NaN in hours never read."""
-    return block.groupby(hour_of_week(block.index)).mean().reindex(range(WEEK_HOURS)).T

@@ -7,10 +7,11 @@ import geopandas as gpd
 import pandas as pd
 
 from geoload.core.ids import is_among
-from geoload.core.readings import WEEK_HOURS, clock, mean_week
+from geoload.core.readings import WEEK_HOURS, clock
 from geoload.forecast import Forecast
 from geoload.io.results.curves import Curves
 from geoload.prepare import Repaired
+from geoload.prepare.mean_week import mean_week, read_weeks
 
 CURVES = "curves.sqlite"
 FORECAST_CURVES = ("kw", "kw_p10", "kw_p90")
@@ -30,8 +31,9 @@ def curves_of(repaired: Repaired, zones: pd.Series, forecast: Forecast | None = 
 
 
 def _typical(repaired: Repaired, zones: pd.Series) -> Blocks:
-    for weeks in repaired.readings.map(mean_week, "Writing the result"):
-        yield "meter", "typical", weeks
+    weeks = repaired.readings.map(read_weeks, "Writing the result")
+    for part, read in zip(repaired.readings.parts, weeks, strict=True):
+        yield "meter", "typical", read.set_axis(part.meter_ids)
     if len(zones):
         for kw in repaired.account.as_now().loads(zones):
             yield "zone", "typical", mean_week(kw)

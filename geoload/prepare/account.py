@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.ids import is_among
-from geoload.core.readings import Readings, mean_week
+from geoload.core.readings import Readings
 from geoload.prepare.crowds import is_crowd
 from geoload.prepare.estimates import common_swing, estimated
+from geoload.prepare.mean_week import mean_week
 from geoload.prepare.service import find_service
 from geoload.prepare.totals import summed
 
@@ -130,4 +131,4 @@ def _size(block: pd.DataFrame) -> pd.Series:
 
 
 def _mean_week(swing: pd.Series, block: pd.DataFrame) -> pd.DataFrame:
-    return mean_week(estimated(block, swing)).interpolate(axis=1, limit_direction="both")
+    return mean_week(estimated(block, swing))

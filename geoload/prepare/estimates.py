@@ -8,6 +8,7 @@ import pandas as pd
 from numba import njit
 
 from geoload.core.readings import HOUR, WEEK_HOURS, Readings, hour_of_week
+from geoload.prepare.mean_week import by_slot
 
 FADING = 0.7
 """How much a week counts in a meter's habit, beside the week that is nearer to the gap."""
@@ -61,7 +62,7 @@ def _sums(kw: np.ndarray, slots: np.ndarray) -> np.ndarray:
         if not mean > 0:
             continue
         own = np.clip(kw[meter] / mean, -HIGHEST, HIGHEST)
-        week, size = _by_slot(own, slots), _by_slot(np.abs(own), slots)
+        week, size = by_slot(own, slots), by_slot(np.abs(own), slots)
         # The mean week of a short history holds its own season, and so would hide that season.
         weight = GRAIN * np.mean(~np.isnan(own)) ** 4
         for at, slot in enumerate(slots):
@@ -70,16 +71,6 @@ def _sums(kw: np.ndarray, slots: np.ndarray) -> np.ndarray:
                 sums[1, at] += int(weight * size[slot])
                 sums[2, at] += 1
     return sums
-
-
-@_compile
-def _by_slot(values: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    total, known = np.zeros(WEEK_HOURS), np.zeros(WEEK_HOURS)
-    for at, slot in enumerate(slots):
-        if not np.isnan(values[at]):
-            total[slot] += values[at]
-            known[slot] += 1
-    return total / known
 
 
 @_compile
@@ -104,12 +95,12 @@ def _fill(kw: np.ndarray, swing: np.ndarray, slots: np.ndarray, per_hour: int) -
 @_compile
 def _followed(kw: np.ndarray, swing: np.ndarray, slots: np.ndarray, per_day: int) -> np.ndarray:
     """Return the kW that the swing adds, as far as the meter followed it: a factory hardly does."""
-    seen = _by_slot(np.where(np.isnan(kw), np.nan, swing), slots)[slots]
-    size = _by_slot(np.abs(kw), slots)[slots]
+    seen = by_slot(np.where(np.isnan(kw), np.nan, swing), slots)[slots]
+    size = by_slot(np.abs(kw), slots)[slots]
     added = size * (swing - seen) / np.maximum(1 + seen, 0.5)
     read = np.flatnonzero(~np.isnan(kw))
     # Single intervals of the swing hold the others' noise, which no meter follows.
-    day, surplus = read // per_day, kw - _by_slot(kw, slots)[slots]
+    day, surplus = read // per_day, kw - by_slot(kw, slots)[slots]
     own, shared = np.bincount(day, surplus[read]), np.bincount(day, added[read])
     doubt = np.sum((DOUBT_SWING * np.bincount(day, size[read])) ** 2) + 1e-30
     share = (np.sum(own * shared) + doubt) / (np.sum(shared**2) + doubt)

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from geoload.core.errors import InputError
-from geoload.core.readings import WEEK_HOURS, Readings, clock, hour_of_week
+from geoload.core.readings import WEEK_HOURS, Readings, clock
 from geoload.prepare.gaps import hourly_means, hours_of
+from geoload.prepare.mean_week import completed, read_weeks
 
 MOST_UNKNOWN_HOURS = 21
 """Hours of a typical week that may be estimated because the month never measured them."""
@@ -73,40 +73,9 @@ def months_of(hours: pd.DatetimeIndex) -> pd.PeriodIndex:
 def mean_weeks(hourly: pd.DataFrame) -> pd.DataFrame:
     """Return the mean week in kW of each meter and month of an hourly block, where it is known."""
     codes, months = months_of(hourly.index).factorize()
-    slots = codes * WEEK_HOURS + hour_of_week(hourly.index)
-    means = _slot_means(np.require(hourly.to_numpy().T, np.float32, ["C", "W"]), slots, len(months))
-    weeks = pd.DataFrame(
-        means.reshape(-1, WEEK_HOURS),
-        index=pd.MultiIndex.from_product([hourly.columns, months], names=["meter_id", "month"]),
-        columns=pd.RangeIndex(WEEK_HOURS, name="hour_of_week"),
-        copy=False,
-    )
-    unknown = weeks.isna().sum(axis=1)
-    gappy = unknown.between(1, MOST_UNKNOWN_HOURS)
-    if gappy.any():
-        weeks[gappy] = _completed(weeks[gappy])
-    return weeks[unknown <= MOST_UNKNOWN_HOURS]
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _slot_means(kw: np.ndarray, slots: np.ndarray, months: int) -> np.ndarray:
-    means = np.empty((len(kw), months * WEEK_HOURS), np.float32)
-    total, known = np.empty(means.shape[1]), np.empty(means.shape[1])
-    for meter in range(len(kw)):
-        total[:] = known[:] = 0
-        for hour in range(len(slots)):
-            if not np.isnan(kw[meter, hour]):
-                total[slots[hour]] += kw[meter, hour]
-                known[slots[hour]] += 1
-        for slot in range(len(total)):
-            means[meter, slot] = total[slot] / known[slot]
-    return means
-
-
-def _completed(weeks: pd.DataFrame) -> pd.DataFrame:
-    """Take unknown hours from the week's other days, or else from the hours around them."""
-    other_days = weeks.T.groupby(weeks.columns % 24).transform("mean").T
-    return weeks.fillna(other_days).interpolate(axis=1, limit_direction="both")
+    index = pd.MultiIndex.from_product([hourly.columns, months], names=["meter_id", "month"])
+    weeks = read_weeks(hourly, codes).set_axis(index)
+    return completed(weeks[weeks.isna().sum(axis=1) <= MOST_UNKNOWN_HOURS])
 
 
 def is_flat(weeks: pd.DataFrame) -> np.ndarray:

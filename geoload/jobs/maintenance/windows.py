@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.errors import InputError
-from geoload.core.readings import WEEK_HOURS, mean_week
+from geoload.core.readings import WEEK_HOURS
 from geoload.io.parse.typed_times import DAY_MINUTES, DAYS, allowed_minutes
 from geoload.prepare import Account
+from geoload.prepare.mean_week import mean_week
 
 WEEK_MINUTES = 7 * DAY_MINUTES
 START_EVERY_MINUTES = 15
@@ -56,8 +57,7 @@ def zone_weeks(account: Account, zones: pd.Series) -> pd.DataFrame:
             "No meter of a zone is in service at the end of the readings. "
             "Give the readings that the zones were drawn from."
         )
-    # In a single week, the clocks may skip an hour.
-    return table.interpolate(axis=1, limit_direction="both").rename_axis("zone")
+    return table.rename_axis("zone")
 
 
 def best_windows(weeks_kw: pd.DataFrame, slots: Slots, best: int) -> pd.DataFrame:

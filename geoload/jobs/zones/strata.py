@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from geoload.core.readings import mean_week
+from geoload.prepare.mean_week import mean_week
 
 MONTH_HOURS = 365.25 * 24 / 12
 KEYS = ["zone", "type", "band"]
@@ -31,7 +31,7 @@ def stratum_sums(
     hourly: pd.DataFrame, meters: pd.DataFrame, limits_kwh: Sequence[float]
 ) -> pd.DataFrame:
     """Add up the mean weeks of a block by stratum. `meters` has their `zone` and `type`."""
-    weeks = mean_week(hourly).astype(float).interpolate(axis=1, limit_direction="both")
+    weeks = mean_week(hourly).astype(float)
     band = np.searchsorted(limits_kwh, hourly.astype(float).mean() * MONTH_HOURS, side="right")
     keys = meters.reindex(weeks.index).assign(meters=1, band=band)
     table = pd.concat([weeks.set_axis(HOURS, axis=1), keys[[*KEYS, "meters"]]], axis=1)
