@@ -4,6 +4,7 @@ import geopandas as gpd
 import pandas as pd
 
 from geoload.core.errors import InputError, some
+from geoload.core.findings import Finding
 from geoload.io.formats.layers import Crs, check_coordinates, open_layers
 from geoload.io.formats.tables import Source, arrow
 from geoload.io.parse import cells, names
@@ -11,7 +12,7 @@ from geoload.io.parse import cells, names
 
 def read_addresses(
     source: Source, bill_column: str | None = None, *, crs: Crs = None, encoding: str = "utf-8"
-) -> tuple[gpd.GeoDataFrame, pd.Series | None, list[str]]:
+) -> tuple[gpd.GeoDataFrame, pd.Series | None, list[Finding]]:
     """Read points with all their columns, the bills as numbers, and any doubt about those.
 
     A building's outline becomes a point inside it.
@@ -28,7 +29,7 @@ def read_addresses(
     return table, bills_kwh, notes
 
 
-def _bills(table: gpd.GeoDataFrame, name: str, place: str) -> tuple[pd.Series, list[str]]:
+def _bills(table: gpd.GeoDataFrame, name: str, place: str) -> tuple[pd.Series, list[Finding]]:
     columns = list(table.columns.drop("geometry"))
     if not (column := names.named(columns, name)):
         raise InputError(

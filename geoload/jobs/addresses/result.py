@@ -37,7 +37,7 @@ class AddressStudy(Result):
     customers: Customers
     addresses: gpd.GeoDataFrame
     estimates: Estimates
-    notes: list[str]
+    notes: list[Finding]
 
     def headline(self) -> Finding:
         table = self.estimates.table
