@@ -32,15 +32,6 @@ def coordinates_m(points: gpd.GeoDataFrame | gpd.GeoSeries, crs: CRS | None = No
     return shapely.get_coordinates(points.geometry.to_crs(crs or metric_crs(points)).array)
 
 
-def sites_of(points: gpd.GeoSeries) -> pd.Series:
-    """Number the distinct places, to about a metre. Points without a place are left out."""
-    points = points[~(points.isna() | points.is_empty)]
-    x, y = shapely.get_coordinates(points.array).T * (1e5 if points.crs.is_geographic else 1)
-    return pd.Series(
-        pd.factorize(x.round() + 1j * y.round(), use_na_sentinel=False)[0], points.index
-    )
-
-
 def at_one_point(old: gpd.GeoSeries, new: gpd.GeoSeries) -> pd.DataFrame:
     """List the `old` and `new` points that two surveys of one place may give, `metres` apart."""
     old, new = (side[side.is_valid & ~side.is_empty] for side in (old, new))

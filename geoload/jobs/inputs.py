@@ -17,7 +17,6 @@ from geoload.core.excluded import exclude, exclude_each, first_reasons
 from geoload.core.findings import Finding
 from geoload.core.readings import Readings
 from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
-from geoload.io.parse.clocks import IN_UTC
 from geoload.io.results import cache, cache_entry
 from geoload.jobs.options import several
 from geoload.jobs.read_as import ReadAs, local_name
@@ -92,7 +91,7 @@ def load(
             f"Stamps in {stamps} are shown on the clock of {timezone}, which is that of {source}.",
             timezone=timezone,
         )
-        notes = (*(one for one in raw.notes if one != IN_UTC), note)
+        notes = (*(one for one in raw.notes if one.code != "stamps_in_utc"), note)
         raw, moved = replace(raw.in_zone(ZoneInfo(timezone)), notes=notes), _name(stamps)
     facts = [str(raw.times.tz), raw.notes, raw.faults]
     read_as = ReadAs.of(settings, timezone, moved, unwanted)

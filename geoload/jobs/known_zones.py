@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from geoload.core import progress
-from geoload.core.crs import sites_of
+from geoload.core.crs import at_one_point
 from geoload.core.errors import InputError
 from geoload.core.findings import Finding
-from geoload.core.ids import is_among
+from geoload.core.ids import is_among, one_to_one
 from geoload.core.readings import Readings
 from geoload.io.results.files import read_layer
 from geoload.io.results.folder import read_summary
@@ -147,15 +147,9 @@ def _handed_over(meters: gpd.GeoDataFrame, raw: Readings, read_as: ReadAs) -> gp
     meters.loc[meters.index.intersection(read_as.excluded), labels] = pd.NA
     read = is_among(meters.index, raw.meter_ids.difference([*raw.faults]))
     zoned, homes = meters["zone"].notna(), np.logical_not(meters.get("commercial", False))
-    if not (zoned & ~read).any():
-        return meters
-    site = sites_of(meters.geometry).rename("site")
-    old, new = (
-        some.rename_axis("id").reset_index().assign(turn=some.groupby(some).cumcount().array)
-        for some in (site[zoned & ~read], site[~zoned & read & homes])
-    )
-    pairs = old.merge(new, on=["site", "turn"], suffixes=("_old", "_new"))
+    near = at_one_point(meters.geometry[zoned & ~read], meters.geometry[~zoned & read & homes])
+    heirs = one_to_one(near.sort_values("metres", kind="stable"))
     for label in labels:
-        meters.loc[pairs["id_new"], label] = meters.loc[pairs["id_old"], label].array
-    meters.loc[pairs["id_old"], labels] = pd.NA
+        meters.loc[heirs, label] = meters.loc[heirs.index, label].array
+    meters.loc[heirs.index, labels] = pd.NA
     return meters

@@ -54,8 +54,9 @@ def with_suspects(contents: Contents, repaired: Repaired) -> Contents:
     kinds = ", ".join(f"{kind} ({n:,})" for kind, n in suspects["kind"].value_counts().items())
     number = suspects["meter_id"].nunique()
     text = (
-        f"Check {count(number, 'suspect meter')}: {kinds}. The weightiest is {first['meter_id']}. "
-        f"{first['evidence']} suspects.csv lists them, and --exclude leaves meters out."
+        f"Check {count(number, 'suspect meter')}, with these signs: {kinds}. The weightiest is "
+        f"{first['meter_id']}. {first['evidence']} suspects.csv lists them, and --exclude leaves "
+        "meters out."
     )
     finding = Finding("suspect_meters", text, meters=number, weightiest=first["meter_id"])
     columns = {"meter_id": ("Meter", ""), "kind": ("Kind", ""), "evidence": ("Evidence", "")}

@@ -112,7 +112,19 @@ class WithReadings(ReadingFiles):
     )
 
 
-class WithMap(Settings):
+class WithLayers(Settings):
+    """What every job takes that reads a layer."""
+
+    crs: str | None = option(
+        "CRS of layers and tables that name none, such as EPSG:27700.",
+        "crs",
+        default=None,
+        advanced=True,
+        label="CRS of layers that have none",
+    )
+
+
+class WithMap(WithLayers):
     """Where the meters are, and what parts them."""
 
     meters: Source = option(
@@ -125,13 +137,6 @@ class WithMap(Settings):
         kw_only=False,
         many=True,
         spelling="barrier",
-    )
-    crs: str | None = option(
-        "CRS of layers and tables that name none, such as EPSG:27700.",
-        "crs",
-        default=None,
-        advanced=True,
-        label="CRS of layers that have none",
     )
     commercial_column: str | None = option(
         "Column of the meter layer that marks commercial meters. They part zones as barriers do.",

@@ -145,3 +145,12 @@ def test_reasons_that_quote_an_id_share_a_row_of_the_report():
         ["cleaning", "such as: replaced by a2", "2"],
         ["cleaning", "stuck", "1"],
     ]
+
+
+def test_a_result_serves_as_the_forecaster_that_it_holds(street, study, saved):
+    for source in (study, study.forecast_study, saved):
+        again = gl.run_forecast(street[0], forecaster=source, test_weeks=0).forecast
+        assert again.area["kw"].tolist() == pytest.approx(study.forecast.area["kw"].tolist())
+        assert gl.Forecaster.load(source).model == "last-week"
+    with pytest.raises(gl.InputError, match="ZoneStudy has no fitted forecaster"):
+        gl.Forecaster.load(study.zone_study)

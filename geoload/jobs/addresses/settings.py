@@ -2,10 +2,10 @@
 
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
 from geoload.jobs.options import Source, option
-from geoload.jobs.shared_options import CustomerSettings
+from geoload.jobs.shared_options import CustomerSettings, WithLayers
 
 
-class AddressSettings(CustomerSettings):
+class AddressSettings(WithLayers, CustomerSettings):
     """The settings of `geoload addresses`."""
 
     addresses: Source = option(
@@ -19,13 +19,6 @@ class AddressSettings(CustomerSettings):
         default=None,
         label="Column of monthly use (kWh)",
         column_of="addresses",
-    )
-    crs: str | None = option(
-        "CRS of layers and tables that name none, such as EPSG:27700.",
-        "crs",
-        default=None,
-        advanced=True,
-        label="CRS of layers that have none",
     )
 
 

@@ -18,6 +18,9 @@ class Demo(Result):
     def zones(self) -> Zones:
         return self.study.zones
 
+    def headline(self) -> str:
+        return SYNTHETIC
+
     def contents(self) -> Contents:
         contents = self.study.contents()
         return replace(

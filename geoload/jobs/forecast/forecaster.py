@@ -1,5 +1,6 @@
 """Train once, forecast weekly."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from geoload.forecast import Forecast
 from geoload.forecast.blend import OWN
 from geoload.io.results.saved_models import write_model
+from geoload.jobs.base_result import Result
 from geoload.jobs.forecast.settings import ForecastSettings
 from geoload.jobs.forecast.trained import Trained
 from geoload.jobs.forecast.workflow import run_forecast
@@ -66,8 +68,8 @@ class Forecaster(BaseEstimator):
         write_model(self._with_parameters(self.trained_).saved(), Path(path))
 
     @classmethod
-    def load(cls, path: str | Path) -> Self:
-        """Open a saved file, or that in a result folder.
+    def load(cls, path: str | os.PathLike | Result) -> Self:
+        """Open a saved file, or take the models of a result or of its folder.
 
         A file that records no parameters gives the one model that it holds, or "auto" for a blend.
         """

@@ -49,6 +49,9 @@ class ForecastStudy(Result):
         """The zone of each meter that has one."""
         return History(self.repaired.readings, self.known and self.known.meters).groups("zone")
 
+    def headline(self) -> str:
+        return _headline(self.forecast)
+
     def contents(self) -> Contents:
         return with_suspects(week_contents(self), self.repaired)
 

@@ -1,8 +1,8 @@
 """Fitted models as they are saved, with what they were trained on."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
@@ -12,6 +12,7 @@ from geoload.core.findings import Finding
 from geoload.forecast import Blend, History
 from geoload.forecast.blend import model_of
 from geoload.io.results.saved_models import SavedModel, read_model
+from geoload.jobs.base_result import Result
 
 KIND = "forecaster"
 
@@ -36,10 +37,16 @@ class Trained:
 
     @classmethod
     def of(cls, source: Any) -> Self:
-        """Take a saved file, its result folder, or a fitted `Forecaster`."""
-        if not isinstance(source, str | Path):
-            return getattr(source, "trained_", source)
-        saved = read_model(source, KIND)
+        """Take a saved file, a result or its folder, or a fitted `Forecaster`."""
+        if not isinstance(source, str | os.PathLike):
+            found = source.part(cls) if isinstance(source, Result) else source
+            if isinstance(trained := getattr(found, "trained_", found), cls):
+                return trained
+            raise InputError(
+                f"This {type(source).__name__} has no fitted forecaster. Give the result of "
+                "run_forecast or run, its folder, or a Forecaster after `fit`."
+            )
+        saved = read_model(os.fspath(source), KIND)
         try:
             facts = saved.facts
             weights: dict[str, dict] = {name: {} for name in facts["shares"] if model_of(name)}

@@ -14,7 +14,7 @@ from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.outage.energy_not_supplied import LEAST_REHEARSALS, Outage
 from geoload.jobs.outage.plots import outage_load
 from geoload.jobs.outage.settings import OutageSettings
-from geoload.jobs.readings_report import reasons_table
+from geoload.jobs.readings_report import left_out_sections
 from geoload.prepare.totals import summed
 from geoload.report import Picture, Section, Table
 from geoload.report.words import day, quantity
@@ -39,6 +39,9 @@ class OutageStudy(Result):
     readings: Readings
     excluded: pd.DataFrame
 
+    def headline(self) -> str:
+        return next(_findings(self))
+
     def contents(self) -> Contents:
         outage, readings, excluded = self.outage, self.readings, self.excluded
         meters = outage.meters.rename_axis("meter_id").reset_index()
@@ -59,7 +62,7 @@ class OutageStudy(Result):
                 Section(
                     "Largest losses", [Table(meters.nlargest(METERS_SHOWN, "lost_kwh"), COLUMNS)]
                 ),
-                *([Section("Meters left out", [reasons_table(excluded)])] if len(excluded) else []),
+                *left_out_sections(excluded),
             ],
             summary={
                 "energy_not_supplied_kwh": outage.energy_not_supplied_kwh,

@@ -4,10 +4,10 @@ from datetime import datetime
 
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
 from geoload.jobs.options import Source, option
-from geoload.jobs.shared_options import WithReadings
+from geoload.jobs.shared_options import WithLayers, WithReadings
 
 
-class OutageSettings(WithReadings):
+class OutageSettings(WithLayers, WithReadings):
     """The settings of `geoload outage`."""
 
     meters: Source = option(
@@ -29,13 +29,6 @@ class OutageSettings(WithReadings):
     country: str | None = option(
         "Whose public holidays count as days off: a code such as GB, or AU-NSW for a region.",
         default=None,
-    )
-    crs: str | None = option(
-        "CRS of layers and tables that name none, such as EPSG:27700.",
-        "crs",
-        default=None,
-        advanced=True,
-        label="CRS of layers that have none",
     )
 
 

@@ -27,6 +27,9 @@ class Study(Result):
     def forecast(self) -> Forecast:
         return self.forecast_study.forecast
 
+    def headline(self) -> str:
+        return self.forecast_study.headline()
+
     def contents(self) -> Contents:
         zoned = self.zone_study.contents()
         ahead = week_contents(self.forecast_study)

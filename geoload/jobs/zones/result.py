@@ -51,6 +51,9 @@ class ZoneStudy(Result):
     zones: Zones
     facts: Facts | None = None
 
+    def headline(self) -> str:
+        return _findings(self)[1]
+
     def contents(self) -> Contents:
         assert self.facts is not None
         by_type, read_as = _by_type(self), self.zones.read_as or ReadAs()

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.measure import DATA
+from geoload import open_result
 from geoload.core.errors import InputError
 from geoload.jobs.bills.bill_tables import read_bills
 from geoload.jobs.bills.boosting import class_scores, overall_scores
@@ -104,6 +105,8 @@ def test_planted_classes_become_zones_and_a_saved_classifier(tmp_path):
     assert errors.idxmin() == "mice"
     new = sample_bills(100, seed=1).drop(columns="2024-01 (kWh)")
     later = run_bills(new, classifier=tmp_path / "out/classifier.npz")
+    for result in (study, open_result(tmp_path / "out")):
+        assert run_bills(new, classifier=result).classes.equals(later.classes)
     later.save(tmp_path / "later")
     assert (later.classes == new.set_index("meter_id")["planted"][later.classes.index]).mean() > 0.9
 
