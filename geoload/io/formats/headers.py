@@ -10,7 +10,11 @@ from statistics import median_low
 from geoload.io.parse import names
 from geoload.io.parse.cells import MISSING, looks_like_data
 
-SEPARATORS = ",;\t| "
+SEPARATORS = ";\t|, "
+"""Of two that fit alike the first wins, since cells hold commas more often than the others.
+
+DuckDB's `sniff_csv` takes the comma in `7;oven, dryer, car`, and knows no spaces.
+"""
 DATE = (
     r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?[-/. ]*[A-Za-z]{3,9}[-/., ]*\d{2,4}|"
     r"[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
@@ -85,7 +89,9 @@ def _likeliest(rows: list[Row]) -> tuple[int, int]:
     if not scores:
         return 0, 0
     at = max(scores, key=scores.__getitem__)
-    return sum(abs(len(row) - len(rows[at])) <= 1 for row in rows[at:]), at
+    # Lines that are not parted at all do not fit a title that happens to hold one separator.
+    width = len(rows[at])
+    return sum(abs(len(row) - width) <= 1 and len(row) >= min(width, 2) for row in rows[at:]), at
 
 
 def _is_key(cell: str) -> bool:

@@ -56,6 +56,23 @@ def kw(source, **options):
 
 
 @pytest.mark.parametrize(
+    ("top", "row", "last"),
+    [
+        ("time;use, kWh", "2024-05-01 00:00;1,5", "1,5"),
+        ("id\ttime\tuse, kWh", "a\t2024-05-01 00:00\t1,5", "1,5"),
+        ("Export, May\ntime;kWh", "2024-05-01 00:00;1.5", "1.5"),
+        ("Export, May\ntime;kWh", "2024-05-01 00:00;1,5", "1,5"),
+        ("Export; May\ntime,kWh", "2024-05-01 00:00,1.5", "1.5"),
+        ("id;appliances", "7;oven, dryer, car", "oven, dryer, car"),
+        ("id time kWh", "a 2024-05-01T00:00 1.5", "1.5"),
+    ],
+)
+def test_commas_in_titles_headings_and_cells_do_not_hide_the_separator(tmp_path, top, row, last):
+    (table,) = open_tables(saved(tmp_path / "a.csv", "\n".join([top, *[row] * 5])), "utf-8")
+    assert cells(table)[table.columns[-1]] == [last] * 5
+
+
+@pytest.mark.parametrize(
     ("text", "columns", "title"),
     [
         ("sep=;\nid;time;kWh\na;2024-05-01 00:00;1,5\n", ("id", "time", "kWh"), ""),
