@@ -12,9 +12,9 @@ from geoload.sample.monthly_bills import sample_bills
 
 
 def figures() -> Iterator[Figure]:
-    learnt = run_bills(DATA / "london-homes" / "daily.parquet", unit="kWh").learnt
-    assert learnt is not None
-    right, errors = learnt.benchmark.scores["accuracy"], learnt.imputations.table["mae_kwh"]
+    analysis = run_bills(DATA / "london-homes" / "daily.parquet", unit="kWh").analysis
+    assert analysis is not None
+    right, errors = analysis.benchmark.scores["accuracy"], analysis.imputations.table["mae_kwh"]
     yield Figure(
         "London homes: held-out accuracy of boosting on k-means classes",
         f"{right['k-means']:.1%}",

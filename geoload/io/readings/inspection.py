@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.errors import InputError, count
+from geoload.core.findings import Finding
 from geoload.core.readings import HOUR, Readings, clock
 from geoload.io.formats.tables import Sources
 from geoload.io.readings.long_tables import FileReport, LongReader
@@ -75,7 +76,7 @@ class Inspection(Figures):
     `alone` has the figures of the first 50 files; None for one that is too short to have any.
     """
 
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
     files: tuple[FileReport, ...]
     alone: tuple[Figures | None, ...] = field(repr=False)
 
@@ -85,9 +86,6 @@ class Inspection(Figures):
             file |= figures.to_dict() if figures else {}
         return super().to_dict() | {"notes": list(self.notes), "files": files}
 
-    def facts(self) -> list[tuple[str, str]]:
-        return [*super().facts(), *(("Note", note) for note in self.notes)]
-
     def __str__(self) -> str:
         lines = []
         for file, figures in zip(self.files, self.alone, strict=False):
@@ -96,7 +94,8 @@ class Inspection(Figures):
                 lines += [("", f"{heading.lower()}: {text}") for heading, text in figures.facts()]
         if more := len(self.files) - len(self.alone):
             lines.append(("File", f"and {more:,} more, which --json lists"))
-        return "\n".join(f"{heading:9}{text}" for heading, text in lines + self.facts())
+        lines += [*self.facts(), *(("Note", note) for note in self.notes)]
+        return "\n".join(f"{heading:9}{text}" for heading, text in lines)
 
 
 def _file_facts(file: FileReport) -> list[tuple[str, str]]:
@@ -135,7 +134,8 @@ def inspect_readings(source: Sources, given: ReadingOptions) -> Inspection:
     readings, netted_kwh = read_tables(readers, given, notes)
     figures, files = _figures(readings, netted_kwh), tuple(reader.report() for reader in readers)
     alone = [_alone(one, given) for one in readers[:MOST_FILES]] if readers[1:] else [figures]
-    return Inspection(**vars(figures), notes=readings.notes, files=files, alone=tuple(alone))
+    said: tuple[Finding, ...] = readings.notes  # type: ignore[assignment, unused-ignore]
+    return Inspection(**vars(figures), notes=said, files=files, alone=tuple(alone))
 
 
 def _alone(reader: LongReader, options: ReadingOptions) -> Figures | None:

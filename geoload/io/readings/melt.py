@@ -45,6 +45,22 @@ def derived(
     return replace(table, columns=tuple(columns), batches=batches, shape=shape)
 
 
+def with_columns(
+    table: Table, made: Mapping[str, tuple[Sequence[str], Callable[[list[pa.Array]], pa.Array]]]
+) -> Table:
+    """Put new columns first. Each is a function of some old ones, whose place it takes."""
+    used = [column for sources, _ in made.values() for column in sources]
+
+    def batches(wanted: Sequence[str], rows: int) -> Iterator[list[pa.Array]]:
+        read = [*dict.fromkeys(old for c in wanted for old in (made[c][0] if c in made else [c]))]
+        for cells in table.batches(read, rows):
+            old = dict(zip(read, cells, strict=True))
+            yield [made[c][1]([*map(old.get, made[c][0])]) if c in made else old[c] for c in wanted]
+
+    kept = (column for column in table.columns if column not in (*used, *made))
+    return replace(table, columns=(*made, *kept), batches=batches)
+
+
 def melt(
     table: Table,
     keep: Mapping[str, str],

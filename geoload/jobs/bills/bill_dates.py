@@ -1,8 +1,8 @@
 """The dates in a table of bills, and the columns that state each bill's period."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -13,9 +13,11 @@ from geoload.core.readings import clock
 from geoload.io.formats.tables import Batch, Table
 from geoload.io.parse import names, stamps
 from geoload.io.parse.cells import as_text, distinct
+from geoload.io.readings.melt import with_columns
 from geoload.jobs.bills.month_names import are_months, first_days
 
 LONGEST_BILL_DAYS = 400
+FIRST, LAST = "period start", "period end"
 _DAYS = (
     r"(n|no|num|number)?(of)?(bill(ed|ing)?|service|period|read)?"
     r"(days|tage|dagen|dias|jours|giorni)(billed|(in|of)(service|period|bill|cycle))?"
@@ -28,7 +30,7 @@ _END = names.END | {"current", "present", "through", "thru", "atual", "actual"}
 
 
 @dataclass(frozen=True)
-class Stated:
+class PeriodColumns:
     """The columns of a bill's first and last date."""
 
     start: str
@@ -40,31 +42,16 @@ def with_period_dates(table: Table) -> Table:
     sample = {column: cells[:200] for column, cells in table.sample().items()}
     for column, cells in sample.items():
         if as_text(cells).str.match(_RANGE).mean() > 0.5:
-            return _derived(table, (column, _part(0)), (column, _part(1)))
+            return with_columns(table, {FIRST: ([column], _part(0)), LAST: ([column], _part(1))})
     first, last = (
         next((c for c in sample if names.has(c, side) and _names_months(sample[c])), None)
         for side in (names.START, names.END)
     )
     if first and last:
-        dated = _derived(table, (first, lambda cells: first_days([cells])), (last, _last_days))
+        dated = with_columns(table, {FIRST: ([first], first_days), LAST: ([last], _last_days)})
         if stated_period(dated.sample(), names.usual_id(table.columns)):
             return dated
     return table
-
-
-Derived = tuple[str, Callable[[pa.Array], pa.Array]]
-
-
-def _derived(table: Table, start: Derived, end: Derived) -> Table:
-    made = {"period start": start, "period end": end}
-
-    def batches(columns: Sequence[str], rows: int) -> Iterator[list[pa.Array]]:
-        sources = [made[c][0] if c in made else c for c in columns]
-        for batch in table.batches(sources, rows):
-            yield [made[c][1](b) if c in made else b for c, b in zip(columns, batch, strict=True)]
-
-    kept = (column for column in table.columns if column not in (start[0], end[0], *made))
-    return replace(table, columns=(*made, *kept), batches=batches)
 
 
 def _names_months(cells: pa.Array) -> bool:
@@ -72,17 +59,15 @@ def _names_months(cells: pa.Array) -> bool:
     return are_months([cells]) and not as_text(cells).str.fullmatch(r"\d{5}").any()
 
 
-def _part(at: int) -> Callable[[pa.Array], pa.Array]:
-    return lambda cells: pa.array(
-        as_text(cells).str.extract(_RANGE)[at].fillna("").tolist(), pa.string()
-    )
+def _part(at: int) -> Callable[[list[pa.Array]], pa.Array]:
+    return lambda cells: pa.array(as_text(cells[0]).str.extract(_RANGE)[at].fillna(""), pa.string())
 
 
-def _last_days(cells: pa.Array) -> pa.Array:
-    return pa.array(first_days([cells]).to_pandas() + pd.offsets.MonthEnd())
+def _last_days(cells: list[pa.Array]) -> pa.Array:
+    return pa.array(first_days(cells).to_pandas() + pd.offsets.MonthEnd())
 
 
-def stated_period(sample: Batch, meter: str | None) -> Stated | None:
+def stated_period(sample: Batch, meter: str | None) -> PeriodColumns | None:
     """Find the dates between which each bill runs, as opposed to those of a contract."""
     # A spreadsheet's counts of days are dates only by their heading.
     counted = (c for c in sample if names.has(c, names.START | names.END) and not names.unit_in(c))
@@ -97,7 +82,7 @@ def stated_period(sample: Batch, meter: str | None) -> Stated | None:
         repeats = pd.DataFrame({"meter": ids, "start": first}).duplicated().mean()
         fitting = ((days > 1.1) & (days < LONGEST_BILL_DAYS)).sum()
         if fitting > np.isfinite(days).sum() / 2 and repeats < 0.4:
-            return Stated(start, end)
+            return PeriodColumns(start, end)
     return None
 
 

@@ -33,13 +33,9 @@ def covered(bills: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     zeros, bills = bills[bills["kwh"] == 0], bills[bills["kwh"] != 0]
     given = len(bills)
     bills = bills.drop_duplicates(["meter", "start", "end"], keep=False)
+    stated = bills[bills["start"] < bills["end"]]
     periods = pd.concat(
-        [
-            bills[bills["start"] < bills["end"]],
-            _by_cycle(bills, "end", "start"),
-            _by_cycle(bills, "start", "end"),
-        ],
-        ignore_index=True,
+        [stated, _by_cycle(bills, "end", "start"), _by_cycle(bills, "start", "end")]
     )
     return pd.concat([periods, zeros], ignore_index=True), given - len(periods)
 

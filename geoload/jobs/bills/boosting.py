@@ -8,6 +8,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from sklearn.utils.validation import check_is_fitted
 
 from geoload.core.errors import InputError
@@ -15,12 +16,32 @@ from geoload.core.errors import InputError
 BASELINE = "commonest class (baseline)"
 MOST_ROWS = 20_000
 TEST_SHARE = 0.3
+SHARES, NAMES = ("precision", "recall", "f1"), ["method", "class"]
 
 
 class BillClassifier(ClassifierMixin, BaseEstimator):
     """Tells a customer's class from monthly kWh. Zero and NaN are missing months.
 
-    With `use_mean` the trees also see the mean bill, which single months only approximate.
+    This is a scikit-learn estimator around LightGBM's gradient boosting.
+
+    Parameters
+    ----------
+    use_mean
+        Whether the trees also see the mean bill, which single months only approximate.
+    seed
+        The same bills and seed give the same model.
+
+    References
+    ----------
+    *Modeling Residential Energy Consumption Patterns with Machine Learning Methods Based on a
+    Case Study in Brazil*.
+
+    Examples
+    --------
+    >>> kwh = pd.DataFrame({"Jan": [90, 110, 120, 480, 500, 530], "Feb": [80] * 3 + [450] * 3})
+    >>> model = BillClassifier().fit(kwh, [1, 1, 1, 2, 2, 2])
+    >>> model.predict(pd.DataFrame({"Jan": [100, 510], "Feb": [85, None]})).tolist()
+    [1, 2]
     """
 
     def __init__(self, use_mean: bool = True, seed: int = 0) -> None:
@@ -28,7 +49,7 @@ class BillClassifier(ClassifierMixin, BaseEstimator):
         self.seed = seed
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn from a row per customer and a column per month."""
+        """Learn the classes `y` from kWh with a row per customer and a column per month."""
         kwh = pd.DataFrame(X).rename(columns=str)
         self.months_ = list(kwh.columns)
         self.season_ = kwh.where(kwh > 0).mean().fillna(kwh.mean(axis=None)).to_numpy(float)
@@ -45,8 +66,8 @@ class BillClassifier(ClassifierMixin, BaseEstimator):
             "seed": self.seed,
             "verbose": -1,
         }
-        lessons = lightgbm.Dataset(self._features(kwh.iloc[rows]), codes[rows])
-        self.booster_ = lightgbm.train(settings, lessons, 100)
+        examples = lightgbm.Dataset(self._features(kwh.iloc[rows]), codes[rows])
+        self.booster_ = lightgbm.train(settings, examples, 100)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -102,50 +123,36 @@ def benchmark(
     kwh: pd.DataFrame, labels: pd.DataFrame, chosen: str, use_mean: bool = True, seed: int = 0
 ) -> Benchmark:
     """Learn each column of `labels` on a stratified 70%, and score it on the rest."""
-    confusions, baseline = {}, {}
+    tests, baseline = {}, {}
     for method in labels.columns:
         classes = labels[method]
         test = classes.groupby(classes).sample(frac=TEST_SHARE, random_state=seed)
         train = classes.drop(test.index)
         model = BillClassifier(use_mean, seed).fit(kwh.loc[train.index], train)
-        confusions[method] = _confusion(test, model.predict(kwh.loc[test.index]), classes.max())
+        tests[method] = test, model.predict(kwh.loc[test.index]), range(1, classes.max() + 1)
         if method == chosen:
-            baseline[BASELINE] = _confusion(test, train.mode()[0], classes.max())
-    scores = {name: overall_scores(table) for name, table in (confusions | baseline).items()}
-    by_class = {name: class_scores(table) for name, table in confusions.items()}
+            baseline[BASELINE] = overall_scores(test, np.full(len(test), train.mode()[0]))
+    scores = {name: overall_scores(*test[:2]) for name, test in tests.items()} | baseline
     return Benchmark(
         pd.DataFrame.from_dict(scores, orient="index").rename_axis("method"),
-        pd.concat(by_class, names=["method", "class"]),
-        confusions,
+        pd.concat({name: class_scores(*test) for name, test in tests.items()}, names=NAMES),
+        {name: _confusion(*test) for name, test in tests.items()},
     )
 
 
-def _confusion(true: pd.Series, predicted: Any, k: int) -> pd.DataFrame:
-    counts = np.zeros((k, k), int)
-    np.add.at(counts, (true.to_numpy() - 1, predicted - 1), 1)
-    return pd.DataFrame(counts, range(1, k + 1), range(1, k + 1))
+def _confusion(true: pd.Series, predicted: np.ndarray, classes: range) -> pd.DataFrame:
+    return pd.DataFrame(confusion_matrix(true, predicted, labels=classes), classes, classes)
 
 
-def class_scores(confusion: pd.DataFrame) -> pd.DataFrame:
+def class_scores(true: pd.Series, predicted: np.ndarray, classes: range) -> pd.DataFrame:
     """Return each class's precision, recall and F1; NaN where nothing was there to count."""
-    right = pd.Series(np.diag(confusion), confusion.index)
-    tested, said = confusion.sum(axis=1), confusion.sum(axis=0)
-    scores = {
-        "precision": right / said,
-        "recall": right / tested,
-        "f1": 2 * right / (tested + said),
-    }
-    return pd.DataFrame(scores).assign(tested=tested)
+    scores = precision_recall_fscore_support(true, predicted, labels=classes, zero_division=np.nan)
+    return pd.DataFrame(dict(zip((*SHARES, "tested"), scores, strict=True)), classes)
 
 
-def overall_scores(confusion: pd.DataFrame) -> dict[str, float]:
+def overall_scores(true: pd.Series, predicted: np.ndarray) -> dict[str, float]:
     """Weigh the classes' scores by their size, and count the errors in each direction."""
-    counts, table = confusion.to_numpy(), class_scores(confusion).fillna(0)
-    weighted = ("precision", "recall", "f1")
-    return {
-        "accuracy": np.trace(counts) / counts.sum(),
-        **{name: np.average(table[name], weights=table["tested"]) for name in weighted},
-        "too_high": np.triu(counts, 1).sum(),
-        "too_low": np.tril(counts, -1).sum(),
-        "tested": counts.sum(),
-    }
+    scores = precision_recall_fscore_support(true, predicted, average="weighted", zero_division=0)
+    errors = {"too_high": (predicted > true).sum(), "too_low": (predicted < true).sum()}
+    shares = {"accuracy": (predicted == true).mean(), **dict(zip(SHARES, scores, strict=False))}
+    return shares | errors | {"tested": len(true)}

@@ -40,9 +40,8 @@ def impute(kwh: pd.DataFrame, method: str = "mice", seed: int = 0) -> pd.DataFra
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Ten rounds is the usual recipe.
         chain.fit(np.array(_sample(kwh, seed)))
-    return kwh.fillna(
-        pd.DataFrame(chain.transform(np.array(kwh[gaps])), kwh.index[gaps], kwh.columns)
-    )
+    filled = chain.transform(np.array(kwh[gaps]))
+    return kwh.fillna(pd.DataFrame(filled, kwh.index[gaps], kwh.columns))
 
 
 def compare_imputations(kwh: pd.DataFrame, seed: int = 0) -> Imputations:
@@ -51,12 +50,8 @@ def compare_imputations(kwh: pd.DataFrame, seed: int = 0) -> Imputations:
     hide = kwh.notna() & (np.random.default_rng(seed).random(kwh.shape) < HIDDEN_SHARE)
     hide.loc[hide.sum(axis=1) == kwh.count(axis=1)] = False
     yearly = pd.DataFrame({name: impute(kwh, name, seed).mean(axis=1) for name in METHODS})
-    errors = pd.DataFrame(
-        {
-            name: (impute(kwh.mask(hide), name, seed) - kwh).to_numpy()[hide.to_numpy()]
-            for name in (*METHODS, BASELINE)
-        }
-    )
+    guesses = {name: impute(kwh.mask(hide), name, seed) - kwh for name in (*METHODS, BASELINE)}
+    errors = pd.DataFrame({name: off.to_numpy()[hide.to_numpy()] for name, off in guesses.items()})
     table = pd.DataFrame({"mae_kwh": errors.abs().mean(), "rmse_kwh": (errors**2).mean() ** 0.5})
     table = table.join(yearly.agg(["mean", "std", "median"]).T.add_suffix("_kwh"))
     differing = yearly[np.ptp(yearly.to_numpy(), axis=1) > 1e-9]

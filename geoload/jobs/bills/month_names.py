@@ -1,16 +1,16 @@
 """Months as people write them, in headers and in cells."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import pandas as pd
 import pyarrow as pa
 
-from geoload.io.formats.tables import Source, Table, open_tables
+from geoload.io.formats.tables import Table
 from geoload.io.parse import names
 from geoload.io.parse.cells import as_text, distinct
 from geoload.io.parse.stamps import MONTHS
+from geoload.io.readings.melt import with_columns
 
 NO_YEAR = 1904
 """Stands in where months are named without a year."""
@@ -77,9 +77,8 @@ def _span(cell: str) -> tuple[int, int] | None:
     parts = re.findall(r"\d+|[a-z]+", " ".join(names.words(cell)))
     plain = " ".join(part for part in parts if part not in _FILLERS | names.START | names.END)
     year, quarter = r"(?P<year>(?:19|20)\d\d)", r"(?:q|quarter) (?P<quarter>[1-4])"
-    if found := re.fullmatch(f"{year} {quarter}", plain) or re.fullmatch(
-        f"{quarter} {year}", plain
-    ):
+    found = re.fullmatch(f"{year} {quarter}", plain) or re.fullmatch(f"{quarter} {year}", plain)
+    if found:
         return 12 * int(found["year"]) + 3 * int(found["quarter"]) - 1, 3
     if found := re.fullmatch(r"([a-z]+)(?: \d{2,4})? ([a-z]+(?: \d{2,4})?)", plain):
         first, last = _named(found[1]), month_in(found[2])
@@ -89,12 +88,8 @@ def _span(cell: str) -> tuple[int, int] | None:
 
 
 def _named(word: str) -> int | None:
-    fits = [
-        month
-        for month, stems in enumerate(MONTHS)
-        if re.fullmatch(f"({stems.replace(' ', '|')})({_ENDINGS})", word)
-    ]
-    return fits[0] if fits else None
+    patterns = (f"({stems.replace(' ', '|')})({_ENDINGS})" for stems in MONTHS)
+    return next((at for at, pattern in enumerate(patterns) if re.fullmatch(pattern, word)), None)
 
 
 def label(month: int) -> str:
@@ -102,12 +97,8 @@ def label(month: int) -> str:
     return f"{'month' if month // 12 == NO_YEAR else month // 12}-{month % 12 + 1:02}"
 
 
-def open_by_month(source: Source | Sequence[Source], encoding: str) -> list[Table]:
-    """Open tables as `open_tables` does, where a header may also be a row of months."""
-    return open_tables(source, encoding, _heads_months)
-
-
-def _heads_months(row: list[str]) -> bool:
+def heads_months(row: list[str]) -> bool:
+    """Say whether a row of months, which would pass for data, is a header."""
     months = month_columns(row)
     if names.usual_id(row):
         return len(set(months.values())) > 1
@@ -139,15 +130,7 @@ def with_dates(table: Table, time_column: str | None) -> Table:
     dated = any(names.has(c, names.TIME) for c in table.columns if c not in (parts or ()))
     if parts is None or (dated and not given and len(parts) == 2):
         return table
-
-    def batches(columns: Sequence[str], rows: int) -> Iterator[list[pa.Array]]:
-        plain = [column for column in columns if column != START]
-        for cells in table.batches([*parts, *plain], rows):
-            found = dict(zip(plain, cells[len(parts) :], strict=True))
-            yield [found[c] if c in found else first_days(cells[: len(parts)]) for c in columns]
-
-    kept = (column for column in table.columns if column not in parts)
-    return replace(table, columns=(START, *kept), batches=batches)
+    return with_columns(table, {START: (parts, first_days)})
 
 
 def are_months(cells: list[pa.Array]) -> bool:

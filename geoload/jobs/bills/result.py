@@ -6,29 +6,24 @@ import pandas as pd
 
 from geoload.cluster.points import PointClusters
 from geoload.core.errors import count
+from geoload.core.findings import Finding
 from geoload.io.results.saved_models import SavedModel
 from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.bills import plots as plots
-from geoload.jobs.bills.bill_tables import Bills
+from geoload.jobs.bills import plots
 from geoload.jobs.bills.boosting import BASELINE, Benchmark, BillClassifier
 from geoload.jobs.bills.imputation import Imputations
+from geoload.jobs.bills.ledger import Bills
 from geoload.jobs.bills.screening import Screened
 from geoload.jobs.bills.settings import BillsSettings
-from geoload.jobs.bills.use_classes import (
-    Components,
-    class_names,
-    describe_classes,
-)
+from geoload.jobs.bills.use_classes import Components, class_names, describe_classes
 from geoload.jobs.readings_report import reasons_table
 from geoload.jobs.zones.result import chance_section
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Picture, Section, Table, maps
 from geoload.report.style import PALETTE, type_colours
 
-KWH = {
-    f"{name}_kwh": (name.capitalize(), ",.0f")
-    for name in ("mean", "std", "min", "q1", "median", "q3", "max")
-}
+_STATISTICS = ("mean", "std", "min", "q1", "median", "q3", "max")
+KWH = {f"{name}_kwh": (name.capitalize(), ",.0f") for name in _STATISTICS}
 SHARES = {name: (name.capitalize(), ".1%") for name in ("precision", "recall", "f1")}
 METHOD = {"method": ("Method", "")}
 
@@ -37,7 +32,7 @@ KIND = "classifier"
 
 
 @dataclass(frozen=True, eq=False)
-class Learnt:
+class ClassAnalysis:
     """How the classes were found. `kwh` has its gaps filled."""
 
     kwh: pd.DataFrame
@@ -51,7 +46,7 @@ class Learnt:
 class BillStudy(Result):
     """Each customer's class, from 1 for the lowest use.
 
-    `learnt` is None where a saved classifier gave the classes, and `zones` without a map.
+    `analysis` is None where a saved classifier gave the classes, and `zones` without a map.
     """
 
     settings: BillsSettings
@@ -59,12 +54,12 @@ class BillStudy(Result):
     screened: Screened
     classes: pd.Series
     classifier: BillClassifier
-    learnt: Learnt | None
+    analysis: ClassAnalysis | None
     zones: Zones | None
 
     def contents(self) -> Contents:
-        learnt, classes, zones = self.learnt, self.classes, self.zones
-        kwh = learnt.kwh if learnt else self.screened.kwh
+        analysis, classes, zones = self.analysis, self.classes, self.zones
+        kwh = analysis.kwh if analysis else self.screened.kwh
         names = class_names(len(self.classifier.classes_))
         table = describe_classes(classes, kwh).assign(name=pd.Series(names)).reset_index()
         excluded = zones.excluded if zones else self.screened.excluded
@@ -73,8 +68,10 @@ class BillStudy(Result):
             mean_kwh=kwh.mean(axis=1).round(1),
             months_billed=self.screened.kwh.count(axis=1),
         )
-        if learnt:
-            customers = customers.join([learnt.clusters.labels, learnt.components.scores.round(4)])
+        if analysis:
+            customers = customers.join(
+                [analysis.clusters.labels, analysis.components.scores.round(4)]
+            )
         else:
             customers["probability"] = self.classifier.predict_proba(kwh).max(axis=1).round(3)
         if zones:
@@ -83,36 +80,26 @@ class BillStudy(Result):
             f"{row['name']} ({row['customers']:,}, on average {row['mean_kwh']:,.0f} kWh a month)"
             for row in table.to_dict("records")
         )
-        columns = {
-            "class": ("Class", ""),
-            "name": ("Use", ""),
-            "customers": ("Customers", ","),
-        } | KWH
+        columns = {"class": ("Class", ""), "name": ("Use", ""), "customers": ("Customers", ",")}
         picture = Picture(
             plots.classes(kwh, classes, names), "Each class's median bill, with its middle half."
         )
         notes = [*self.bills.notes, *self.screened.notes]
+        finding = Finding(
+            "bill_classes",
+            f"A class is given to {len(classes):,} of {count(len(self.bills.kwh), 'customer')}"
+            f"{'' if analysis else ' by the saved classifier'}: {kinds}."
+            + (" excluded.csv says who was left out, and why." if len(excluded) else ""),
+            classed=len(classes),
+            excluded=len(excluded),
+        )
+        sizes = Table(table, columns | KWH, [PALETTE[n - 1] for n in table["class"]])
+        rules = "Zero counts as missing. Several years are averaged by calendar month."
+        reasons = reasons_table(excluded) if len(excluded) else "No customer was left out."
         contents = Contents(
-            title="Classes from monthly bills",
-            findings=[
-                f"A class is given to {len(classes):,} of {count(len(self.bills.kwh), 'customer')}"
-                f"{'' if learnt else ' by the saved classifier'}: {kinds}."
-                + (" excluded.csv says who was left out, and why." if len(excluded) else "")
-            ],
-            sections=[
-                Section(
-                    "Classes",
-                    [picture, Table(table, columns, [PALETTE[n - 1] for n in table["class"]])],
-                ),
-                Section(
-                    "Bills read",
-                    [
-                        "Zero counts as missing. Several years are averaged by calendar month.",
-                        *notes,
-                        reasons_table(excluded) if len(excluded) else "No customer was left out.",
-                    ],
-                ),
-            ],
+            "Classes from monthly bills",
+            [finding],
+            [Section("Classes", [picture, sizes]), Section("Bills read", [rules, *notes, reasons])],
             summary={"k": len(names), "classes": table.to_dict("records"), "reading_notes": notes},
             files={
                 "customers.csv": customers.rename_axis("meter_id").reset_index(),
@@ -120,32 +107,39 @@ class BillStudy(Result):
                 "excluded.csv": excluded,
             },
         )
-        contents = _with_method(contents, self, learnt) if learnt else contents
+        contents = _with_method(contents, self, analysis) if analysis else contents
         return _with_zones(contents, zones) if zones else contents
 
 
-def _with_method(contents: Contents, study: BillStudy, learnt: Learnt) -> Contents:
-    method, clusters, parts = study.settings.method, learnt.clusters, learnt.components
-    scores = learnt.benchmark.scores.assign(silhouette=clusters.silhouettes.mean())
+def _with_method(contents: Contents, study: BillStudy, analysis: ClassAnalysis) -> Contents:
+    method, clusters, parts = study.settings.method, analysis.clusters, analysis.components
+    scores = analysis.benchmark.scores.assign(silhouette=clusters.silhouettes.mean())
     own, gaps = scores.loc[method].to_dict(), study.screened.kwh.isna().to_numpy()
     loadings = parts.loadings.assign(explained=parts.explained).reset_index(names="component")
-    findings = [
+    bands = (
         f"The silhouette of {method} is {own['silhouette']:.2f}. Classes are bands of use, and "
-        "customers near a limit could belong on either side.",
+        "customers near a limit could belong on either side."
+    )
+    tested = (
         f"Boosting tells the class of {own['accuracy']:.0%} of {own['tested']:,.0f} customers held "
         f"out, against {scores['accuracy'][BASELINE]:.0%} for the commonest class. It places "
         f"{own['too_high']:,.0f} too high and {own['too_low']:,.0f} too low. This shows that the "
-        "classes can be learnt, not that they are true.",
-        f"{gaps.mean():.1%} of the months were missing and filled ({study.settings.imputation}).",
+        "classes can be learnt, not that they are true."
+    )
+    fill = f"{gaps.mean():.1%} of the months were missing and filled ({study.settings.imputation})."
+    findings = [
+        Finding("silhouette", bands, silhouette=own["silhouette"]),
+        Finding("classifier_accuracy", tested, accuracy=own["accuracy"]),
+        Finding("months_filled", fill, share=gaps.mean()),
     ]
     chosen = "was given" if study.settings.k else "is the elbow of k-means"
-    clustering = [
+    clustering: list[str | Table | Picture] = [
         f"k = {clusters.k} {chosen}. The {parts.scores.shape[1]} components that were clustered "
         f"hold {parts.explained[parts.scores.columns].sum():.1%} of the variance.",
         Table(
             loadings.head(max(parts.scores.shape[1], 4)),
             {"component": ("Loadings", ""), "explained": ("Variance", ".1%")}
-            | {month: (month, ".2f") for month in learnt.kwh.columns},
+            | {month: (month, ".2f") for month in analysis.kwh.columns},
         ),
         Picture(plots.choice_of_k(clusters.sweep, clusters.k), "The upright line marks k."),
         Picture(
@@ -159,36 +153,33 @@ def _with_method(contents: Contents, study: BillStudy, learnt: Learnt) -> Conten
         ),
     ]
     first, *last = contents.sections
-    middle = [_months(learnt), Section("Clustering", clustering), _boosting(learnt, scores)]  # type: ignore[arg-type]
-    summary = {"scores": scores.to_dict("index"), "friedman_p": learnt.imputations.friedman_p}
+    middle = [_months(analysis), Section("Clustering", clustering), _boosting(analysis, scores)]
+    summary = {"scores": scores.to_dict("index"), "friedman_p": analysis.imputations.friedman_p}
     files = {
         "scores.csv": scores.reset_index(),
-        "class_scores.csv": learnt.benchmark.by_class.reset_index(),
-        "imputation.csv": learnt.imputations.table.reset_index(),
+        "class_scores.csv": analysis.benchmark.by_class.reset_index(),
+        "imputation.csv": analysis.imputations.table.reset_index(),
         "components.csv": loadings,
         "sweep.csv": clusters.sweep.reset_index(),
+        f"{KIND}.npz": SavedModel(KIND, *study.classifier.state()),
     }
     return replace(
         contents,
         findings=[*contents.findings, *findings],
         sections=[first, *middle, *last],
         summary={**contents.summary, **summary},
-        files={
-            **contents.files,
-            **files,
-            f"{KIND}.npz": SavedModel(KIND, *study.classifier.state()),
-        },
+        files={**contents.files, **files},
     )
 
 
-def _months(learnt: Learnt) -> Section:
-    found = learnt.imputations
-    table = learnt.kwh.describe().T.rename(columns={"25%": "q1", "50%": "median", "75%": "q3"})
+def _months(analysis: ClassAnalysis) -> Section:
+    found = analysis.imputations
+    table = analysis.kwh.describe().T.rename(columns={"25%": "q1", "50%": "median", "75%": "q3"})
     errors = {"mae_kwh": ("Mean error, kWh", ",.1f"), "rmse_kwh": ("RMSE, kWh", ",.1f")}
     return Section(
         "Months",
         [
-            Picture(plots.months(learnt.kwh), "Bills beyond the whiskers are not drawn."),
+            Picture(plots.months(analysis.kwh), "Bills beyond the whiskers are not drawn."),
             Table(
                 table.add_suffix("_kwh").reset_index(names="month"), {"month": ("kWh", "")} | KWH
             ),
@@ -203,9 +194,11 @@ def _months(learnt: Learnt) -> Section:
     )
 
 
-def _boosting(learnt: Learnt, scores: pd.DataFrame) -> Section:
+def _boosting(analysis: ClassAnalysis, scores: pd.DataFrame) -> Section:
     counts = {name: (name.replace("_", " ").capitalize(), ",") for name in ("too_high", "too_low")}
-    placed = pd.concat(learnt.benchmark.confusions, names=["method", "class"]).fillna(0).astype(int)
+    placed = (
+        pd.concat(analysis.benchmark.confusions, names=["method", "class"]).fillna(0).astype(int)
+    )
     placed = placed.add_prefix("Placed in ")
     overall = {"silhouette": ("Silhouette", ".2f"), "accuracy": ("Accuracy", ".1%")}
     return Section(
@@ -215,7 +208,7 @@ def _boosting(learnt: Learnt, scores: pd.DataFrame) -> Section:
             "the rest. Too high a class is the customer's risk, and too low a one the utility's.",
             Table(scores.reset_index(), METHOD | overall | SHARES | counts),
             Table(
-                placed.join(learnt.benchmark.by_class).reset_index(),
+                placed.join(analysis.benchmark.by_class).reset_index(),
                 METHOD | {"class": ("Class", "")} | {c: (c, ",") for c in placed.columns} | SHARES,
             ),
         ],
@@ -231,7 +224,8 @@ def _with_zones(contents: Contents, zones: Zones) -> Contents:
         "p_value": ("p", ".3f"),
     }
     picture = Picture(maps.figure_of(drawn), "Meters and zones in the colours of their classes.")
-    finding = f"{zones.zones['meters'].sum():,} customers lie in {count(len(zones.zones), 'zone')}."
+    text = f"{zones.zones['meters'].sum():,} customers lie in {count(len(zones.zones), 'zone')}."
+    finding = Finding("zones_drawn", text, zones=len(zones.zones))
     types = [
         {"type": label, "colour": colour, "description": zones.names[label].partition(": ")[2]}
         for label, colour in type_colours(zones.names).items()

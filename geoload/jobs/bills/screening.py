@@ -7,15 +7,21 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.errors import InputError, count
-from geoload.core.excluded import exclude, first_reasons
+from geoload.core.excluded import exclude, exclude_each, first_reasons
+from geoload.core.findings import Finding
+from geoload.io.parse.names import TOTAL
 
 MONTHS = tuple("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split())  # noqa: SIM905
-TOTAL = r"(?i)(grand |sub)?(totals?|totaal|sum|summe|gesamt|average|mean):?"
 TWIN_MONTHS = 6
 """Fewer equal bills than this happen by chance in a city."""
 FAR_ABOVE = 20
 FEWEST_CUSTOMERS = 20
 LEAST_BILLED = 0.1
+
+_TOTALS = Finding("row_of_totals", "it is a row of totals")
+_UNUSABLE = Finding("no_bills", "its bills are all empty, unreadable, partly read or in conflict")
+_MINIMUM = Finding("minimum_bill", "every bill is the minimum bill")
+_HUGE = Finding("huge_bill", f"it has a bill over {FAR_ABOVE} times a large customer's")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +30,7 @@ class Screened:
 
     kwh: pd.DataFrame
     excluded: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
 
 
 def screen(
@@ -47,9 +53,11 @@ def screen(
     if months is None:
         enough = year.count() > LEAST_BILLED * year.notna().any(axis=1).sum()
         months = list(year.columns[enough])
-    notes = [f"{m} is left out: too few customers have a bill." for m in year if m not in months]
+    rare = "{} is left out: too few customers have a bill."
+    notes = [Finding("month_left_out", rare.format(m), month=m) for m in year if m not in months]
     if absent := [m for m in MONTHS if m not in year]:
-        notes.append(f"Found no bills for {', '.join(absent)}. The classes rest on other months.")
+        text = f"Found no bills for {', '.join(absent)}. The classes rest on other months."
+        notes.append(Finding("months_absent", text, months=absent))
     year = year.reindex(columns=list(months))
     needed = min(min_months or (len(months) + 1) // 2, len(months))
     issued = pd.DataFrame({name: billed.agg(name, axis=1) for name in ("min", "max", "count")})
@@ -57,28 +65,26 @@ def screen(
         issued.update(unshared)
     low, high = issued["min"], billed.max(axis=1)
     constant = (low == issued["max"]) & (issued["count"] > 1)
-    total = bills.index.astype("str").str.fullmatch(TOTAL)
+    short = f"it has bills for fewer than {count(needed, 'month')}"
     rules = {
-        "it is a row of totals": pd.Series(total, bills.index),
-        "its bills are all empty, unreadable, partly read or in conflict": bills.isna().all(axis=1),
-        "it has no bill above zero": ~(high > 0),
-        "it has a negative bill: a credit, or export": low < 0,
-        "every bill is the minimum bill": constant & low.round(6).isin(minimum_kwh),
-        f"it has bills for fewer than {count(needed, 'month')}": year.count(axis=1) < needed,
+        _TOTALS: bills.index.astype("str").str.fullmatch(f"(?i)({TOTAL}|average|mean):?"),
+        _UNUSABLE: bills.isna().all(axis=1),
+        Finding("only_zeros", "it has no bill above zero"): ~(high > 0),
+        Finding("negative_bill", "it has a negative bill: a credit, or export"): low < 0,
+        _MINIMUM: constant & low.round(6).isin(minimum_kwh),
+        Finding("too_few_months", short, needed=needed): year.count(axis=1) < needed,
     }
     if learning:
         usual = year.median(axis=1).quantile(0.95, interpolation="lower")
-        rules[f"it has a bill over {FAR_ABOVE} times a large customer's"] = high > FAR_ABOVE * usual
-    tables = [exclude("bills", pd.Series(why, bills.index[hit])) for why, hit in rules.items()]
+        rules[_HUGE] = high > FAR_ABOVE * usual
+    tables = [exclude("bills", bills.index[hit], why) for why, hit in rules.items()]
     if learning:
         tables.append(_duplicates(billed[~constant & (billed.count(axis=1) >= TWIN_MONTHS)]))
     excluded = first_reasons(*tables)
     kept = year[~year.index.isin(excluded["meter_id"])]
-    return Screened(
-        kept.dropna(axis=1, how="all") if learning else kept,
-        excluded,
-        tuple(notes if learning else ()),
-    )
+    if not learning:
+        return Screened(kept, excluded, ())
+    return Screened(kept.dropna(axis=1, how="all"), excluded, tuple(notes))
 
 
 def _duplicates(billed: pd.DataFrame) -> pd.DataFrame:
@@ -86,8 +92,10 @@ def _duplicates(billed: pd.DataFrame) -> pd.DataFrame:
         return first_reasons()
     group = np.unique(billed.fillna(0).to_numpy(), axis=0, return_inverse=True)[1].ravel()
     first = billed.index.to_series().groupby(group).transform("first")
-    twins = first[first != first.index]
-    return exclude("bills", 'a duplicate of another customer, which is "' + twins + '"')
+    twins = first[first != first.index].items()
+    why = 'a duplicate of another customer, which is "{}"'
+    reasons = {str(id): Finding("duplicate", why.format(twin), of=twin) for id, twin in twins}
+    return exclude_each("bills", reasons)
 
 
 def check_enough(screened: Screened, k: int | None, learning: bool = True) -> None:
@@ -95,8 +103,8 @@ def check_enough(screened: Screened, k: int | None, learning: bool = True) -> No
     kwh = screened.kwh
     needed = max(FEWEST_CUSTOMERS, 3 * (k or 0)) if learning else 1
     if len(kwh) < needed:
-        kinds = screened.excluded["reason"].str.replace(", which is.*", "", regex=True)
-        causes = "".join(f" Excluded {n:,}: {why}." for why, n in kinds.value_counts().items())
+        kinds = screened.excluded.groupby("code", sort=False)["reason"]
+        causes = "".join(f" Excluded {len(same):,}: {same.iloc[0]}." for _, same in kinds)
         raise InputError(
             f"The bills leave {count(len(kwh), 'usable customer')}, and {needed} or more are "
             f"needed.{causes} Give more customers or months, or lower --k or --min-months."

@@ -1,11 +1,22 @@
 """The options and outputs of `geoload bills`."""
 
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, Union
 
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
 from geoload.jobs.options import ReadingsInput, Source, option
 from geoload.jobs.shared_options import Seeded, WithMap, WithReadings
+
+if TYPE_CHECKING:
+    from geoload.jobs.bills.boosting import BillClassifier
+
+
+class HasClassifier(Protocol):
+    """The result of `run_bills`."""
+
+    @property
+    def classifier(self) -> "BillClassifier": ...
 
 
 class BillsSettings(Seeded, WithMap, WithReadings):
@@ -24,7 +35,7 @@ class BillsSettings(Seeded, WithMap, WithReadings):
         default=None,
         kw_only=False,
     )
-    classifier: Any = option(
+    classifier: Union[str, Path, "BillClassifier", HasClassifier, None] = option(
         "The classifier.npz of an earlier result. Customers then get its classes.",
         "file",
         default=None,

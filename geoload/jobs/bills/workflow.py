@@ -1,6 +1,5 @@
 """From monthly bills to classes of customers, and on to zones."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,21 +10,19 @@ import pandas as pd
 from geoload.cluster.points import cluster_points
 from geoload.core import progress
 from geoload.core.errors import InputError
-from geoload.core.excluded import exclude, first_reasons
+from geoload.core.excluded import COMMERCIAL, exclude, first_reasons
 from geoload.core.readings import Readings
 from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
+from geoload.io.parse.typed_numbers import number_list
 from geoload.io.results.saved_models import read_model
-from geoload.jobs.bills.bill_tables import Bills, read_bills, sum_readings
+from geoload.jobs.bills.bill_tables import read_bills
 from geoload.jobs.bills.boosting import BillClassifier, benchmark
 from geoload.jobs.bills.imputation import compare_imputations, impute
-from geoload.jobs.bills.result import KIND, BillStudy, Learnt
+from geoload.jobs.bills.ledger import Bills, sum_readings
+from geoload.jobs.bills.result import KIND, BillStudy, ClassAnalysis
 from geoload.jobs.bills.screening import check_enough, screen
-from geoload.jobs.bills.settings import BillsSettings
-from geoload.jobs.bills.use_classes import (
-    class_names,
-    low_to_high,
-    principal_components,
-)
+from geoload.jobs.bills.settings import BillsSettings, HasClassifier
+from geoload.jobs.bills.use_classes import class_names, low_to_high, principal_components
 from geoload.jobs.inputs import unmatched
 from geoload.jobs.options import several
 from geoload.jobs.shared_options import Reading
@@ -38,8 +35,32 @@ from geoload.spatial import proximity_filter
 
 @takes(BillsSettings)
 def run_bills(settings: BillsSettings) -> BillStudy:
-    """Do what `geoload bills` does. Inputs are paths or objects; options are the command's."""
-    minimum_kwh = _amounts(settings.minimum_bills)
+    """Sort customers into classes from low to high use, from their monthly bills.
+
+    Missing months are filled, the principal components of the months are clustered, and gradient
+    boosting learns the classes, so that it can place new customers. With `meters`, the classes go
+    on to zones.
+
+    Returns
+    -------
+    BillStudy
+        Each customer's class in `classes`, the `classifier`, the `analysis` behind both, and any
+        `zones`. `save` writes the folder of `geoload bills`.
+
+    References
+    ----------
+    *Modeling Residential Energy Consumption Patterns with Machine Learning Methods Based on a
+    Case Study in Brazil*.
+
+    Examples
+    --------
+    >>> from geoload.sample.monthly_bills import sample_bills
+    >>> study = run_bills(sample_bills(60), k=3, imputation="mean")
+    >>> study.screened.excluded["code"].tolist(), study.classes.nunique()
+    (['minimum_bill', 'minimum_bill', 'duplicate'], 3)
+    """
+    remedy = 'Give kWh, such as "30 100".'
+    minimum_kwh = number_list(settings.minimum_bills, "--minimum-bills", remedy)
     with progress.stage("Reading", 0, 0.3):
         saved = None if settings.classifier is None else load_classifier(settings.classifier)
         area = _load_area(settings)
@@ -49,31 +70,53 @@ def run_bills(settings: BillsSettings) -> BillStudy:
     screened = screen(
         bills.kwh.drop(unwanted), minimum_kwh, settings.min_months, months, bills.billed
     )
-    by_user = exclude("cleaning", pd.Series(EXCLUDED, unwanted))
+    by_user = exclude("cleaning", unwanted, EXCLUDED)
     screened = replace(screened, excluded=first_reasons(by_user, screened.excluded))
     check_enough(screened, settings.k, learning=saved is None)
     with progress.stage("Finding classes", 0.3, 0.8):
         if saved:
-            learnt, model = None, saved
+            analysis, model = None, saved
             classes = pd.Series(saved.predict(screened.kwh), screened.kwh.index)
         else:
-            learnt = _learn(screened.kwh, settings)
-            classes = learnt.clusters.labels[settings.method]
+            analysis = _analyse(screened.kwh, settings)
+            classes = analysis.clusters.labels[settings.method]
             model = BillClassifier(not settings.preset, settings.seed).fit(screened.kwh, classes)
-    study = BillStudy(settings, bills, screened, classes.rename("class"), model, learnt, None)
+    study = BillStudy(settings, bills, screened, classes.rename("class"), model, analysis, None)
     with progress.stage("Drawing zones", 0.8, 1):
         return replace(study, zones=_draw(study, *area)) if area else study
 
 
-def load_classifier(source: str | Path | BillClassifier) -> BillClassifier:
-    """Open a classifier.npz, or that of a result folder."""
-    if isinstance(source, BillClassifier):
-        return source
-    saved = read_model(source, KIND)
+def load_classifier(source: str | Path | BillClassifier | HasClassifier) -> BillClassifier:
+    """Open the classifier that `run_bills` trained. Opening one never runs code.
+
+    Parameters
+    ----------
+    source
+        A classifier.npz, the result folder that has one, or the result itself.
+
+    Returns
+    -------
+    BillClassifier
+        It tells classes from kWh with a column for each of its `months_`.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from geoload.io.results.saved_models import SavedModel, write_model
+    >>> model = BillClassifier().fit(pd.DataFrame({"Jan": [90, 95, 500, 510]}), [1, 1, 2, 2])
+    >>> with TemporaryDirectory() as folder:
+    ...     write_model(SavedModel("classifier", *model.state()), Path(folder, "classifier.npz"))
+    ...     load_classifier(folder).predict(pd.DataFrame({"Jan": [480]})).tolist()
+    [2]
+    """
+    model: Any = getattr(source, "classifier", source)
+    if isinstance(model, BillClassifier):
+        return model
+    saved = read_model(model, KIND)
     return BillClassifier.from_state(saved.facts, saved.arrays)
 
 
-def _learn(billed: pd.DataFrame, settings: BillsSettings) -> Learnt:
+def _analyse(billed: pd.DataFrame, settings: BillsSettings) -> ClassAnalysis:
     seed = settings.seed
     kwh = impute(billed, settings.imputation, seed)
     components = principal_components(kwh, settings.components)
@@ -81,14 +124,7 @@ def _learn(billed: pd.DataFrame, settings: BillsSettings) -> Learnt:
     labels = clusters.labels.apply(low_to_high, kwh=kwh)
     scored = benchmark(billed, labels, settings.method, not settings.preset, seed)
     ordered = replace(clusters, labels=labels)
-    return Learnt(kwh, compare_imputations(billed, seed), components, ordered, scored)
-
-
-def _amounts(given: Any) -> list[float]:
-    try:
-        return [float(part) for part in re.findall(r"[^\s,;()\[\]]+", str(given))]
-    except ValueError:
-        raise InputError(f'--minimum-bills is "{given}". Give kWh, such as "30 100".') from None
+    return ClassAnalysis(kwh, compare_imputations(billed, seed), components, ordered, scored)
 
 
 def _load_bills(settings: BillsSettings) -> Bills:
@@ -111,7 +147,7 @@ def _draw(study: BillStudy, meters: gpd.GeoDataFrame, barriers: list[gpd.GeoData
     left_out = first_reasons(
         study.screened.excluded,
         unmatched(study.bills.kwh.index, meters.index),
-        exclude("commercial", pd.Series("marked as commercial", shops)),
+        exclude("commercial", shops, COMMERCIAL),
     )
     homes = meters[~meters.index.isin(left_out["meter_id"])]
     if homes.empty:

@@ -1,21 +1,17 @@
 """Every candidate's errors on the test part, beside those of persistence."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from geoload.forecast.scores import point_scores
 from geoload.jobs.consumer.cases import HORIZONS
-from geoload.jobs.consumer.tuning import Candidate, Run
-
-Scorer = Callable[[np.ndarray, np.ndarray], dict[str, float]]
+from geoload.jobs.consumer.tuning import Candidate, Forecast
 
 
 def score_candidates(
-    forecasts: Mapping[Candidate, list[Run]],
-    kw: np.ndarray,
-    chosen: Sequence[Candidate],
-    scorer: Scorer,
+    forecasts: Mapping[Candidate, list[Forecast]], kw: np.ndarray, chosen: Sequence[Candidate]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the scores at each horizon, and those of all twelve half-hours together."""
     apart, together = [], []
@@ -27,23 +23,23 @@ def score_candidates(
         )
         how = {"train_seconds": one.seconds, "runs": len(runs), "hyperparameters": params}
         for at, horizon in enumerate(HORIZONS):
-            scores = _mean([_scores(run, kw, at, scorer) for run in runs])
+            scores = _mean_scores(runs, kw, at)
             choice = {"validation_mae": one.validation_mae[at], "chosen": chosen[at] is one}
             apart.append(who | {"horizon": horizon} | scores | choice | how)
-        together.append(who | _mean([_scores(run, kw, slice(None), scorer) for run in runs]) | how)
+        together.append(who | _mean_scores(runs, kw, slice(None)) | how)
     return _with_gains(pd.DataFrame(apart)), _with_gains(pd.DataFrame(together))
 
 
-def _scores(run: Run, kw: np.ndarray, at: int | slice, scorer: Scorer) -> dict[str, float]:
+def _scores(run: Forecast, kw: np.ndarray, at: int | slice) -> dict[str, float]:
     """Judge the median by absolute errors, and the expected value by squared errors and bias."""
     expected, median, true = (part[:, at].ravel() for part in (*run, kw))
-    absolute = {name: scorer(median, true)[name] for name in ("mae", "mape")}
+    absolute = {name: point_scores(median, true)[name] for name in ("mae", "mape")}
     bias = np.nansum(expected - true) / (abs(np.nansum(true)) or np.nan)
-    return scorer(expected, true) | absolute | {"bias": float(bias)}
+    return point_scores(expected, true) | absolute | {"bias": float(bias)}
 
 
-def _mean(runs: list[dict[str, float]]) -> dict[str, float]:
-    return {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
+def _mean_scores(runs: list[Forecast], kw: np.ndarray, at: int | slice) -> dict[str, float]:
+    return pd.DataFrame(_scores(run, kw, at) for run in runs).mean(skipna=False).to_dict()
 
 
 def _with_gains(scores: pd.DataFrame) -> pd.DataFrame:

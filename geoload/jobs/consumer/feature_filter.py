@@ -12,7 +12,7 @@ BINS = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Relevance:
     """Each feature's `correlation` and `information` with the load, and the `shared` information.
 
     The first two are those of the horizon at which they are strongest.
@@ -39,7 +39,7 @@ class Evidence:
         return list(self.judge(min_correlation, max_information).query("kept").index)
 
 
-def weigh(cases: Cases) -> Evidence:
+def measure_relevance(cases: Cases) -> Relevance:
     """Measure correlation and normalized mutual information."""
     names, values = cases.features.columns, cases.features.to_numpy()
     codes = [binned(column) for column in values.T]
@@ -55,7 +55,7 @@ def weigh(cases: Cases) -> Evidence:
     for a, b in combinations_with_replacement(range(len(names)), 2):
         shared[a, b] = shared[b, a] = mutual_information(codes[a], codes[b])
     strongest = np.array(correlation)[np.abs(correlation).argmax(axis=0), range(len(names))]
-    return Evidence(
+    return Relevance(
         pd.Series(strongest, names),
         pd.Series(np.max(information, axis=0), names),
         pd.DataFrame(shared, names, names),
@@ -72,6 +72,7 @@ def binned(values: np.ndarray) -> np.ndarray:
 
 def mutual_information(a: np.ndarray, b: np.ndarray) -> float:
     """Return the information that two binned series share, over the mean of their entropies."""
+    # A run asks for over 2,000, and `normalized_mutual_info_score` takes 30 to 50 times as long.
     own = _entropy(a) + _entropy(b)
     return 2 * (1 - _entropy(a * BINS + b) / own) if own else 0.0
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.errors import InputError, count, some
+from geoload.core.findings import Finding
 from geoload.core.readings import HOUR, Readings
 from geoload.jobs.consumer.cases import PER_DAY, STEP
 from geoload.prepare.as_read import outliers_as_read
@@ -55,18 +56,19 @@ def half_hours(readings: Readings, meter: str | None) -> HalfHours:
     filled = measured.to_numpy(copy=True)
     fill_gaps(filled[np.newaxis], measured.index, per_hour=2)
     gaps, left = int(measured.isna().sum()), int(np.isnan(filled).sum())
-    notes = [
-        *readings.notes,
+    text = (
         f"Cleaning took out {count(int(spikes.sum()), 'spike')} and filled {gaps - left:,} of "
-        f"{count(gaps, 'missing half-hour')}. Only measured values are scored.",
-    ]
+        f"{count(gaps, 'missing half-hour')}. Only measured values are scored."
+    )
+    notes = [*readings.notes, Finding("cleaned", text, spikes=spikes.sum(), filled=gaps - left)]
     if padding.any():
-        notes.append(
+        text = (
             f"The zeros from {own.index[padding][0]:%Y-%m-%d %H:%M} on look like padding or a "
             "blackout, so the forecast starts there."
         )
+        notes.append(Finding("trailing_zeros", text, since=own.index[padding][0]))
     if len(read) > len(kw):
-        notes.append("Only the last two years of the readings are used.")
+        notes.append(Finding("history_cut", "Only the last two years of the readings are used."))
     return HalfHours(meter, measured, filled, tuple(notes))
 
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.consumer import plots as plots
+from geoload.jobs.consumer import plots
 from geoload.jobs.consumer.cases import PER_DAY, STEP
 from geoload.jobs.consumer.half_hours import HalfHours
 from geoload.report import Picture, Section, Table
@@ -52,27 +53,28 @@ class ConsumerStudy(Result):
     def contents(self) -> Contents:
         load, ahead = self.load, self.forecast.set_index("timestamp")["kw"]
         chosen = self.scores.query("chosen").set_index("horizon")
-        findings = [
+        kwh, kept = ahead.sum() / 2, self.features["kept"].sum()
+        headline = (
             f"In the six hours from {ahead.index[0]:%H:%M} on {day(ahead.index[0])}, the meter "
-            f"should use {quantity(ahead.sum() / 2, 'Wh')}, at an expected load from "
-            f"{quantity(ahead.min(), 'W')} to {quantity(ahead.max(), 'W')}.",
-            *(_verdict(name, chosen.loc[hours]) for hours, name in ENDS.items()),
-            f"Selection keeps {self.features['kept'].sum()} of {len(self.features)} features.",
+            f"should use {quantity(kwh, 'Wh')}, at an expected load from "
+            f"{quantity(ahead.min(), 'W')} to {quantity(ahead.max(), 'W')}."
+        )
+        selection = f"Selection keeps {kept} of {len(self.features)} features."
+        findings = [
+            Finding("next_hours", headline, energy_kwh=kwh, peak_kw=ahead.max()),
+            *(_verdict(hours, chosen.loc[hours]) for hours in ENDS),
+            Finding("features_selected", selection, kept=kept),
         ]
         picture = Picture(
             plots.against_load(load.measured.iloc[-2 * PER_DAY :], {load.meter_id: ahead}),
             "The last two days and the expected load, in which short peaks are spread over the "
             "times when they may come. forecast.csv also has the median.",
         )
+        evidence = _test(self), _features(self)
         return Contents(
             f"The next six hours of {load.meter_id}",
             findings,
-            [
-                Section("Forecast", [picture]),
-                _test(self),
-                _features(self),
-                Section("Readings", load.notes),
-            ],
+            [Section("Forecast", [picture]), *evidence, Section("Readings", load.notes)],
             {
                 "meter_id": load.meter_id,
                 "min_correlation": self.thresholds[0],
@@ -90,19 +92,22 @@ class ConsumerStudy(Result):
         )
 
 
-def _verdict(name: str, score: pd.Series) -> str:
+def _verdict(hours: float, score: pd.Series) -> Finding:
+    name = ENDS[hours]
     if score["model"] == "persistence":
-        return f"{name}: in validation, no model beat persistence, which repeats the last reading."
+        text = f"{name}: in validation, no model beat persistence, which repeats the last reading."
+        return Finding("no_better_than_persistence", text, horizon=hours)
     gain = score["mae_gain"]
     against = (
         "where persistence had no error"
         if pd.isna(gain)
         else f"{abs(gain):.0f}% {'less' if gain >= 0 else 'more'} than repeating the last reading"
     )
-    return (
+    text = (
         f"{name}: validation chose {score['model']}. In the test its median was off by "
         f"{quantity(score['mae'], 'W')} on average, {against}."
     )
+    return Finding("error", text, horizon=hours, model=score["model"], mae_kw=score["mae"])
 
 
 def _table(scores: pd.DataFrame, columns: dict[str, tuple[str, str]]) -> Table:

@@ -13,7 +13,7 @@ from sklearn.model_selection import ParameterSampler
 
 from geoload.jobs.consumer.cases import AHEAD, HORIZONS, Cases
 from geoload.jobs.consumer.expected_load import Uplift
-from geoload.jobs.consumer.feature_filter import Evidence
+from geoload.jobs.consumer.feature_filter import Relevance
 from geoload.jobs.consumer.regressors import QUICK, Model, Params
 
 CORRELATIONS, INFORMATIONS = (0.05, 0.1, 0.2, 0.3), (0.4, 0.6, 0.8)
@@ -21,7 +21,7 @@ EVERY, ENDS = list(range(AHEAD)), [0, AHEAD - 1]
 SEARCH_ROWS, MOST_RUNS, SETTLED = 1000, 10, 0.05
 
 
-class Run(NamedTuple):
+class Forecast(NamedTuple):
     """The expected and the median load, with a row per case and a column per horizon."""
 
     kw: np.ndarray
@@ -41,10 +41,12 @@ class Candidate:
     model: Model | None = None
     seconds: float = 0.0
 
-    def forecasts(self, uplift: Uplift, last: int) -> list[Run]:
+    def forecasts(self, uplift: Uplift, last: int) -> list[Forecast]:
         """Forecast the `last` held-out cases. Persistence stays the plain last reading."""
         medians = (run(uplift.cases.columns(self.features)) for run in self.runs)
-        return [Run((uplift.added_to(m) if self.model else m)[-last:], m[-last:]) for m in medians]
+        return [
+            Forecast((uplift.added_to(m) if self.model else m)[-last:], m[-last:]) for m in medians
+        ]
 
 
 def persistence(validation: Cases) -> Candidate:
@@ -53,7 +55,7 @@ def persistence(validation: Cases) -> Candidate:
 
 
 def choose_thresholds(
-    evidence: Evidence,
+    relevance: Relevance,
     training: Cases,
     validation: Cases,
     given: tuple[float | None, float | None],
@@ -71,7 +73,7 @@ def choose_thresholds(
         CORRELATIONS if given[0] is None else [given[0]],
         INFORMATIONS if given[1] is None else [given[1]],
     )
-    return min(grid, key=lambda pair: error(*evidence.kept(*pair)))
+    return min(grid, key=lambda pair: error(*relevance.kept(*pair)))
 
 
 def tune(

@@ -7,15 +7,13 @@ import pandas as pd
 
 from geoload.core import progress
 from geoload.core.calendar import days_off, region_note
-from geoload.core.errors import InputError
 from geoload.forecast.repeatable import repeatable
-from geoload.forecast.scores import point_scores
 from geoload.io.parse.typed_times import allowed_minutes
 from geoload.jobs.consumer import regressors, tuning
 from geoload.jobs.consumer.candidate_scores import score_candidates
 from geoload.jobs.consumer.cases import AHEAD, make_cases, split, with_future
 from geoload.jobs.consumer.expected_load import Uplift
-from geoload.jobs.consumer.feature_filter import weigh
+from geoload.jobs.consumer.feature_filter import measure_relevance
 from geoload.jobs.consumer.half_hours import half_hours
 from geoload.jobs.consumer.result import ConsumerStudy
 from geoload.jobs.consumer.settings import ConsumerSettings
@@ -25,7 +23,29 @@ from geoload.jobs.signatures import takes
 
 @takes(ConsumerSettings)
 def run_consumer(settings: ConsumerSettings) -> ConsumerStudy:
-    """Do what `geoload consumer` does. Readings are paths or objects; options are the command's."""
+    """Forecast one meter's next twelve half-hours.
+
+    An SVR, an MLP, an LSTM and Fuzzy ARTMAP are tuned, each with and without feature selection.
+    At each horizon, the one that validates best forecasts, unless persistence beats them all.
+
+    Returns
+    -------
+    ConsumerStudy
+        The `forecast` of the expected and the median load in kW, and the `scores` of every model
+        on the last quarter of the readings. `save` writes the folder of `geoload consumer`.
+
+    References
+    ----------
+    *Short-Term Load Forecasting on Individual Consumers*.
+
+    Examples
+    --------
+    >>> from geoload.sample.survey import sample_survey
+    >>> home = sample_survey()[0].query("meter_id == 'H000'").head(14 * 48)
+    >>> study = run_consumer(home, trials=1, min_correlation=0.3, max_information=0.4)
+    >>> study.forecast["horizon"].tolist()[:3], len(study.forecast)
+    ([0.5, 1.0, 1.5], 12)
+    """
     seed, paper = settings.seed, settings.preset == "paper"
     with progress.stage("Reading", 0, 0.1):
         load = half_hours(load_readings(settings), settings.meter)
@@ -36,13 +56,13 @@ def run_consumer(settings: ConsumerSettings) -> ConsumerStudy:
     training, validation, test = split(cases)
 
     progress.report("Selecting features", 0.1)
-    evidence = weigh(training)
+    relevance = measure_relevance(training)
     given = settings.min_correlation, settings.max_information
-    thresholds = tuning.choose_thresholds(evidence, training, validation, given, seed)
+    thresholds = tuning.choose_thresholds(relevance, training, validation, given, seed)
 
     candidates = [tuning.persistence(validation)]
     kinds = regressors.PAPER if paper else regressors.QUICK
-    entries = list(product(kinds.items(), [None, evidence.kept(*thresholds)]))
+    entries = list(product(kinds.items(), [None, relevance.kept(*thresholds)]))
     with progress.stage("Tuning models", 0.2, 0.9):
         for (name, model), kept in progress.track(entries, "Tuning models"):
             model = replace(model, trials=settings.trials or model.trials)
@@ -59,10 +79,10 @@ def run_consumer(settings: ConsumerSettings) -> ConsumerStudy:
     return ConsumerStudy(
         settings,
         load,
-        evidence.judge(*thresholds).rename_axis("feature"),
-        evidence.shared,
+        relevance.judge(*thresholds).rename_axis("feature"),
+        relevance.shared,
         thresholds,
-        *score_candidates(tested, test.kw, chosen, point_scores),
+        *score_candidates(tested, test.kw, chosen),
         pd.DataFrame({hours: run.kw[:, at] for hours, (run, at) in best.items()}, times),
         pd.DataFrame({hours: run.kw_p50[:, at] for hours, (run, at) in best.items()}, times),
         forecast,
@@ -73,9 +93,6 @@ def _calendar(times: pd.DatetimeIndex, settings: ConsumerSettings) -> pd.DataFra
     marks = pd.DataFrame({"day_off": days_off(times, settings.country)}, times)
     if settings.peak_hours is None:
         return marks
-    try:
-        peak = allowed_minutes("mon-sun", settings.peak_hours)
-    except InputError as error:
-        raise InputError(str(error).replace("--hours", "--peak-hours")) from error
+    peak = allowed_minutes("mon-sun", settings.peak_hours, "--peak-hours")
     minute = (times.day_of_week * 24 + times.hour) * 60 + times.minute
     return marks.assign(peak=peak[minute] & ~marks["day_off"])

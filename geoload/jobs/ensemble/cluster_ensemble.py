@@ -1,6 +1,5 @@
 """Choose the clusters and their models on the training part, then forecast with them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -9,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from geoload.core import progress
+from geoload.forecast.scores import point_scores
 from geoload.jobs.ensemble.clusters import Sweep
 from geoload.jobs.ensemble.community import Community
-from geoload.jobs.ensemble.predictors import DAY, MEMORY, Load
+from geoload.jobs.ensemble.predictors import DAY, MEMORY, GroupLoad
 from geoload.jobs.ensemble.significance import diebold_mariano, group_tests
 from geoload.jobs.ensemble.tree_models import Tuned, importance, installed, tune
 
-Scorer = Callable[[np.ndarray, np.ndarray], dict[str, float]]
 TOTAL, CLUSTERED = "all", "clustered-"
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class ModelSearch:
     """A community, what else its models may know, and the size of the search."""
 
     community: Community
@@ -30,26 +29,26 @@ class Task:
     splits: int
     seed: int
 
-    def loads(self, labels: np.ndarray, reviewed: bool = False) -> dict[str, Load]:
+    def loads(self, labels: np.ndarray, reviewed: bool = False) -> dict[str, GroupLoad]:
         hourly = self.community.reviewed if reviewed else self.community.hourly
         groups = {f"C{k}": hourly.loc[:, labels == k] for k in np.unique(labels)} | {TOTAL: hourly}
-        return {name: Load.of(kw, self.parts, self.conditions) for name, kw in groups.items()}
+        return {name: GroupLoad.of(kw, self.parts, self.conditions) for name, kw in groups.items()}
 
     def hours(self, start: int = MEMORY, end: int | None = None) -> np.ndarray:
         """Return the positions of the mostly measured hours in a span."""
         return start + np.flatnonzero(self.community.measured[start:end])
 
-    def tune(self, model: str, load: Load, trials: int) -> Tuned:
+    def tune(self, model: str, load: GroupLoad, trials: int) -> Tuned:
         examples = load.examples(self.hours(end=self.community.split))
         return tune(model, examples, trials, self.splits, self.seed)
 
 
-def validate_shortlist(task: Task, sweep: Sweep) -> pd.Series:
+def validate_shortlist(search: ModelSearch, sweep: Sweep) -> pd.Series:
     """Return the validation MAE of the total under each shortlisted setting, with LightGBM."""
     errors = {}
     for row in progress.track(sweep.table.query("shortlisted").index, "Choosing the clusters"):
-        loads = task.loads(sweep.labels[row])
-        misses = [task.tune("lightgbm", loads[name], 1).misses for name in loads if name != TOTAL]
+        loads = search.loads(sweep.labels[row])
+        misses = [search.tune("lightgbm", loads[name], 1).misses for name in loads if name != TOTAL]
         errors[row] = np.abs(np.sum(misses, axis=0)).mean()
     return pd.Series(errors)
 
@@ -57,23 +56,22 @@ def validate_shortlist(task: Task, sweep: Sweep) -> pd.Series:
 class Ensemble:
     """Every model, tuned for each cluster and for the total. `best` names each cluster's own."""
 
-    def __init__(self, task: Task, labels: np.ndarray) -> None:
-        self.task, self.loads, self.models = task, task.loads(labels), installed()
-        self.reviewed = task.loads(labels, reviewed=True)
+    def __init__(self, search: ModelSearch, labels: np.ndarray) -> None:
+        self.search, self.loads, self.models = search, search.loads(labels), installed()
+        self.reviewed = search.loads(labels, reviewed=True)
         pairs = progress.track(list(product(self.loads, self.models)), "Tuning the models")
-        self.tuned = {(c, m): task.tune(m, self.loads[c], task.trials) for c, m in pairs}
+        self.tuned = {(c, m): search.tune(m, self.loads[c], search.trials) for c, m in pairs}
         self.tuning = pd.DataFrame(
             [(*key, t.mae, str(t.parameters)) for key, t in self.tuned.items()],
             columns=["cluster", "model", "validation_mae", "parameters"],
         )
-        self._errors = self.tuning.pivot(
-            index="cluster", columns="model", values="validation_mae"
-        ).drop(TOTAL)
+        errors = self.tuning.pivot(index="cluster", columns="model", values="validation_mae")
+        self._errors = errors.drop(TOTAL)
         self.best: dict[str, str] = self._errors.idxmin(axis=1).to_dict()
 
     def backtest(self) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
         """Forecast a day from every test hour. Also return the importance of the features."""
-        split, total = self.task.community.split, self.loads[TOTAL]
+        split, total = self.search.community.split, self.loads[TOTAL]
         origins, made, shares = np.arange(split, len(total.kw)), {}, []
         for name, model in progress.track(self.tuned, "Testing on the last part"):
             load, fitted = self.loads[name], self._fit(name, model, split)
@@ -93,19 +91,21 @@ class Ensemble:
         end, kw = len(self.reviewed[TOTAL].kw), {}
         for name, model in self.best.items():
             load = self.reviewed[name]
-            fitted = self.tuned[name, model].fit(load.examples(self.task.hours()), self.task.seed)
+            fitted = self.tuned[name, model].fit(
+                load.examples(self.search.hours()), self.search.seed
+            )
             kw[f"{name}_kw"] = load.iterate(fitted.predict, np.array([end]))[0]
-        table = pd.DataFrame(kw, self.task.conditions.index[end:].rename("timestamp"))
+        table = pd.DataFrame(kw, self.search.conditions.index[end:].rename("timestamp"))
         table.insert(0, "kw", table.sum(axis=1))
         return table.reset_index()
 
-    def pairings(self, runs: int, score: Scorer) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def pairings(self, runs: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Score the next hour, seed by seed, for each way to deal the two best models out.
 
         Also return each way's absolute error by day, as a mean over the seeds.
         """
-        split, two = self.task.community.split, list(self._errors.sum().nsmallest(2).index)
-        hours, rows, daily = self.task.hours(split), [], []
+        split, two = self.search.community.split, list(self._errors.sum().nsmallest(2).index)
+        hours, rows, daily = self.search.hours(split), [], []
         actual = self.reviewed[TOTAL].kw[hours]
         for run in progress.track(range(runs), "Repeating the pairings"):
             made = {
@@ -116,7 +116,7 @@ class Ensemble:
                 "+".join(dealt): np.sum([made[p] for p in zip(self.best, dealt, strict=True)], 0)
                 for dealt in product(two, repeat=len(self.best))
             } | {model: made[TOTAL, model] for model in two}
-            rows += [{"model": m, "run": run, **score(kw, actual)} for m, kw in totals.items()]
+            rows += [{"model": m, "run": run} | point_scores(totals[m], actual) for m in totals]
             errors = pd.DataFrame(totals).sub(actual, axis=0).abs()
             daily.append(errors.groupby((hours - split) // DAY).mean())
         return pd.DataFrame(rows), pd.concat(daily).groupby(level=0).mean()
@@ -128,12 +128,12 @@ class Ensemble:
         return table.assign(model=pd.Series(self.best)).reset_index()
 
     def _fit(self, name: str, model: str, end: int, run: int = 0) -> Any:
-        examples = self.loads[name].examples(self.task.hours(end=end))
-        return self.tuned[name, model].fit(examples, self.task.seed + run)
+        examples = self.loads[name].examples(self.search.hours(end=end))
+        return self.tuned[name, model].fit(examples, self.search.seed + run)
 
 
-def judge(
-    community: Community, forecasts: dict[str, np.ndarray], score: Scorer
+def score_backtest(
+    community: Community, forecasts: dict[str, np.ndarray]
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Return the scores, the tests, and the forecasts beside the actual load.
 
@@ -147,32 +147,24 @@ def judge(
         actual = known[hours]
         made = {name: kw[: len(hours), :horizon] for name, kw in forecasts.items()}
         made["persistence"] = total[hours - horizon]
-        scores += [{"model": m, "horizon": horizon, **score(kw, actual)} for m, kw in made.items()]
+        scores += [{"model": m, "horizon": horizon} | point_scores(made[m], actual) for m in made]
         losses = {m: pd.DataFrame(np.abs(kw - actual)).mean(axis=1) for m, kw in made.items()}
         tests.append(_tests(pd.DataFrame(losses).dropna(), horizon).assign(horizon=horizon))
         drawn = {"actual": actual} | {name: made[name] for name in ("ensemble", "persistence")}
         table = pd.DataFrame({f"{name}_kw": kw[::horizon].ravel() for name, kw in drawn.items()})
         table.insert(0, "timestamp", community.hourly.index[hours[::horizon].ravel()])
         shown.append(table.assign(horizon=horizon))
-    return (
-        pd.DataFrame(scores),
-        pd.concat(tests, ignore_index=True),
-        pd.concat(shown, ignore_index=True),
-    )
+    tested, beside = pd.concat(tests, ignore_index=True), pd.concat(shown, ignore_index=True)
+    return pd.DataFrame(scores), tested, beside
 
 
 def _tests(losses: pd.DataFrame, horizon: int) -> pd.DataFrame:
     plain = [name for name in losses if not name.startswith(CLUSTERED)]
     pairs = [("ensemble", name) for name in plain[1:]]
     pairs += [(CLUSTERED + name, name) for name in plain if CLUSTERED + name in losses]
+    hourly = {name: losses[name].to_numpy() for name in losses}
     rows = [
-        (
-            "diebold-mariano",
-            a,
-            b,
-            *diebold_mariano(losses[a].to_numpy(), losses[b].to_numpy(), horizon),
-        )
-        for a, b in pairs
+        ("diebold-mariano", a, b, *diebold_mariano(hourly[a], hourly[b], horizon)) for a, b in pairs
     ]
     # Forecasts that overlap would put the same hours into two days.
     apart = losses.loc[losses.index % horizon == 0, plain]

@@ -1,6 +1,5 @@
 """K-means of the homes at several resolutions, and a shortlist of the sound settings."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import StandardScaler
 
+from geoload.cluster.validity import elbow, euclidean_indices
 from geoload.core import progress
 from geoload.core.errors import InputError
 
@@ -30,14 +30,7 @@ def size_spread(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return sizes.std(axis=0), sizes.std(axis=0, ddof=1) / np.maximum(sizes.mean(axis=0), 1e-9)
 
 
-def sweep(
-    kw: pd.DataFrame,
-    max_k: int,
-    compress: bool,
-    seed: int,
-    indices: Callable[[np.ndarray, np.ndarray], dict[str, float]],
-    elbow: Callable[[np.ndarray], int],
-) -> Sweep:
+def sweep(kw: pd.DataFrame, max_k: int, compress: bool, seed: int) -> Sweep:
     """Cluster the columns of `kw`. Each index votes for one k at each resolution."""
     tables, labels, components = [], [], {}
     for name, use in progress.track(_resolutions(kw).items(), "Clustering the homes"):
@@ -47,7 +40,7 @@ def sweep(
         for k in range(2, min(max_k, distinct, len(points) // 2) + 1):
             best, row = _repeated(points, k, seed)
             labels.append(best)
-            rows.append({"resolution": name, "k": k, **row, **indices(points, best)})
+            rows.append({"resolution": name, "k": k, **row, **euclidean_indices(points, best)})
         if rows:
             table = pd.DataFrame(rows)
             bend = elbow(np.r_[np.square(points).sum(), table["inertia"]])
@@ -59,9 +52,8 @@ def sweep(
     table = pd.concat(tables, ignore_index=True)
     ranked = table.sort_values(["votes", "silhouette"], ascending=False, kind="stable")
     sound = ranked[ranked["stable"]] if ranked["stable"].any() else ranked
-    return Sweep(
-        table.assign(shortlisted=table.index.isin(sound.index[:SHORTLIST])), labels, components
-    )
+    table["shortlisted"] = table.index.isin(sound.index[:SHORTLIST])
+    return Sweep(table, labels, components)
 
 
 def _resolutions(kw: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -82,6 +74,7 @@ def _points(use: np.ndarray, compress: bool) -> np.ndarray:
     if compress:
         use = np.arcsinh(use / (np.median(np.abs(use).mean(axis=1)) or 1))
     scaled = StandardScaler().fit_transform(use)
+    # With far more intervals than homes, scikit-learn's PCA takes six times as long.
     if scaled.shape[1] <= len(scaled):
         return scaled @ np.linalg.eigh(scaled.T @ scaled)[1][:, ::-1]
     variances, axes = np.linalg.eigh(scaled @ scaled.T)

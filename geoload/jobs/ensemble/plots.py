@@ -29,9 +29,8 @@ def next_day(forecast: pd.DataFrame) -> Figure:
 @styled()
 def backtest(table: pd.DataFrame) -> Figure:
     figure, axes = panels(2, 2.3)
-    for ax, horizon, title in zip(
-        axes, (1, 24), ("One hour ahead", "24 hours at a time"), strict=True
-    ):
+    titles = {1: "One hour ahead", 24: "24 hours at a time"}
+    for ax, (horizon, title) in zip(axes, titles.items(), strict=True):
         rows = table[table["horizon"] == horizon].tail(168)
         times = rows["timestamp"].dt.tz_localize(None)
         ax.plot(times, rows["persistence_kw"], color=GREY, linewidth=0.6, label="Persistence")
@@ -56,10 +55,9 @@ def components(homes: pd.DataFrame) -> Figure:
 @styled()
 def indices(table: pd.DataFrame) -> Figure:
     figure, axes = panels(1, 2.4, len(INDICES))
+    resolutions = table.groupby("resolution", sort=False)
     for ax, (index, title) in zip(axes, INDICES.items(), strict=True):
-        for (name, rows), colour in zip(
-            table.groupby("resolution", sort=False), PALETTE, strict=False
-        ):
+        for (name, rows), colour in zip(resolutions, PALETTE, strict=False):
             values = rows[index] / (rows[index].iloc[0] if index == "inertia" else 1)
             ax.plot(rows["k"], values, ".-", color=colour, label=name)
         ax.set(title=title, xlabel="k", xticks=table["k"].unique())

@@ -14,7 +14,7 @@ COLLINEAR, LEADING_VARIANCE, LEAST_LOADING = 0.9, 0.95, 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Load:
+class GroupLoad:
     """The hourly `kw` of some homes, the `shares` of their parts in it, and outer `conditions`.
 
     `conditions` runs a day past `kw`. An origin is the position of the first unknown hour.
@@ -25,7 +25,7 @@ class Load:
     conditions: pd.DataFrame
 
     @classmethod
-    def of(cls, hourly: pd.DataFrame, parts: pd.DataFrame, conditions: pd.DataFrame) -> "Load":
+    def of(cls, hourly: pd.DataFrame, parts: pd.DataFrame, conditions: pd.DataFrame) -> "GroupLoad":
         """Add up the homes. Each column of `parts` groups them, as by building or floor."""
         whole = hourly.abs().sum(axis=1).replace(0, 1)
         shares = {

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from geoload.core.errors import count
+from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.ensemble import plots as plots
-from geoload.jobs.ensemble.cluster_ensemble import (
-    CLUSTERED,
-)
+from geoload.jobs.ensemble import plots
+from geoload.jobs.ensemble.cluster_ensemble import CLUSTERED
 from geoload.jobs.ensemble.community import MOSTLY
 from geoload.jobs.ensemble.tree_models import EXTRA
 from geoload.jobs.readings_report import reasons_table
@@ -40,19 +39,15 @@ CLUSTERS = {
     "median_home_kw": ("Median home, kW", ",.3f"),
     "model": ("Model", ""),
 }
+VALIDATION = {"validation_mae": ("Validation MAE, kW", ",.3f")}
 SHORTLIST = {
     "resolution": ("Resolution", ""),
     "k": ("k", ""),
     "votes": ("Votes", ""),
     "size_cv": ("CV of sizes", ".2f"),
     "smallest": ("Smallest cluster", ","),
-    "validation_mae": ("Validation MAE, kW", ",.3f"),
-}
-TUNING = {
-    "cluster": ("Cluster", ""),
-    "model": ("Model", ""),
-    "validation_mae": ("Validation MAE, kW", ",.3f"),
-}
+} | VALIDATION
+TUNING = {"cluster": ("Cluster", ""), "model": ("Model", "")} | VALIDATION
 WEATHER = {
     "variable": ("Weather", ""),
     "loading": ("Share in the leading PCs", ".0%"),
@@ -78,12 +73,10 @@ class EnsembleStudy(Result):
     pairing_tests: pd.DataFrame
     excluded: pd.DataFrame
     notes: tuple[str, ...]
-    cautions: tuple[str, ...]
+    cautions: tuple[Finding, ...]
 
     def contents(self) -> Contents:
-        tables = {
-            name: table for name, table in vars(self).items() if isinstance(table, pd.DataFrame)
-        }
+        tables = {name: one for name, one in vars(self).items() if isinstance(one, pd.DataFrame)}
         chosen = self.clusterings.query("chosen").iloc[0]
         return Contents(
             title="The community's next 24 hours",
@@ -108,33 +101,40 @@ def clustering_verdict(study: EnsembleStudy, horizon: int) -> str:
     )
 
 
-def _findings(study: EnsembleStudy, chosen: pd.Series) -> list[str]:
+def _findings(study: EnsembleStudy, chosen: pd.Series) -> list[Finding]:
     forecast, mae = study.forecast, study.scores.set_index(["model", "horizon"])["mae"]
     start, peak = forecast["timestamp"].iloc[0], forecast.loc[forecast["kw"].idxmax()]
-    findings = [
+    kwh, k, stable = forecast["kw"].sum(), chosen["k"], chosen["stable"]
+    ahead = (
         f"In the 24 hours from {start:%H:%M} on {day(start)}, the "
-        f"{count(len(study.homes), 'home')} should use {quantity(forecast['kw'].sum(), 'Wh')}, "
-        f"with a peak of {quantity(peak['kw'], 'W')} at {peak['timestamp']:%H:%M}.",
-        f"They form {chosen['k']} clusters by their use per {chosen['resolution']}."
-        + ("" if chosen["stable"] else " No clustering was stable, so read little into them."),
+        f"{count(len(study.homes), 'home')} should use {quantity(kwh, 'Wh')}, "
+        f"with a peak of {quantity(peak['kw'], 'W')} at {peak['timestamp']:%H:%M}."
+    )
+    clusters = f"They form {k} clusters by their use per {chosen['resolution']}."
+    clusters += "" if stable else " No clustering was stable, so read little into them."
+    findings = [
+        Finding("next_day", ahead, energy_kwh=kwh, peak_kw=peak["kw"], peak_at=peak["timestamp"]),
+        Finding("clusters", clusters, k=k, stable=stable),
     ]
     for horizon, span, last in ((1, "the next hour", "hour"), (24, "the next 24 hours", "day")):
-        findings.append(
-            f"For {span}, the ensemble misses by {quantity(mae['ensemble', horizon], 'W')} on "
-            f"average, and repeating the last {last} by "
-            f"{quantity(mae['persistence', horizon], 'W')}. "
-            f"Here {clustering_verdict(study, horizon)}."
+        own, naive = mae["ensemble", horizon], mae["persistence", horizon]
+        text = (
+            f"For {span}, the ensemble misses by {quantity(own, 'W')} on average, and repeating "
+            f"the last {last} by {quantity(naive, 'W')}. Here {clustering_verdict(study, horizon)}."
         )
+        findings.append(Finding("error", text, horizon=horizon, mae_kw=own, persistence_kw=naive))
     if mae["ensemble", 24] >= mae["persistence", 24]:
-        findings.append("A day ahead, the ensemble did no better than repeating the last day.")
+        text = "A day ahead, the ensemble did no better than repeating the last day."
+        findings.append(Finding("no_better_than_persistence", text))
     if (filled := study.homes["filled_share"].mean()) >= 0.01:
-        findings.append(f"{filled:.0%} of the readings were missing, and are estimated.")
-    if len(study.excluded):
-        findings.append(
-            f"Not counted as homes: {count(len(study.excluded), 'meter')}; see excluded.csv."
-        )
+        text = f"{filled:.0%} of the readings were missing, and are estimated."
+        findings.append(Finding("readings_estimated", text, share=filled))
+    if meters := len(study.excluded):
+        text = f"Not counted as homes: {count(meters, 'meter')}; see excluded.csv."
+        findings.append(Finding("meters_excluded", text, meters=meters))
     if absent := [name for name in EXTRA if name not in {*study.tuning["model"]}]:
-        findings.append(f"Ran without {' and '.join(absent)}. Install geoload[boosting] for all.")
+        text = f"Ran without {' and '.join(absent)}. Install geoload[boosting] for all."
+        findings.append(Finding("models_not_installed", text, models=absent))
     return [*findings, *study.cautions]
 
 

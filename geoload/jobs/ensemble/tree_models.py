@@ -18,30 +18,13 @@ RATES = [0.01, 0.03, 0.05, 0.07, 0.09]
 EXTRA = ("catboost", "xgboost")
 BOOSTERS = ("lightgbm", *EXTRA)
 
+_BOOSTING = {"n_estimators": 400, "learning_rate": 0.06, "colsample_bytree": 0.7}
 QUICK: dict[str, list[Parameters]] = {
     "catboost": [
         {"n_estimators": 400, "learning_rate": 0.08, "depth": d, "border_count": 32} for d in (4, 6)
     ],
-    "lightgbm": [
-        {
-            "n_estimators": 400,
-            "learning_rate": 0.06,
-            "num_leaves": n,
-            "min_child_samples": 10,
-            "colsample_bytree": 0.7,
-        }
-        for n in (7, 15)
-    ],
-    "xgboost": [
-        {
-            "n_estimators": 400,
-            "learning_rate": 0.06,
-            "max_depth": d,
-            "max_bin": 64,
-            "colsample_bytree": 0.7,
-        }
-        for d in (3, 5)
-    ],
+    "lightgbm": [_BOOSTING | {"num_leaves": n, "min_child_samples": 10} for n in (7, 15)],
+    "xgboost": [_BOOSTING | {"max_depth": d, "max_bin": 64} for d in (3, 5)],
     "random-forest": [
         {"n_estimators": 50, "max_depth": 12, "max_features": 0.4, "min_samples_leaf": n}
         for n in (3, 8)

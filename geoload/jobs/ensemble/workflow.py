@@ -4,16 +4,20 @@ import numpy as np
 import pandas as pd
 
 from geoload import io
-from geoload.cluster.validity import elbow, euclidean_indices
 from geoload.core import progress
 from geoload.core.calendar import days_off, region_note
 from geoload.core.errors import InputError, count, some
-from geoload.forecast.scores import point_scores
+from geoload.core.findings import Finding
 from geoload.io.formats.survey_tables import read_labels
 from geoload.io.formats.tables import open_tables
 from geoload.io.parse import names
 from geoload.jobs.ensemble import predictors
-from geoload.jobs.ensemble.cluster_ensemble import Ensemble, Task, judge, validate_shortlist
+from geoload.jobs.ensemble.cluster_ensemble import (
+    Ensemble,
+    ModelSearch,
+    score_backtest,
+    validate_shortlist,
+)
 from geoload.jobs.ensemble.clusters import sweep
 from geoload.jobs.ensemble.community import Community
 from geoload.jobs.ensemble.homes import community_of
@@ -29,25 +33,47 @@ MOST_POST_HOC = 10
 
 @takes(EnsembleSettings)
 def run_ensemble(settings: EnsembleSettings) -> EnsembleStudy:
-    """Do what `geoload ensemble` does. Inputs are paths or objects; options are the command's."""
-    paper, seed, cautions = settings.preset == "paper", settings.seed, list[str]()
+    """Forecast the total load of a building or community for the next 24 hours.
+
+    The homes are clustered by their use. Each cluster gets the tree model that validates best on
+    it, and their forecasts are added up. The last 30% of the readings serve as the test.
+
+    Returns
+    -------
+    EnsembleStudy
+        The hourly `forecast` in kW, its `scores` and `tests` beside persistence and the models
+        without clusters, and the `homes`. `save` writes the folder of `geoload ensemble`.
+
+    References
+    ----------
+    *A machine learning ensemble framework based on a clustering algorithm for improving electric
+    power consumption performance*, doi:10.1038/s41598-025-23978-w.
+
+    Examples
+    --------
+    >>> from geoload.sample import sample_street
+    >>> study = run_ensemble(sample_street()[0], max_k=2, trials=1, splits=2)
+    >>> len(study.forecast), study.forecast.columns.tolist()
+    (24, ['timestamp', 'kw', 'C0_kw', 'C1_kw'])
+    """
+    paper, seed = settings.preset == "paper", settings.seed
+    notes, cautions = list[Finding](), list[Finding]()
     with progress.stage("Reading", 0, 0.1):
         raw = load_readings(settings)
-        notes = list(raw.notes)
         community, excluded = community_of(raw, paper, notes)
         parts = _parts(settings, community.hourly.columns, notes)
         conditions, weather = _conditions(settings, community, notes, cautions)
-    task = Task(community, parts, conditions, settings.trials, settings.splits, seed)
+    search = ModelSearch(community, parts, conditions, settings.trials, settings.splits, seed)
     with progress.stage("Clustering", 0.1, 0.2):
-        swept = sweep(community.training, settings.max_k, not paper, seed, euclidean_indices, elbow)
+        swept = sweep(community.training, settings.max_k, not paper, seed)
     with progress.stage("Choosing the clusters", 0.2, 0.3):
-        errors = validate_shortlist(task, swept)
+        errors = validate_shortlist(search, swept)
     chosen = int(errors.idxmin())
     with progress.stage("Tuning", 0.3, 0.8):
-        ensemble = Ensemble(task, swept.labels[chosen])
+        ensemble = Ensemble(search, swept.labels[chosen])
     with progress.stage("Testing", 0.8, 0.9):
         forecasts, importance = ensemble.backtest()
-    scores, tests, backtest = judge(community, forecasts, point_scores)
+    scores, tests, backtest = score_backtest(community, forecasts)
     with progress.stage("Forecasting", 0.9, 1):
         pairings, pairing_tests = _pairings(ensemble, settings.runs)
         forecast = ensemble.next_day()
@@ -68,12 +94,12 @@ def run_ensemble(settings: EnsembleSettings) -> EnsembleStudy:
         pairings=pairings,
         pairing_tests=pairing_tests,
         excluded=excluded,
-        notes=tuple(notes),
+        notes=(*raw.notes, *notes),
         cautions=tuple(cautions),
     )
 
 
-def _parts(settings: EnsembleSettings, meters: pd.Index, notes: list[str]) -> pd.DataFrame:
+def _parts(settings: EnsembleSettings, meters: pd.Index, notes: list[Finding]) -> pd.DataFrame:
     """Group the homes whose latest use is an input. The paper also takes each home alone."""
     parts = pd.DataFrame({"home": meters} if settings.preset == "paper" else {}, meters)
     if settings.homes is None:
@@ -93,12 +119,13 @@ def _parts(settings: EnsembleSettings, meters: pd.Index, notes: list[str]) -> pd
         )
     notes += given.notes
     if len(absent):
-        notes.append(f"{table.name} lacks {count(len(absent), 'home')}; they count in the total.")
+        text = f"{table.name} lacks {count(len(absent), 'home')}; they count in the total."
+        notes.append(Finding("homes_not_listed", text, homes=len(absent)))
     return parts.join(given.text)
 
 
 def _conditions(
-    settings: EnsembleSettings, community: Community, notes: list[str], cautions: list[str]
+    settings: EnsembleSettings, community: Community, notes: list[Finding], cautions: list[Finding]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the calendar and weather up to a day past the readings, and the screening."""
     past, split = pd.DatetimeIndex(community.hourly.index), community.split
@@ -116,28 +143,28 @@ def _conditions(
         date_order=settings.date_order,
     )
     # The reader counts the unknown hours of a coming week; here only a day is forecast.
-    notes += [note for note in read.notes if "coming week" not in note]
+    notes += [note for note in read.notes if note.code != "weather_unknown_ahead"]
     weather = read.hourly.reindex(hours)
     screening = predictors.screen_weather(weather.iloc[:split])
     weather = weather.loc[:, screening["kept"].to_numpy()]
     if weather.iloc[split : len(past)].notna().any(axis=None):
-        cautions.append(
-            "The scores use the observed weather. That is hindsight, and flatters them."
-        )
+        text = "The scores use the observed weather. That is hindsight, and flatters them."
+        cautions.append(Finding("weather_hindsight", text))
     unknown = np.split(weather.isna().any(axis=1).to_numpy(), [split, len(past)])
     for part, hours_unknown in zip(("training", "test", "forecast"), unknown, strict=True):
-        if hours_unknown.any():
-            cautions.append(
-                f"Weather is missing for {count(hours_unknown.sum(), 'hour')} of the {part}. "
+        if lost := int(hours_unknown.sum()):
+            text = (
+                f"Weather is missing for {count(lost, 'hour')} of the {part}. "
                 "The last known day's stands in, or else the median."
             )
+            cautions.append(Finding("weather_missing", text, part=part, hours=lost))
     return calendar.join(predictors.complete_weather(weather, split)), screening
 
 
 def _pairings(ensemble: Ensemble, runs: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     if runs < 2:
         return pd.DataFrame(), pd.DataFrame()
-    pairings, errors = ensemble.pairings(runs, point_scores)
+    pairings, errors = ensemble.pairings(runs)
     plain = errors.columns.intersection(ensemble.models)
     leading = errors.drop(columns=plain).mean().nsmallest(MOST_POST_HOC - len(plain)).index
     return pairings, group_tests(errors[[*leading, *plain]], post_hoc=True)

@@ -2,12 +2,14 @@
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.metrics import confusion_matrix
 
 MEASURES = ("accuracy", "auc", "sensitivity", "specificity")
 
 
 def column_auc(values: np.ndarray, members: np.ndarray) -> np.ndarray:
     """Return for each column the chance that a member's value exceeds another home's."""
+    # Tuning asks for thousands of these, and `roc_auc_score` takes 15 to 150 times as long.
     inside, outside = members.sum(), (~members).sum()
     return (rankdata(values, axis=0)[members].mean(axis=0) - (inside + 1) / 2) / outside
 
@@ -19,9 +21,8 @@ def auc(truth: np.ndarray, support: np.ndarray) -> float:
 
 def confusion(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """Count homes by true class (rows) and likeliest class (columns)."""
-    counts = np.zeros((probabilities.shape[1],) * 2, dtype=int)
-    np.add.at(counts, (truth, probabilities.argmax(axis=1)), 1)
-    return counts
+    likeliest = probabilities.argmax(axis=1)
+    return confusion_matrix(truth, likeliest, labels=range(probabilities.shape[1]))
 
 
 def measures(truth: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:

@@ -30,14 +30,8 @@ def _neighbours(paper: bool, homes: int, seed: int) -> Candidates:
 
 def _networks(paper: bool, homes: int, seed: int) -> Candidates:
     def network(units: int, decay: float, start: int = 0) -> MLPClassifier:
-        return MLPClassifier(
-            (units,),
-            "logistic",
-            solver="lbfgs",
-            alpha=decay,
-            max_iter=ITERATIONS,
-            random_state=seed + start,
-        )
+        search = {"solver": "lbfgs", "max_iter": ITERATIONS, "random_state": seed + start}
+        return MLPClassifier((units,), "logistic", alpha=decay, **search)
 
     if not paper:
         return {f"5 units, weight decay {decay:g}": network(5, decay) for decay in (1, 0.3, 3)}

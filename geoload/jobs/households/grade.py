@@ -99,6 +99,32 @@ def grade_analysis(table: pd.DataFrame, restarts: int = 100, seed: int = 0) -> G
 
     A missing value counts as its column's mean. Constant and empty columns weigh nothing, and
     stand in the middle. Rows with larger totals tend to come last.
+
+    Parameters
+    ----------
+    table
+        Numbers in any units, such as a row per home and a column per feature.
+    restarts
+        How many random orders the search starts from.
+    seed
+        The same table and seed give the same orders.
+
+    Returns
+    -------
+    Grades
+        Both orders and their rho*. Its `clusters` groups adjacent rows or columns.
+
+    References
+    ----------
+    *Revealing Household Characteristics from Electricity Meter Data with Grade Analysis and
+    Machine Learning Algorithms*.
+
+    Examples
+    --------
+    >>> kw = pd.DataFrame({"night": [9, 1, 8, 2], "noon": [1, 9, 2, 7]}, list("abcd"))
+    >>> groups = grade_analysis(kw).clusters("rows", 2)
+    >>> sorted(sorted(homes) for homes in groups.groupby(groups).groups.values())
+    [['a', 'c'], ['b', 'd']]
     """
     if table.empty or restarts < 1:
         raise InputError("Grade analysis needs at least one row, one column and one restart.")

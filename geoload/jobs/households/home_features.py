@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from geoload.core.errors import InputError
-from geoload.core.excluded import exclude
+from geoload.core.excluded import exclude_each
+from geoload.core.findings import Finding
 from geoload.core.readings import Readings, clock
 from geoload.jobs.households.week_features import NEED_HALF_HOURS, divide, week_features
 
@@ -38,26 +39,48 @@ class Features:
 
     table: pd.DataFrame
     excluded: pd.DataFrame
-    notes: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
 
 
 def household_features(readings: Readings) -> Features:
     """Work out the features of each week, Monday to Sunday on the wall clock, and average them.
 
-    Pass readings at their own step, through `geoload.prepare.cleaning.mend` to remove spikes.
+    Parameters
+    ----------
+    readings
+        At their own step. Pass them through `geoload.prepare.cleaning.mend` to remove spikes.
+
+    Returns
+    -------
+    Features
+        Its `table` has a row per home. A column's name ends in its unit: kW, kWh or half-hour
+        slots. Ratios, correlations and counts have none, and variances are in kW squared.
+
+    References
+    ----------
+    *Revealing Household Characteristics from Electricity Meter Data with Grade Analysis and
+    Machine Learning Algorithms*.
+
+    Examples
+    --------
+    >>> from geoload.sample import sample_street
+    >>> table = household_features(sample_street()[0]).table
+    >>> table.shape, table.loc[["00", "39"], "night_kw"].round().tolist()
+    ((40, 91), [0.0, 1.0])
     """
     if not len(readings.times) or not len(readings.meter_ids):
         raise InputError("There are no readings to describe. Check the meters and dates selected.")
     describe = partial(_block_features, slots=_half_hours(readings.times, readings.step))
     table = pd.concat(readings.map(describe, "Describing each home")).rename_axis("meter_id")
-    reasons = pd.Series("no complete week from Monday to Sunday", table.index, dtype="str")
-    reasons.update(pd.Series(readings.faults, dtype="str"))
     kept = table["mean_kw"].notna()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
     if readings.step > HALF_HOUR:
         table[NEED_HALF_HOURS] = np.nan
-        notes = (f"Readings are hourly: {len(NEED_HALF_HOURS)} half-hour features are left blank.",)
-    return Features(table[kept], exclude("features", reasons[~kept]), notes)
+        text = f"Readings are hourly: {len(NEED_HALF_HOURS)} half-hour features are left blank."
+        notes = (Finding("hourly_readings", text, blank_features=NEED_HALF_HOURS),)
+    short = Finding("no_complete_week", "no complete week from Monday to Sunday")
+    reasons = {meter: readings.faults.get(meter, short) for meter in table.index[~kept]}
+    return Features(table[kept], exclude_each("features", reasons), notes)
 
 
 def _half_hours(times: pd.DatetimeIndex, step: pd.Timedelta) -> sparse.csr_array:

@@ -39,8 +39,8 @@ class Recipe:
 
 
 @dataclass(frozen=True, eq=False)
-class Learnt:
-    """What was learnt about one property.
+class Classification:
+    """How well one property of the homes can be told, and its predictions.
 
     Attributes
     ----------
@@ -103,7 +103,7 @@ class Learnt:
 
 
 @dataclass(frozen=True, eq=False)
-class _Lesson:
+class _TrainingSet:
     """All that is learnt before a classifier is: gap filling, scaling and the feature sets."""
 
     table: pd.DataFrame
@@ -145,7 +145,9 @@ class _Lesson:
         return tune(classifier, values, self.truth, self.splits, recipe.paper, recipe.seed)
 
 
-def learn(table: pd.DataFrame, answers: pd.Series, unknown: pd.Index, recipe: Recipe) -> Learnt:
+def learn(
+    table: pd.DataFrame, answers: pd.Series, unknown: pd.Index, recipe: Recipe
+) -> Classification:
     """Learn `answers` from the features in `table`, and predict them for the `unknown` homes.
 
     Every class needs eight homes. Nothing that a model learns has seen the homes that score it.
@@ -157,18 +159,18 @@ def learn(table: pd.DataFrame, answers: pd.Series, unknown: pd.Index, recipe: Re
     tested = np.zeros(len(truth), dtype=bool)
     with threadpool_limits(1):  # The matrices are small, so threads only wait for each other.
         for train, test in progress.track(_test_splits(truth, recipe), f"Learning {answers.name}"):
-            lesson = _Lesson.of(surveyed.iloc[train], truth[train], recipe)
+            training = _TrainingSet.of(surveyed.iloc[train], truth[train], recipe)
             tested[test] = True
-            for pairing, probabilities in _trials(lesson, surveyed.iloc[test]):
+            for pairing, probabilities in _trials(training, surveyed.iloc[test]):
                 trials[pairing].append((truth[test], probabilities))
         scores = _scores(trials)
-        lesson = _Lesson.of(surveyed, truth, recipe)
+        training = _TrainingSet.of(surveyed, truth, recipe)
         features, classifier = scores.iloc[0][["features", "classifier"]]
-        tuned, model = lesson.fit(features, classifier)
+        tuned, model = training.fit(features, classifier)
         parts = [np.empty((0, len(sizes)))]
         for at in range(0, len(unknown), PREDICTED_AT_ONCE):
             homes = table.loc[unknown[at : at + PREDICTED_AT_ONCE]].astype(float)
-            parts.append(model.predict_proba(lesson.values(homes, features)))
+            parts.append(model.predict_proba(training.values(homes, features)))
     confusions = {
         _name(*pairing): pd.DataFrame(sum(confusion(*t) for t in tests), sizes.index, sizes.index)
         for pairing, tests in trials.items()
@@ -177,8 +179,8 @@ def learn(table: pd.DataFrame, answers: pd.Series, unknown: pd.Index, recipe: Re
     calibrated = calibrate(answered, support, np.bincount(truth[tested]))
     predictions = _predictions(calibrated(np.vstack(parts)), unknown, sizes.index)
     held_out = confusion(answered, calibrated(support)).sum(axis=0)
-    chance, selected = chance_auc(truth[tested]), _selected(lesson)
-    return Learnt(sizes, scores, confusions, chance, selected, tuned, predictions, held_out)
+    chance, selected = chance_auc(truth[tested]), _selected(training)
+    return Classification(sizes, scores, confusions, chance, selected, tuned, predictions, held_out)
 
 
 def _test_splits(truth: np.ndarray, recipe: Recipe) -> list[Split]:
@@ -191,11 +193,13 @@ def _test_splits(truth: np.ndarray, recipe: Recipe) -> list[Split]:
     return list(splitter.split(truth, truth))
 
 
-def _trials(lesson: _Lesson, homes: pd.DataFrame) -> Iterator[tuple[tuple[str, str], np.ndarray]]:
+def _trials(
+    training: _TrainingSet, homes: pd.DataFrame
+) -> Iterator[tuple[tuple[str, str], np.ndarray]]:
     for features, classifier in product(FEATURE_SETS, CLASSIFIERS):
-        _, model = lesson.fit(features, classifier)
-        yield (features, classifier), model.predict_proba(lesson.values(homes, features))
-    shares = np.bincount(lesson.truth) / len(lesson.truth)
+        _, model = training.fit(features, classifier)
+        yield (features, classifier), model.predict_proba(training.values(homes, features))
+    shares = np.bincount(training.truth) / len(training.truth)
     yield ("", MAJORITY), np.tile(shares, (len(homes), 1))
 
 
@@ -215,9 +219,9 @@ def _scores(trials: dict[tuple[str, str], list[tuple[np.ndarray, np.ndarray]]]) 
     return pd.DataFrame([*sorted(pairings, key=lambda row: row["auc"], reverse=True), majority])
 
 
-def _selected(lesson: _Lesson) -> pd.DataFrame:
-    alone = feature_auc(lesson.table.fillna(lesson.table.median()), lesson.truth)
-    rows = [(way, name, alone[name]) for way in FEATURE_SETS[1:] for name in lesson.sets[way]]
+def _selected(training: _TrainingSet) -> pd.DataFrame:
+    alone = feature_auc(training.table.fillna(training.table.median()), training.truth)
+    rows = [(way, name, alone[name]) for way in FEATURE_SETS[1:] for name in training.sets[way]]
     return pd.DataFrame(rows, columns=["features", "feature", "auc"])
 
 

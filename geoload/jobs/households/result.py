@@ -6,14 +6,15 @@ from typing import Any
 import pandas as pd
 
 from geoload.core.errors import count
+from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.households.class_scores import MEASURES
 from geoload.jobs.households.grade import Grades
 from geoload.jobs.households.grade_plots import over_representation_maps, rho_curves
-from geoload.jobs.households.learning import FOLDS, MAJORITY, Learnt
+from geoload.jobs.households.learning import FOLDS, MAJORITY, Classification
 from geoload.jobs.households.plots import confusion_panels, score_bars
 from geoload.jobs.households.settings import HouseholdsSettings
-from geoload.jobs.readings_report import reasons_table
+from geoload.jobs.readings_report import left_out_sections
 from geoload.report import Picture, Section, Table
 
 SCORES = {
@@ -31,17 +32,22 @@ CLASSES = {
     "expected": ("Expected number", ",.0f"),
 }
 SELECTED = {"features": ("Chosen by", ""), "feature": ("Feature", ""), "auc": ("AUC alone", ".2f")}
+FLATTERING = Finding(
+    "best_of_nine",
+    "The best of nine pairings is a slightly flattering figure, since the same test homes "
+    "chose it. Expect a little less on new homes.",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class HouseholdStudy(Result):
-    """The homes' `features`, their `grades` and `clusters`, and what was `learnt` per target."""
+    """The homes' `features`, `grades` and `clusters`, and the `targets` as they were classified."""
 
     settings: HouseholdsSettings
     features: pd.DataFrame
     grades: Grades
     clusters: pd.Series
-    learnt: dict[str, Learnt]
+    targets: dict[str, Classification]
     excluded: pd.DataFrame
     notes: tuple[str, ...]
 
@@ -60,7 +66,7 @@ class HouseholdStudy(Result):
         """A row per target and home without an answer, with the likeliest class."""
         every = self.probabilities
         best = every[every.pop("predicted")].rename(columns={"class": "predicted"})
-        trusted = {target: learnt.beats_chance for target, learnt in self.learnt.items()}
+        trusted = {target: found.beats_chance for target, found in self.targets.items()}
         return best.assign(beats_chance=best["target"].map(trusted)).reset_index(drop=True)
 
     @property
@@ -69,30 +75,24 @@ class HouseholdStudy(Result):
         return self._joined("predictions")
 
     def _joined(self, part: str) -> pd.DataFrame:
-        tables = {target: getattr(learnt, part) for target, learnt in self.learnt.items()}
+        tables = {target: getattr(found, part) for target, found in self.targets.items()}
         return pd.concat(tables, names=["target"]).reset_index("target").reset_index(drop=True)
 
     def contents(self) -> Contents:
-        excluded, learnt = self.excluded, self.learnt
-        findings = [_finding(target, one) for target, one in learnt.items()]
-        findings.append(
-            "The best of nine pairings is a slightly flattering figure, since the same test homes "
-            "chose it. Expect a little less on new homes."
-        )
+        excluded, targets = self.excluded, self.targets
+        findings = [_finding(target, one) for target, one in targets.items()]
+        findings.append(FLATTERING)
         if len(excluded):
-            findings.append(f"Set aside: {count(len(excluded), 'meter')}; excluded.csv says why.")
+            text = f"Set aside: {count(len(excluded), 'meter')}; excluded.csv says why."
+            findings.append(Finding("meters_excluded", text, meters=len(excluded)))
         features = pd.concat([self.clusters, self.features], axis=1).rename_axis("meter_id")
         return Contents(
             title="Household characteristics",
             findings=findings,
             sections=[
-                *(_target_section(target, one, self) for target, one in learnt.items()),
+                *(_target_section(target, one, self) for target, one in targets.items()),
                 _grade_section(self),
-                *(
-                    [Section("Meters set aside", [reasons_table(excluded)])]
-                    if len(excluded)
-                    else []
-                ),
+                *left_out_sections(excluded),
                 *([Section("Notes on the input", self.notes)] if self.notes else []),
             ],
             summary={
@@ -100,14 +100,14 @@ class HouseholdStudy(Result):
                 "excluded": len(excluded),
                 "rho": self.grades.rho,
                 "clusters": self.clusters.nunique(),
-                "targets": {target: _summary(one) for target, one in learnt.items()},
+                "targets": {target: _summary(one) for target, one in targets.items()},
                 "reading_notes": self.notes,
             },
             files={
                 "predictions.csv": self.predictions,
                 "probabilities.csv": self.probabilities.drop(columns="predicted"),
                 "scores.csv": self.scores,
-                "confusions.csv": _confusion_rows(learnt),
+                "confusions.csv": _confusion_rows(targets),
                 "selected.csv": self.selected,
                 "features.csv": features.reset_index(),
                 "excluded.csv": excluded,
@@ -115,57 +115,59 @@ class HouseholdStudy(Result):
         )
 
 
-def _finding(target: str, learnt: Learnt) -> str:
-    best, majority = learnt.best, learnt.scores.iloc[-1]
+def _finding(target: str, found: Classification) -> Finding:
+    best, majority = found.best, found.scores.iloc[-1]
     verdict = (
-        f"Predicted for {count(learnt.predicted.sum(), 'home')} without an answer."
-        if learnt.beats_chance
-        else f"With a survey of this size, an AUC under {learnt.chance_auc:.2f} may be luck: "
+        f"Predicted for {count(found.predicted.sum(), 'home')} without an answer."
+        if found.beats_chance
+        else f"With a survey of this size, an AUC under {found.chance_auc:.2f} may be luck: "
         "do not rely on these predictions."
     )
-    if learnt.beats_chance and learnt.survey_differs:
+    if found.beats_chance and found.survey_differs:
         verdict += (
             " Those are classed very differently from the surveyed homes: check that the survey "
             "stands for them, and lacks no class."
         )
-    return (
-        f"{target}, from {count(learnt.sizes.sum(), 'surveyed home')}: the best AUC is "
+    text = (
+        f"{target}, from {count(found.sizes.sum(), 'surveyed home')}: the best AUC is "
         f"{best['auc']:.2f} ({best['model']}), where guessing gives 0.5. It is right for "
         f"{best['accuracy']:.0%} of unseen homes; always naming the commonest class, for "
         f"{majority['accuracy']:.0%}. {verdict}"
     )
+    code = "target_predicted" if found.beats_chance else "target_not_predictable"
+    return Finding(code, text, target=target, auc=best["auc"], survey_differs=found.survey_differs)
 
 
-def _summary(learnt: Learnt) -> dict[str, Any]:
-    return learnt.best[["model", *MEASURES]].to_dict() | {
-        "tuned": learnt.tuned,
-        "classes": learnt.sizes.to_dict(),
-        "expected": learnt.expected.round(1).to_dict(),
-        "majority_accuracy": learnt.scores.iloc[-1]["accuracy"],
-        "chance_auc": learnt.chance_auc,
-        "beats_chance": learnt.beats_chance,
-        "survey_differs": learnt.survey_differs,
+def _summary(found: Classification) -> dict[str, Any]:
+    return found.best[["model", *MEASURES]].to_dict() | {
+        "tuned": found.tuned,
+        "classes": found.sizes.to_dict(),
+        "expected": found.expected.round(1).to_dict(),
+        "majority_accuracy": found.scores.iloc[-1]["accuracy"],
+        "chance_auc": found.chance_auc,
+        "beats_chance": found.beats_chance,
+        "survey_differs": found.survey_differs,
     }
 
 
-def _confusion_rows(learnt: dict[str, Learnt]) -> pd.DataFrame:
+def _confusion_rows(targets: dict[str, Classification]) -> pd.DataFrame:
     cells = {
         (target, model): counts.stack()
-        for target, one in learnt.items()
+        for target, one in targets.items()
         for model, counts in one.confusions.items()
     }
     names = ["target", "model", "class", "predicted"]
     return pd.concat(cells).rename_axis(names).rename("tests").reset_index()
 
 
-def _target_section(target: str, learnt: Learnt, study: HouseholdStudy) -> Section:
-    sizes, paper = learnt.sizes, study.settings.preset == "paper"
+def _target_section(target: str, found: Classification, study: HouseholdStudy) -> Section:
+    sizes, paper = found.sizes, study.settings.preset == "paper"
     classes = pd.DataFrame(
-        {"surveyed": sizes, "predicted": learnt.predicted, "expected": learnt.expected}
+        {"surveyed": sizes, "predicted": found.predicted, "expected": found.expected}
     )
     testing = "A random 30% of the homes" if paper else f"Each of {FOLDS} parts of the survey"
     positive = f'are those of "{sizes.index[1]}"' if len(sizes) == 2 else "average the classes"
-    pairings = {model: counts for model, counts in learnt.confusions.items() if model != MAJORITY}
+    pairings = {model: counts for model, counts in found.confusions.items() if model != MAJORITY}
     return Section(
         f"Learning {target}",
         [
@@ -174,23 +176,23 @@ def _target_section(target: str, learnt: Learnt, study: HouseholdStudy) -> Secti
             "chance that a home of a class is ranked above a home outside it. Sensitivity and "
             f"specificity {positive}.",
             Picture(
-                score_bars(learnt.scores),
+                score_bars(found.scores),
                 "Means over the tests, with one standard deviation. The dotted line is the score "
                 "of always naming the commonest class.",
             ),
-            Table(learnt.scores, SCORES),
+            Table(found.scores, SCORES),
             Picture(
                 confusion_panels(pairings),
                 "Confusion matrices: the share of each true class (rows) that was given each "
                 "class (columns).",
             ),
-            f"The predictions come from {learnt.best['model']} ({learnt.tuned}). Their "
+            f"The predictions come from {found.best['model']} ({found.tuned}). Their "
             "probabilities are calibrated on the test homes, and add up to the expected number. "
             "They hold as far as the surveyed homes are like the others, and can name only these "
             "classes.",
             Table(classes.rename_axis("class").reset_index(), CLASSES),
             "These features were chosen on the survey itself, so their AUC is no test.",
-            Table(learnt.selected, SELECTED),
+            Table(found.selected, SELECTED),
         ],
     )
 
@@ -198,17 +200,8 @@ def _target_section(target: str, learnt: Learnt, study: HouseholdStudy) -> Secti
 def _grade_section(study: HouseholdStudy) -> Section:
     grades, homes = study.grades, study.clusters
     features = grades.clusters("columns")
-    maps = over_representation_maps(
-        grades.over_representation(False),
-        grades.over_representation(True),
-        grades.shares,
-        homes,
-        features,
-    )
-    curves = rho_curves(
-        {"Homes": grades.rho_curve("rows"), "Features": grades.rho_curve("columns")},
-        {"Homes": homes.nunique(), "Features": features.nunique()},
-    )
+    maps = over_representation_maps(grades, homes, features)
+    curves = rho_curves(grades, homes.nunique(), features.nunique())
     clusters = study.features["mean_kw"].groupby(homes).agg(["size", "median"]).reset_index()
     columns = {"cluster": ("Cluster", ""), "size": ("Homes", ","), "median": ("Median kW", ",.2f")}
     return Section(

@@ -1,14 +1,15 @@
 """From readings and a survey to each home's features, grade cluster and likely answers."""
 
-import math
-from typing import Any
+import re
 
 import pandas as pd
 
 from geoload.core import progress
 from geoload.core.errors import InputError, count, some
-from geoload.core.excluded import exclude, first_reasons
+from geoload.core.excluded import exclude, exclude_each, first_reasons
+from geoload.core.findings import Finding
 from geoload.io.formats.survey_tables import read_labels
+from geoload.io.parse.typed_numbers import number_list
 from geoload.jobs.households.grade import grade_analysis
 from geoload.jobs.households.home_features import household_features
 from geoload.jobs.households.learning import Recipe, learn
@@ -22,9 +23,34 @@ from geoload.prepare.cleaning import mend
 
 @takes(HouseholdsSettings)
 def run_households(settings: HouseholdsSettings) -> HouseholdStudy:
-    """Do what `geoload households` does. Inputs are paths or objects; options, the command's."""
+    """Learn properties such as heating type from surveyed homes, and predict them for the rest.
+
+    Each home gets 91 features of its load. Three sets of them are paired with k-NN, a network and
+    an SVM, each pairing is scored on homes that it has not seen, and the best one predicts.
+
+    Returns
+    -------
+    HouseholdStudy
+        Its `predictions` and `probabilities` for the homes without an answer, the `scores` of all
+        pairings, and the `features`. `save` writes the folder of `geoload households`.
+
+    References
+    ----------
+    *Revealing Household Characteristics from Electricity Meter Data with Grade Analysis and
+    Machine Learning Algorithms*.
+
+    Examples
+    --------
+    >>> from geoload.sample import sample_street
+    >>> readings, _ = sample_street(weeks=1)
+    >>> heating = ["gas"] * 19 + [None, None] + ["electric"] * 19
+    >>> survey = pd.DataFrame({"meter_id": readings.meter_ids, "heating": heating})
+    >>> study = run_households(readings, survey, "heating", repeats=1, restarts=1)
+    >>> study.predictions[["meter_id", "predicted"]].to_numpy().tolist()
+    [['19', 'gas'], ['20', 'electric']]
+    """
     recipe = Recipe(settings.preset == "paper", settings.repeats, settings.restarts, settings.seed)
-    answers, notes = _load_answers(settings)
+    answers, survey_notes = _load_answers(settings)
     with progress.stage("Reading", 0, 0.1):
         raw = load_readings(settings)
     strangers = _unknown_meters(answers.index, raw.meter_ids)
@@ -36,20 +62,24 @@ def run_households(settings: HouseholdsSettings) -> HouseholdStudy:
     with progress.stage("Grade analysis", 0.25, 0.3):
         grades = grade_analysis(table, settings.restarts, settings.seed)
         clusters = grades.clusters("rows", settings.clusters).reindex(table.index)
-    learnt, each = {}, 0.7 / len(known)
+    targets, each = {}, 0.7 / len(known)
     for done, (name, (classes, _)) in enumerate(known.items()):
         with progress.stage(f"Learning {name}", 0.3 + done * each, 0.3 + (done + 1) * each):
-            learnt[str(name)] = learn(table, classes, table.index[answers[name].isna()], recipe)
+            targets[str(name)] = learn(table, classes, table.index[answers[name].isna()], recipe)
     rare = pd.concat(reasons for _, reasons in known.values()).groupby(level=0).agg("; ".join)
-    excluded = first_reasons(strangers, features.excluded, idle, exclude("classes", rare))
-    notes = (*raw.notes, *features.notes, *notes)
-    return HouseholdStudy(settings, table, grades, clusters, learnt, excluded, notes)
+    reasons = {str(meter): Finding("rare_class", why) for meter, why in rare.items()}
+    excluded = first_reasons(strangers, features.excluded, idle, exclude_each("classes", reasons))
+    notes = (*raw.notes, *features.notes, *survey_notes)
+    return HouseholdStudy(settings, table, grades, clusters, targets, excluded, notes)
 
 
-def _load_answers(settings: HouseholdsSettings) -> tuple[pd.DataFrame, tuple[str, ...]]:
+def _load_answers(settings: HouseholdsSettings) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
     if not settings.target:
         raise InputError("No column to learn was named. Name one with --target.")
-    limits = _limits(settings.bin_limits)
+    typed, most = settings.bin_limits, MOST_CLASSES - 1
+    remedy = f'Give up to {most} numbers with spaces between them, such as "100 200".'
+    unclear = re.search(r"\d,\d", str(typed))  # 1,5 may be one limit or two.
+    limits = number_list(typed, "--bin-limits", remedy, lambda x: len(x) <= most and not unclear)
     if settings.bins and limits:
         raise InputError("--bins and --bin-limits both say where to cut. Give only one of them.")
     numeric = bool(settings.bins or limits)
@@ -70,20 +100,6 @@ def _load_answers(settings: HouseholdsSettings) -> tuple[pd.DataFrame, tuple[str
     return answers.dropna(how="all"), labels.notes
 
 
-def _limits(given: Any) -> list[float]:
-    parts = given if isinstance(given, list | tuple) else [] if given is None else [given]
-    try:
-        limits = [float(word) for part in parts for word in str(part).split()]
-    except ValueError:
-        limits = [math.nan]
-    if len(limits) >= MOST_CLASSES or not all(map(math.isfinite, limits)):
-        raise InputError(
-            f'--bin-limits is "{given}". Give up to {MOST_CLASSES - 1} numbers with spaces '
-            'between them, such as "100 200".'
-        )
-    return limits
-
-
 def _unknown_meters(surveyed: pd.Index, read: pd.Index) -> pd.DataFrame:
     unknown = surveyed.difference(read)
     if len(unknown) == len(surveyed) > 0:
@@ -92,7 +108,8 @@ def _unknown_meters(surveyed: pd.Index, read: pd.Index) -> pd.DataFrame:
             f"({some(surveyed, 2)} against {some(read, 2)}). Were leading zeros lost? Keep the "
             "ids as text, alike in both."
         )
-    return exclude("matching", pd.Series("in the labels, but not in the readings", unknown))
+    why = Finding("not_in_readings", "in the labels, but not in the readings")
+    return exclude("matching", unknown, why)
 
 
 def _homes_in_use(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -101,4 +118,5 @@ def _homes_in_use(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         raise InputError(
             "No home has a complete week of use, from Monday to Sunday. Give a longer period."
         )
-    return table[~idle], exclude("features", pd.Series("reads zero throughout", table.index[idle]))
+    why = Finding("only_zeros", "reads zero throughout")
+    return table[~idle], exclude("features", table.index[idle], why)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from geoload.core.findings import Finding
 from geoload.io.readings.inspection import Inspection
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.inspect.plots import coverage
@@ -11,7 +12,7 @@ from geoload.report import Picture, Section, Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Inspected(Result):
+class InspectionReport(Result):
     """What was `found` in the files."""
 
     found: Inspection
@@ -42,11 +43,15 @@ class Inspected(Result):
             "import_kwh": ("Import, kWh", ",.1f"),
             "export_kwh": ("Export, kWh", ",.1f"),
         }
+        findings = [
+            Finding(heading.lower(), f"{heading}: {text}") for heading, text in self.found.facts()
+        ]
+        findings += [Finding(n.code, f"Note: {n}", **n.data) for n in self.found.notes]
         several = len(files) > 1 and any(self.found.alone)
         alone = Table(files.dropna(subset="meters"), figures) if several else None
         return Contents(
             "How the readings were understood",
-            [f"{heading}: {text}" for heading, text in self.found.facts()],
+            findings,
             [
                 Section("Coverage", [self.coverage()]),
                 Section("Files", [Table(files, columns), alone]),

@@ -1,23 +1,24 @@
 """How readings were understood, as a result with a report."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from geoload import io
 from geoload.io.results.pictures import check_png, write_png
-from geoload.jobs.inspect.result import Inspected
+from geoload.jobs.inspect.result import InspectionReport
 from geoload.jobs.shared_options import Reading, ReadingFiles
 
-if TYPE_CHECKING:
-    pass
 
-
-def run_inspection(readings: Any, plot: str | Path | None = None, **options: Any) -> Inspected:
+def run_inspection(
+    readings: Any, plot: str | Path | None = None, **options: Any
+) -> InspectionReport:
     """Inspect the readings, and draw their coverage in the PNG file `plot`, if one is named."""
     if plot is not None:
         check_png(plot)
     settings = ReadingFiles.of(readings=readings, **options)
-    result = Inspected(settings, io.inspect_readings(settings.sources, **settings.part(Reading)))
+    result = InspectionReport(
+        settings, io.inspect_readings(settings.sources, **settings.part(Reading))
+    )
     if plot is not None:
         write_png(result.coverage().figure, plot)
     return result

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
 from geoload.sample import SampleCity
 from geoload.sample.monthly_bills import city_bills
 from geoload.sample.survey import sample_survey
 
-SYNTHETIC = "This city is synthetic: geoload made up every home, reading and place in it."
+SYNTHETIC = Finding(
+    "synthetic", "This city is synthetic: geoload made up every home, reading and place in it."
+)
 
 
 README = f"""# The sample city

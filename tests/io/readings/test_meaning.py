@@ -1,5 +1,6 @@
 """Known import and export are written in many ways, and each must come back alone and netted."""
 
+import inspect
 import json
 
 import numpy as np
@@ -124,3 +125,11 @@ def test_coverage_is_drawn_in_bounded_rows(tmp_path):
     assert imread(tmp_path / "c.png").shape[1] == 1500
     with pytest.raises(InputError, match="no PNG"):
         run_inspection(table(kWh=DRAWN), tmp_path / "readings.csv")
+
+
+def test_help_shows_the_reading_options_and_notes_have_codes():
+    assert "date_order: str | None = None" in str(inspect.signature(inspect_readings))
+    assert "cumulative\n" in inspect_readings.__doc__
+    rows = table(kWh=DRAWN)
+    notes = inspect_readings(source=pd.concat([rows, rows[:3]])).notes
+    assert {note.code: note.data for note in notes}["repeated_rows"]["count"] == 3

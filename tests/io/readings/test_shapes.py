@@ -180,3 +180,10 @@ def test_a_days_export_row_is_netted_and_a_row_of_totals_is_no_meter():
         meter=["7", "7", "Total"], date="2024-05-01", direction=["import", "export", ""]
     )
     assert read_readings(table, unit="kWh").to_frame().to_dict("list") == {"7": [2.0] * 24}
+
+
+@pytest.mark.parametrize("total", ["Total", "Summe", "Som", "Totalt", "Total général"])
+def test_a_column_of_totals_is_no_meter_in_any_language(total):
+    times = pd.date_range("2024-05-01", periods=4, freq="h")
+    table = pd.DataFrame({"SOM 11": 1.0, "SOM 12": 2.0, total: 3.0}, times)
+    assert read_readings(table, unit="kW").meter_ids.tolist() == ["SOM 11", "SOM 12"]

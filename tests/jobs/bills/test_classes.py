@@ -49,7 +49,8 @@ def test_tables_1_and_2_of_the_paper():
     ],
 )
 def test_table_6_gives_tables_5_and_4(counts, precision, recall, weighted, risks):
-    by_class, overall = class_scores(pd.DataFrame(counts)), overall_scores(pd.DataFrame(counts))
+    true, predicted = np.divmod(np.repeat(np.arange(9), np.ravel(counts)), 3)
+    by_class, overall = class_scores(true, predicted, range(3)), overall_scores(true, predicted)
     assert by_class["precision"].round(2).tolist() == precision
     assert by_class["recall"].round(2).tolist() == recall
     assert round(overall["precision"], 2) == round(overall["recall"], 2) == weighted
@@ -98,10 +99,10 @@ def test_planted_classes_become_zones_and_a_saved_classifier(tmp_path):
     study = run_bills(bills, meters=meters)
     study.save(tmp_path / "out")
     planted = bills.set_index("meter_id")["planted"][study.classes.index]
-    assert study.learnt.clusters.labels.eq(planted, axis=0).mean().min() > 0.9
+    assert study.analysis.clusters.labels.eq(planted, axis=0).mean().min() > 0.9
     assert json.loads((tmp_path / "out/summary.json").read_text())["k"] == 3
     assert set(gpd.read_file(tmp_path / "out/zones.gpkg", layer="zones")["type"]) == {1, 2, 3}
-    errors = study.learnt.imputations.table["mae_kwh"]
+    errors = study.analysis.imputations.table["mae_kwh"]
     assert errors.idxmin() == "mice"
     new = sample_bills(100, seed=1).drop(columns="2024-01 (kWh)")
     later = run_bills(new, classifier=tmp_path / "out/classifier.npz")
@@ -115,7 +116,7 @@ def test_an_empty_month_is_left_out_and_a_class_of_one_is_kept():
     bills = sample_bills(30).assign(**{"2024-06 (kWh)": np.nan})
     bills.iloc[9, 1:13] *= 15
     study = run_bills(bills, k=2)
-    assert "Jun" not in study.learnt.kwh
+    assert "Jun" not in study.analysis.kwh
     assert study.classes[study.classes == 2].index.tolist() == ["synthetic-000009"]
 
 
@@ -153,3 +154,11 @@ def test_an_excluded_customer_gets_a_reason_and_no_class():
     study = run_bills(table.assign(meter_id=range(40)), unit="kWh", k=2, exclude="7")
     assert reasons(study.screened) == {"7": "left out with --exclude"}
     assert len(study.classes) == 39
+
+
+def test_a_result_serves_as_the_classifier_of_new_customers():
+    first = run_bills(sample_bills(60), k=3, imputation="mean", minimum_bills=[30, 100])
+    new = sample_bills(30, seed=1).set_index("meter_id")
+    study = run_bills(new, classifier=first)
+    assert study.classes.eq(new["planted"].loc[study.classes.index]).mean() > 0.85
+    assert [finding.code for finding in study.contents().findings] == ["bill_classes"]

@@ -6,7 +6,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from geoload.jobs.consumer.artmap import Artmap
 from geoload.jobs.consumer.cases import Cases, make_cases, statistics, with_future
-from geoload.jobs.consumer.feature_filter import mutual_information, weigh
+from geoload.jobs.consumer.feature_filter import measure_relevance, mutual_information
 
 
 def test_fuzzy_artmap_matches_a_case_worked_by_hand():
@@ -35,7 +35,7 @@ def test_moments_agree_with_scipy():
 def test_selection_drops_noise_and_the_weaker_twin():
     a, b, noise, blur = np.random.default_rng(0).normal(size=(4, 3000))
     features = pd.DataFrame({"twin": a + 0.1 * blur, "a": a, "b": b, "noise": noise})
-    verdict = weigh(Cases(features, (a + 0.2 * b)[:, None])).judge(0.1, 0.5)
+    verdict = measure_relevance(Cases(features, (a + 0.2 * b)[:, None])).judge(0.1, 0.5)
     assert verdict["reason"].tolist() == ["repeats a", "", "", "weak correlation"]
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import signal, stats
 
-from geoload.cluster.validity import dunn, elbow, euclidean_indices
+from geoload.cluster.validity import dunn
 from geoload.core.errors import InputError
 from geoload.core.readings import Readings
 from geoload.jobs.ensemble import tree_models
@@ -49,7 +49,7 @@ def study():
 
 
 def test_planted_habits_are_found_and_shortlisted():
-    swept = sweep(street(), 2, True, 0, euclidean_indices, elbow)
+    swept = sweep(street(), 2, True, 0)
     assert swept.table.loc[0, ["resolution", "stable", "shortlisted"]].tolist() == ["hour", 1, 1]
     assert swept.labels[0].tolist() in ([0, 1] * 4, [1, 0] * 4)
 

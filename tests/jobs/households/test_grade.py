@@ -79,8 +79,9 @@ def test_constant_and_empty_columns_change_nothing():
 
 def test_the_plots_show_the_cuts_and_the_curve():
     grades = grade_analysis(noise(900, 6))
-    maps = [grades.over_representation(ordered) for ordered in (False, True)]
-    figure = over_representation_maps(*maps, grades.shares, grades.clusters("rows", 4))
+    figure = over_representation_maps(
+        grades, grades.clusters("rows", 4), grades.clusters("columns", 1)
+    )
     assert len(figure.axes[1].lines) == 3
-    line = rho_curves({"Features": grades.rho_curve("columns")}).axes[0].lines[0]
+    line = rho_curves(grades, 4, 1).axes[1].lines[0]
     assert line.get_ydata()[-1] == pytest.approx(grades.rho)
