@@ -76,15 +76,21 @@ def _together(moments: pd.Series, times: pd.DatetimeIndex, meters: int) -> np.nd
 
 
 def _pair(swaps: dict[str, str], ends: pd.Series, starts: pd.Series, slack: int) -> None:
-    """Add to `swaps` the old and new ids that are still free, and whose dates fit."""
-    waiting = [*ends.drop([*swaps], errors="ignore").sort_values(kind="stable").items()][::-1]
-    free = starts.drop([*swaps.values()], errors="ignore")
-    for meter, start in free.sort_values(kind="stable").items():
-        while waiting and waiting[-1][1] < start - slack * SWAP_WITHIN:
+    """Add to `swaps` the most old and new ids that are still free, by the closest dates that do."""
+    ends = ends.drop([*swaps], errors="ignore").sort_values(kind="stable")
+    starts = starts.drop([*swaps.values()], errors="ignore").sort_values(kind="stable")
+    pauses = (slack * SWAP_WITHIN / part for part in (4, 2, 1))
+    found = [_in_turn(ends, starts, pause, slack * LONGEST_OVERLAP) for pause in pauses]
+    swaps |= found[np.argmax([*map(len, found)])]
+
+
+def _in_turn(
+    ends: pd.Series, starts: pd.Series, pause: pd.Timedelta, overlap: pd.Timedelta
+) -> dict[str, str]:
+    waiting, swaps = [*ends.items()][::-1], {}
+    for meter, start in starts.items():
+        while waiting and waiting[-1][1] < start - pause:
             waiting.pop()
-        if (
-            waiting
-            and waiting[-1][1] <= start + slack * LONGEST_OVERLAP
-            and waiting[-1][0] != meter
-        ):
+        if waiting and waiting[-1][1] <= start + overlap and waiting[-1][0] != meter:
             swaps[waiting.pop()[0]] = meter
+    return swaps
