@@ -14,10 +14,8 @@ COMMERCIAL = Finding("commercial", "marked as commercial")
 NO_READINGS = Finding("no_readings", "no readings")
 
 
-def exclude(stage: str, meter_ids: pd.Index, reason: Finding = None) -> pd.DataFrame:  # type: ignore[assignment]
+def exclude(stage: str, meter_ids: pd.Index, reason: Finding) -> pd.DataFrame:
     """List meters that are left out for one reason."""
-    if reason is None:  # OLD FORM
-        return exclude_each(stage, {id: Finding("", why) for id, why in meter_ids.dropna().items()})
     row = dict(zip(COLUMNS[1:], _row(stage, reason), strict=True))
     return pd.DataFrame({"meter_id": meter_ids, **row}).astype("str").reset_index(drop=True)
 
@@ -45,5 +43,4 @@ def first_reasons(*tables: pd.DataFrame) -> pd.DataFrame:
 
 
 def _row(stage: str, reason: Finding) -> tuple[str, ...]:
-    reason = reason if isinstance(reason, Finding) else Finding("", reason)  # OLD FORM
     return stage, str(reason), reason.code, json.dumps(reason.data, default=plain)

@@ -64,7 +64,7 @@ class Readings(Displayed):
     times: pd.DatetimeIndex
     step: pd.Timedelta
     parts: tuple[Block, ...]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
     faults: Mapping[str, Finding] = field(default_factory=dict, kw_only=True)
 
     @classmethod

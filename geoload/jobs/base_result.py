@@ -41,7 +41,7 @@ class Contents:
     """All that goes into a result folder. Without sections it has no report."""
 
     title: str
-    findings: Sequence[str]
+    findings: Sequence[Finding]
     sections: Sequence[Section] = ()
     summary: Mapping[str, Any] = field(default_factory=dict)
     files: Mapping[str, Content] = field(default_factory=dict)
@@ -67,7 +67,7 @@ class Result(Displayed, ABC):
         return "read its .findings, .plot() it or .save(folder) it"
 
     @property
-    def findings(self) -> list[str]:
+    def findings(self) -> list[Finding]:
         """The sentences that head the report, each with its `code` and `data`."""
         return list(self.contents().findings)
 
@@ -92,7 +92,7 @@ class Result(Displayed, ABC):
     def _overview(self) -> tuple[str, dict[str, str | None]]:
         return self.headline(), {f".{name}": _in_brief(value) for name, value in self._parts()}
 
-    def save(self, out: str | Path, overwrite: bool = False, format: str = "gpkg") -> list[str]:
+    def save(self, out: str | Path, overwrite: bool = False, format: str = "gpkg") -> list[Finding]:
         """Write the result folder, whole or not at all, and return the findings."""
         saving = Saving.of(out=out, overwrite=overwrite, format=format)
         contents = self.contents()
@@ -126,10 +126,7 @@ class Result(Displayed, ABC):
             "findings": contents.findings,
         }
         summary["codes"] = {
-            name: [
-                {"code": getattr(one, "code", ""), "data": getattr(one, "data", {})}
-                for one in sentences
-            ]
+            name: [{"code": one.code, "data": one.data} for one in sentences]
             for name, sentences in summary.items()
             if isinstance(sentences, list | tuple)
             and any(isinstance(one, Finding) for one in sentences)

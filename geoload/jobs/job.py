@@ -41,7 +41,7 @@ class Job:
     def options(self) -> list[Option]:
         return sorted(self.settings.options() + Saving.options(), key=lambda option: option.place)
 
-    def execute(self, originals: Sequence[str] = (), **given: Any) -> list[str]:
+    def execute(self, originals: Sequence[str] = (), **given: Any) -> Sequence[str]:
         """Run the workflow, save its result, and return its findings.
 
         `originals` are the files behind inputs that come as copies, as the layers of QGIS do.

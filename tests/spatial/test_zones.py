@@ -7,7 +7,7 @@ from geopandas.testing import assert_geodataframe_equal
 from sklearn.metrics import adjusted_rand_score, precision_recall_fscore_support
 
 from geoload.core.errors import InputError
-from geoload.jobs.zones.result import holdout_finding
+from geoload.jobs.zones.chance_report import holdout_finding
 from geoload.sample.planted import planted_city
 from geoload.spatial import partition
 from geoload.spatial.graph import Graph

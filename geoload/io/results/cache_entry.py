@@ -72,5 +72,5 @@ def readings(folder: Path, name: str) -> Readings:
     return Readings(times, step, parts, notes, faults=faults)
 
 
-def _spelt_out(note: str) -> list[object]:
-    return [getattr(note, "code", ""), note, getattr(note, "data", {})]
+def _spelt_out(note: Finding) -> list[object]:
+    return [note.code, note, note.data]

@@ -41,7 +41,7 @@ class Bills:
     """
 
     kwh: pd.DataFrame
-    notes: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
     billed: pd.DataFrame | None = None
 
 

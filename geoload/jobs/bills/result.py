@@ -17,7 +17,7 @@ from geoload.jobs.bills.screening import Screened
 from geoload.jobs.bills.settings import BillsSettings
 from geoload.jobs.bills.use_classes import Components, class_names, describe_classes
 from geoload.jobs.readings_report import reasons_table
-from geoload.jobs.zones.result import chance_section
+from geoload.jobs.zones.chance_report import chance_section
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Picture, Section, Table, maps
 from geoload.report.style import PALETTE, type_colours

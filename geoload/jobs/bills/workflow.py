@@ -161,13 +161,6 @@ def _draw(study: BillStudy, meters: gpd.GeoDataFrame, barriers: list[gpd.GeoData
         commercial=meters["commercial"],
         seed=study.settings.seed,
     )
+    meters = meters.assign(type=study.classes.astype("Int64"))
     words = class_names(len(study.classifier.classes_))
-    table = zones.zones.copy()
-    table.insert(2, "type_name", table["type"].map(words).astype("str"))
-    return replace(
-        zones,
-        zones=table,
-        meters=meters.assign(type=study.classes.astype("Int64"), zone=zones.meters["zone"]),
-        excluded=first_reasons(left_out, nearby.excluded, zones.excluded),
-        names={number: f"Class {number}: {word}" for number, word in words.items()},
-    )
+    return zones.on_map(meters, first_reasons(left_out, nearby.excluded), words, "Class")

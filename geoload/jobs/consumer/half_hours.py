@@ -24,7 +24,7 @@ class HalfHours:
     meter_id: str
     measured: pd.Series
     filled: np.ndarray
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
 
 
 def half_hours(readings: Readings, meter: str | None) -> HalfHours:

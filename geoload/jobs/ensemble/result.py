@@ -72,7 +72,7 @@ class EnsembleStudy(Result):
     pairings: pd.DataFrame
     pairing_tests: pd.DataFrame
     excluded: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
     cautions: tuple[Finding, ...]
 
     def contents(self) -> Contents:

@@ -49,7 +49,7 @@ class HouseholdStudy(Result):
     clusters: pd.Series
     targets: dict[str, Classification]
     excluded: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
 
     @property
     def scores(self) -> pd.DataFrame:

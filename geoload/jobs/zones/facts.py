@@ -1,6 +1,5 @@
 """Add a planner's figures to zones."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -11,6 +10,7 @@ import pandas as pd
 from geoload.core.errors import InputError, some
 from geoload.core.ids import is_among
 from geoload.io.formats.number_columns import number_column
+from geoload.io.parse.typed_numbers import number_list
 from geoload.jobs.zones.load_figures import connected_by_zone, meter_facts, saving_ranks, zone_facts
 from geoload.jobs.zones.strata import band_names, strata, stratum_sums
 from geoload.jobs.zones.zone_layers import Zones
@@ -50,14 +50,12 @@ def band_limits(given: Any) -> list[float]:
     >>> band_limits("130; 500 1000")
     [130.0, 500.0, 1000.0]
     """
-    try:
-        parts = re.split(r"[\s;,]+", given.strip()) if isinstance(given, str) else given
-        limits = [float(part) for part in parts]
-    except (ValueError, TypeError):
-        limits = []
-    if not limits or not all(low < high for low, high in pairwise([0, *limits])):
-        raise InputError(f'--bands-kwh is "{given}". Give rising numbers, such as "130 500 1000".')
-    return limits
+    remedy = 'Give rising numbers, such as "130 500 1000".'
+    return number_list(given, "--bands-kwh", remedy, _rising)
+
+
+def _rising(limits: list[float]) -> bool:
+    return bool(limits) and all(low < high for low, high in pairwise([0, *limits]))
 
 
 def with_facts(zones: Zones, repaired: Repaired, bands_kwh: Any) -> tuple[Zones, Facts]:

@@ -25,7 +25,7 @@ def check_sites(rule: str, meters: gpd.GeoDataFrame, read: pd.Index) -> None:
     check_size(rule, len(homes.get_coordinates().drop_duplicates()))
 
 
-def typical_weeks_of_homes(cleaned: Cleaned, shops: pd.Index) -> Profiles:
+def typical_weeks_of_homes(cleaned: Cleaned, shops: pd.Index, recipe: ZoneRecipe) -> Profiles:
     homes = cleaned.readings.select(cleaned.readings.meter_ids.difference(shops))
     marked = exclude("commercial", shops, COMMERCIAL)
     _check_some_left(len(homes.meter_ids), first_reasons(marked, cleaned.excluded))

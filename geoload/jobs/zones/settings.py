@@ -1,11 +1,9 @@
 """The options and outputs of `geoload zones`."""
 
-from dataclasses import replace
-from typing import Any, Self
-
 from geoload.jobs.job import EXCLUDED, REPORT, Job, Output
 from geoload.jobs.options import Settings, Source, option
-from geoload.jobs.shared_options import FactOptions, Seeded, WithMap, WithReadings
+from geoload.jobs.shared_options import FactOptions, WithMap, WithReadings
+from geoload.jobs.zones.type_settings import TypeRecipe
 
 
 class ZoneSizes(Settings):
@@ -39,45 +37,9 @@ class ZoneSizes(Settings):
     )
 
 
-class ZoneRecipe(ZoneSizes, Seeded):
+class ZoneRecipe(TypeRecipe, ZoneSizes):
     """How readings become types, and types become zones."""
 
-    k: int = option(
-        "How many shapes of weekly use to tell apart. Three to five suit most cities.",
-        default=3,
-        minimum=1,
-        maximum=50,
-        label="Number of load types",
-    )
-    method: str = option(
-        "How typical weeks are compared.",
-        default="soft-dtw",
-        choices=("soft-dtw", "dtw", "k-shape", "euclidean"),
-        advanced=True,
-        label="Types: clustering method",
-    )
-    gamma: float = option(
-        "Smoothing of soft-DTW. The higher, the less small details count.",
-        default=1.0,
-        minimum=0.001,
-        maximum=1000,
-        advanced=True,
-        label="Types: gamma",
-    )
-    band: int = option(
-        "Hours by which a peak may shift and still match. 168 sets no limit.",
-        default=2,
-        minimum=0,
-        paper=168,
-        advanced=True,
-        label="Types: allowed shift of a peak (hours)",
-    )
-    sweep: bool = option(
-        "Try the paper's 18 choices of method, k and gamma, and take the best by silhouette.",
-        default=False,
-        advanced=True,
-        label="Sweep methods and settings",
-    )
     min_months: int = option(
         "Complete months a year that a meter needs. With 0, one typical week is enough.",
         default=0,
@@ -125,13 +87,6 @@ class ZoneRecipe(ZoneSizes, Seeded):
         paper="strict",
         advanced=True,
     )
-
-    def after(self, sweep: Any) -> Self:
-        """Take the best method, k and gamma of a sweep, if there is one."""
-        if sweep is None:
-            return self
-        best = sweep.fillna({"gamma": 1.0}).iloc[0]
-        return replace(self, method=best["method"], k=int(best["k"]), gamma=float(best["gamma"]))
 
 
 class ZonesSettings(FactOptions, ZoneRecipe, WithMap, WithReadings):

@@ -30,11 +30,11 @@ def draw_zones(
     shops = meters.index[meters["commercial"]]
     with stage("Building typical weeks", 0, 0.1):
         cleaned = screen(repaired, recipe.min_months)
-        weeks = typical_weeks_of_homes(cleaned, shops)
+        weeks = typical_weeks_of_homes(cleaned, shops, recipe)
     with stage("Finding types", 0.1, 0.6):
         sweep = sweep_profiles(weeks, band=recipe.band, seed=recipe.seed) if recipe.sweep else None
         best = recipe.after(sweep)
-        types = cluster_profiles(weeks, best.method, best.k, best.gamma, best.band, best.seed)
+        types = cluster_profiles(weeks, **best.clustering())
     with stage("Drawing zones", 0.6, 1):
         nearby = homes_to_zone(meters, cleaned, types, recipe)
         zones = find_zones(

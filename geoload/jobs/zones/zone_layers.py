@@ -110,7 +110,7 @@ class Zones(Partition):
 def find_zones(meters: gpd.GeoDataFrame, types: Any, barriers: Any = (), **options: Any) -> Zones:
     found, recipe = partition(meters, types, barriers, **options), None
     if isinstance(types, Types) and types.of_typical_weeks:
-        made = {name: getattr(types, name) for name in ("method", "k", "gamma", "band", "seed")}
+        made = ZoneRecipe.behind(types)
         made |= {size.name: options.get(size.name, size.default) for size in ZoneSizes.options()}
         # The caller has chosen the meters, so none is set aside as isolated again.
         recipe = ZoneRecipe(**made, zone_rule=options.get("rule", "smooth"), neighbours=0)

@@ -1,0 +1,93 @@
+"""The load types in the findings, the files and the report."""
+
+from collections.abc import Hashable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from geoload.cluster import Types
+from geoload.core.errors import count
+from geoload.core.findings import Finding
+from geoload.jobs.zones import plots
+from geoload.jobs.zones.zone_layers import Zones
+from geoload.report import Picture, Section, Table
+from geoload.report.style import type_colours
+
+WEEKS_DRAWN = 5000
+
+
+def type_table(types: Types, zones: Zones) -> pd.DataFrame:
+    isolated = zones.excluded["meter_id"][zones.excluded["stage"] == "proximity"]
+    counts = pd.DataFrame(
+        {
+            "stable": types.by_meter[types.stability == 1].value_counts(),
+            "isolated": types.by_meter[isolated].value_counts(),
+            "zoned": zones.meters.dropna(subset="zone")["type"].value_counts(),
+            "zones": zones.zones["type"].value_counts(),
+        }
+    )
+    table = types.table.join(counts.reindex(types.table.index).fillna(0).astype(int))
+    return table.assign(colour=pd.Series(type_colours(zones.names))).reset_index()
+
+
+def types_finding(types: Types) -> Finding:
+    table = types.table
+    shares = table["meters"] / table["meters"].sum()
+    kinds = "; ".join(f"{words} ({shares[n]:.0%})" for n, words in table["description"].items())
+    return Finding(
+        "load_types",
+        f"The meters fall into {count(types.k, 'load type')}: {kinds}.",
+        k=types.k,
+    )
+
+
+def types_section(
+    types: Types, by_type: pd.DataFrame, names: Mapping[Hashable, str], sweep: pd.DataFrame | None
+) -> Section:
+    columns = {
+        "type": ("Type", ""),
+        "description": ("Shape", ""),
+        "meters": ("Meters", ","),
+        "stable": ("Never change", ","),
+        "isolated": ("Isolated", ","),
+        "zoned": ("In a zone", ","),
+        "zones": ("Zones", ","),
+        "rmse": ("RMSE", ".3f"),
+        "smape": ("sMAPE, %", ".0f"),
+    }
+    parts: list[str | Table | Picture] = [
+        f"Types come from {types.method} clustering of each meter's typical week in each month. "
+        f"The silhouette is {types.silhouette:.2f}: near 1 the types are well apart, and near 0 "
+        "they merge into each other.",
+        Picture(
+            plots.type_weeks(types.centres, _some_weeks(types), names),
+            "Typical weeks, scaled from 0 to 1: the median of each type, with the range of the "
+            "middle 80%. The thin line is the centre that meters are compared with.",
+        ),
+        Table(by_type, columns, list(by_type["colour"])),
+        "A meter has the type of most of its months. RMSE and sMAPE say how far a type's weeks "
+        "lie from its centre.",
+    ]
+    if len(types.changes) > 1:
+        changes = types.changes.assign(share=types.changes["changed"] / types.changes["meters"])
+        monthly = {
+            "month": ("Month", ""),
+            "meters": ("Meters", ","),
+            "changed": ("Outside their usual type", ","),
+            "share": ("Share", ".0%"),
+        }
+        parts.append(Table(changes.reset_index().astype({"month": "str"}), monthly))
+    if sweep is not None:
+        ranked = {
+            "method": ("Method", ""),
+            "k": ("k", "d"),
+            "gamma": ("Gamma", "g"),
+            "silhouette": ("Silhouette", ".3f"),
+        }
+        parts += ["The sweep, ranked under one distance:", Table(sweep, ranked)]
+    return Section("Load types", parts)
+
+
+def _some_weeks(types: Types) -> list[np.ndarray]:
+    members = (np.flatnonzero(types.labels == label) for label in range(types.k))
+    return [types.profiles.take(rows[:: 1 + len(rows) // WEEKS_DRAWN]) for rows in members]
