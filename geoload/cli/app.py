@@ -16,7 +16,8 @@ from geoload.core.errors import InputError
 from geoload.jobs.job import Job
 from geoload.jobs.job_list import JOBS
 from geoload.jobs.options import Option
-from geoload.jobs.shared_options import ReadingFiles, Saving
+from geoload.jobs.saving import Saving
+from geoload.jobs.shared_options import ReadingFiles
 
 app = typer.Typer(
     cls=HeadedGroup,

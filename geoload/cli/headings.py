@@ -8,6 +8,7 @@ from typer.core import TyperCommand, TyperGroup
 from geoload.jobs import shared_options as shared
 from geoload.jobs.job_list import JOBS
 from geoload.jobs.options import Option, Settings
+from geoload.jobs.saving import Saving
 
 Groups = dict[str, list[Option]]
 
@@ -27,7 +28,7 @@ INPUT, READING, RESULT = "Input", "Reading", "Result"
 _SHARED = {
     shared.WithWeather: "Weather and holidays",
     shared.FactOptions: "Zone facts",
-    shared.Saving: RESULT,
+    Saving: RESULT,
     shared.Seeded: "Running",
     shared.Computing: "Running",
     shared.Reading: READING,

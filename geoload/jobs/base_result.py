@@ -29,7 +29,7 @@ from geoload.io.formats.tables import find_files, local_path
 from geoload.io.results.files import Content, write_file, write_layers
 from geoload.io.results.folder import result_folder
 from geoload.jobs.options import Settings, several
-from geoload.jobs.shared_options import Saving
+from geoload.jobs.saving import Saving
 from geoload.report import Picture, Section
 
 LIBRARIES = ("numpy", "pandas", "numba", "scipy", "shapely", "torch", "lightgbm")

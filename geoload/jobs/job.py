@@ -8,7 +8,7 @@ from typing import Any
 
 from geoload.core import progress
 from geoload.jobs.options import Option, Settings
-from geoload.jobs.shared_options import Saving
+from geoload.jobs.saving import Saving
 
 
 @dataclass(frozen=True)

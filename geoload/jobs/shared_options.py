@@ -1,7 +1,6 @@
 """Groups of options that jobs share. They import nothing heavy, so that `--help` is quick."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from geoload.jobs.options import (
@@ -212,22 +211,6 @@ class Seeded(Settings):
         minimum=0,
         maximum=2**31 - 1,
         advanced=True,
-    )
-
-
-class Saving(Settings):
-    """Where a result goes."""
-
-    out: str | Path = option("Folder for the result.", "folder", label="Result folder")
-    overwrite: bool = option(
-        "Replace an earlier geoload result in the result folder.",
-        default=False,
-        label="Replace an earlier result",
-    )
-    format: str = option(
-        "Also write the layers in this format. The GeoPackage is always written.",
-        default="gpkg",
-        choices=("gpkg", "shp", "geojson", "parquet"),
     )
 
 

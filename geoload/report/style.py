@@ -60,10 +60,22 @@ def panels(rows: int, height: float, columns: int = 1) -> tuple[Figure, list[Axe
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
-def mark_days(ax: Axes) -> None:
-    """Label an axis of 168 hours with the days of the week."""
+def mark_days(ax: Axes, every_hours: int = 6) -> None:
+    """Label an axis of 168 hours with the hours of the day, and the days of the week below them.
+
+    A panel of half the page's width or less has room for `every_hours=12`.
+    """
     ax.set_xlim(0, 168)
     ax.set_xticks(range(0, 169, 24), labels=[""] * 8)
-    ax.set_xticks(range(12, 168, 24), labels=DAYS, minor=True)
-    ax.tick_params(axis="x", which="minor", length=0)
+    hours = [hour for hour in range(0, 168, every_hours) if hour % 24]
+    labels = [f"{h % 24:02}" + (f"\n{DAYS[h // 24]}" if h % 24 == 12 else "") for h in hours]
+    ax.set_xticks(hours, labels=labels, minor=True)
+    ax.tick_params(axis="x", which="minor", labelsize=8.5)
     ax.grid(axis="x")
+
+
+def mark_hours(ax: Axes, every_hours: int = 3) -> None:
+    """Label an axis of 24 hours with the time of day."""
+    hours = range(0, 25, every_hours)
+    ax.set_xlim(0, 24)
+    ax.set_xticks(hours, labels=[f"{hour:02}:00" for hour in hours])
