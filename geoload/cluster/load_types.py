@@ -17,7 +17,6 @@ from geoload.cluster.value_checks import checked_band, checked_gamma, checked_wh
 from geoload.core import progress
 from geoload.core.display import Displayed, shown_axes
 from geoload.core.errors import InputError, count
-from geoload.core.readings import WEEK_HOURS
 from geoload.core.workers import map_blocks
 
 MAX_TYPES = 50
@@ -73,11 +72,14 @@ class Types(Displayed):
         return silhouette(divergences, self.labels.to_numpy()[rows])
 
     @property
+    def scaling(self) -> str | None:
+        """The `scale` of `typical_weeks` that gave the profiles, or None for other profiles."""
+        return self.profiles.scaling
+
+    @property
     def of_typical_weeks(self) -> bool:
         """Whether the profiles are scaled typical weeks, which other readings can give again."""
-        rows = self.profiles.take(np.arange(min(len(self.labels), 100)))
-        scaled = np.allclose(rows.min(axis=1), 0) and np.allclose(rows.max(axis=1), 1)
-        return self.labels.index.names[-1] == "month" and rows.shape[1] == WEEK_HOURS and scaled
+        return self.scaling is not None
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the mean profile of each type, and return the matplotlib axes."""

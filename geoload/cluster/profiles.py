@@ -12,6 +12,7 @@ from geoload.core import progress
 from geoload.core.blocks import Block, BlockStore, select
 from geoload.core.errors import InputError, count, some
 from geoload.core.ids import joined
+from geoload.core.readings import WEEK_HOURS
 
 CHUNK_VALUES = 2**21
 
@@ -70,6 +71,16 @@ class Profiles:
     @cached_property
     def order(self) -> np.ndarray:
         return np.argsort(self.fingerprints)
+
+    @cached_property
+    def scaling(self) -> str | None:
+        """How typical weeks were scaled, "mean" or "range". None for any other profiles."""
+        if self.index.names[-1] != "month" or self.length != WEEK_HOURS:
+            return None
+        rows = self.take(np.arange(min(len(self.index), 100)))
+        if np.allclose(rows.min(axis=1), 0) and np.allclose(rows.max(axis=1), 1):
+            return "range"
+        return "mean" if np.allclose(np.abs(rows).mean(axis=1), 1, atol=1e-4) else None
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         """Return the profiles at these positions as rows of float64."""

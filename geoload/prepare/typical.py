@@ -15,7 +15,7 @@ MOST_UNKNOWN_HOURS = 21
 """Hours of a typical week that may be estimated because the month never measured them."""
 
 
-def typical_weeks(readings: Readings, scale: bool = True) -> pd.DataFrame:
+def typical_weeks(readings: Readings, scale: bool | str = True) -> pd.DataFrame:
     """Average each meter's load by hour of the local week, month by month.
 
     Parameters
@@ -23,8 +23,10 @@ def typical_weeks(readings: Readings, scale: bool = True) -> pd.DataFrame:
     readings
         Cleaned readings.
     scale
-        Scale each week to run from 0 to 1, so that only its shape counts. A month of constant
-        load has no shape and is left out. With False, the weeks are in kW.
+        True or "mean" divides each week by its mean, so that only its shape counts. Export counts
+        towards that mean as import does, since a solar home's net load may average 0. "range"
+        scales each week from 0 to 1, as the paper does. Either way a month of constant load is
+        left out. With False, the weeks are in kW.
 
     Returns
     -------
@@ -40,22 +42,27 @@ def typical_weeks(readings: Readings, scale: bool = True) -> pd.DataFrame:
     return pd.concat(weeks_by_block(readings, scale))
 
 
-def weeks_by_block(readings: Readings, scale: bool = True) -> Iterator[pd.DataFrame]:
+def weeks_by_block(readings: Readings, scale: bool | str = True) -> Iterator[pd.DataFrame]:
     """Yield `typical_weeks` a block of meters at a time. A city's year takes 6 GB."""
     if not len(readings.meter_ids):
         raise InputError("No meter is left to make typical weeks from. See `clean(...).excluded`.")
+    if scale not in (True, False, "mean", "range"):
+        raise InputError(f'scale is {scale!r}. Pass "mean", "range", or False for kW.')
     weeks_of = partial(_block_weeks, step=readings.step, scale=scale)
     return readings.map(weeks_of, "Building typical weeks")
 
 
-def _block_weeks(block: pd.DataFrame, step: pd.Timedelta, scale: bool) -> pd.DataFrame:
+def _block_weeks(block: pd.DataFrame, step: pd.Timedelta, scale: bool | str) -> pd.DataFrame:
     hourly = hourly_means(block.to_numpy().T, block.index, step, least_known=0.5)
     weeks = mean_weeks(pd.DataFrame(hourly.T, hours_of(block.index), block.columns, copy=False))
     if not scale:
         return weeks
     weeks = weeks[~is_flat(weeks)]
     values = weeks.to_numpy()
-    scaled = (values - values.min(axis=1, keepdims=True)) / np.ptp(values, axis=1, keepdims=True)
+    if scale == "range":
+        scaled = (values - values.min(axis=1, keepdims=True)) / np.ptp(values, axis=1)[:, None]
+    else:
+        scaled = values / np.abs(values).mean(axis=1, keepdims=True)
     return pd.DataFrame(scaled, weeks.index, weeks.columns, copy=False)
 
 

@@ -29,7 +29,7 @@ def typical_weeks_of_homes(cleaned: Cleaned, shops: pd.Index, recipe: ZoneRecipe
     homes = cleaned.readings.select(cleaned.readings.meter_ids.difference(shops))
     marked = exclude("commercial", shops, COMMERCIAL)
     _check_some_left(len(homes.meter_ids), first_reasons(marked, cleaned.excluded))
-    return Profiles.stored(weeks_by_block(homes))
+    return Profiles.stored(weeks_by_block(homes, recipe.scaling))
 
 
 def homes_to_zone(

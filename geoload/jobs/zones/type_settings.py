@@ -26,6 +26,15 @@ class TypeRecipe(Seeded):
         advanced=True,
         label="Types: clustering method",
     )
+    scaling: str = option(
+        "mean: each typical week is divided by its mean. range: it is scaled from 0 to 1, which "
+        "makes noise look like shape.",
+        default="mean",
+        choices=("mean", "range"),
+        paper="range",
+        advanced=True,
+        label="Types: scaling of the weeks",
+    )
     gamma: float = option(
         "Smoothing of soft-DTW. The higher, the less small details count.",
         default=1.0,
@@ -63,4 +72,4 @@ class TypeRecipe(Seeded):
     @staticmethod
     def behind(types: Any) -> dict[str, Any]:
         """Return the options that give such `types` again."""
-        return {name: getattr(types, name) for name in CLUSTERING}
+        return {name: getattr(types, name) for name in (*CLUSTERING, "scaling")}
