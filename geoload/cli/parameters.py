@@ -80,7 +80,9 @@ def _flag(option: Option, heading: str) -> Any:
     return typer.Option(
         f"{option.flag}/--no-{option.flag[2:]}" if undoable else option.flag,
         help=" ".join(filter(None, sentences)),
-        metavar=PLACEHOLDERS.get(option.kind),
+        metavar="LAYER_OR_COLUMN"
+        if option.kind == "layer" and option.column_of
+        else PLACEHOLDERS.get(option.kind),
         rich_help_panel=heading,
         show_default=False,
     )

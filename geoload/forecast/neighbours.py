@@ -52,16 +52,23 @@ class ZoneLoads:
 
 
 def nearest_in_zone(history: History, meter_ids: pd.Index, neighbours: int) -> np.ndarray:
-    """Return each meter's nearest others in its zone, as positions in `meter_ids`; -1 for none."""
+    """Return each meter's nearest others in its zone, as positions in `meter_ids`; -1 for none.
+
+    In a district with a meter that has no place, the nearest are the next in `meter_ids`.
+    """
     nearest = np.full((len(meter_ids), neighbours), -1)
     zones = history.zones.reindex(meter_ids).reset_index(drop=True).dropna()
     if history.meters is None or zones.empty:
         return nearest
-    xy = coordinates_m(history.meters.loc[meter_ids[zones.index]])
+    points = history.meters.geometry.loc[meter_ids[zones.index]]
+    xy, placed = np.full((len(points), 2), np.nan), (points.is_valid & ~points.is_empty).to_numpy()
+    if placed.any():
+        xy[placed] = coordinates_m(points[placed])
     for members in zones.groupby(zones).indices.values():
         rows = zones.index.to_numpy()[members]
         ranks = range(1, min(neighbours + 1, len(rows)) + 1)
-        found = rows[KDTree(xy[members]).query(xy[members], k=ranks)[1]]
+        spots = xy[members] if np.isfinite(xy[members]).all() else np.arange(len(rows))[:, None]
+        found = rows[KDTree(spots).query(spots, k=ranks)[1]]
         # Among meters on one point, a meter need not come first in its own list.
         for row, near in zip(rows, found, strict=True):
             others = near[near != row][:neighbours]

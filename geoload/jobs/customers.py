@@ -11,6 +11,8 @@ from geoload.core.errors import InputError
 from geoload.core.excluded import first_reasons
 from geoload.jobs.inputs import unmatched
 from geoload.jobs.known_zones import KnownZones
+from geoload.jobs.own_columns import own_columns, with_own_columns
+from geoload.jobs.zone_names import named
 from geoload.prepare import Repaired, screen
 from geoload.report import Picture
 from geoload.report.maps import kinds_map
@@ -26,16 +28,24 @@ class Customers:
     excluded: pd.DataFrame
 
     def located(self, table: pd.DataFrame) -> gpd.GeoDataFrame:
-        """Give each meter of a table its point."""
+        """Give each meter of a table its point, and its zone's name."""
+        table = named(table, self.known.names)
         return gpd.GeoDataFrame(table, geometry=self.known.meters.geometry.reindex(table.index))
+
+    def files(self, name: str, layer: gpd.GeoDataFrame) -> dict[str, pd.DataFrame]:
+        """Return the files of a layer of meters, with the columns of the user's own layer."""
+        layer = with_own_columns(layer, own_columns(self.known.meters))
+        layer.attrs = {"geometry_type": "Point"}
+        return layer_and_table(name, layer)
 
     def map(
         self, points: gpd.GeoDataFrame, kinds: pd.Series, colours: Mapping[str, str], caption: str
     ) -> Picture | None:
         """Draw points by their kind over the zones, if there are any."""
-        if self.known.areas.empty:
+        if self.known.areas.geometry.isna().all():
             return None
-        figure = kinds_map(points, kinds, colours, self.known.areas, self.known.barriers)
+        areas = self.known.areas.dropna(subset=self.known.areas.geometry.name)
+        figure = kinds_map(points, kinds, colours, areas, self.known.barriers)
         return Picture(figure, f"{caption} Points far from the zones are off the map.")
 
 

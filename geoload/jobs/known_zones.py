@@ -1,6 +1,7 @@
 """Zones as a forecast needs them: today's, and those that could have been drawn earlier."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -17,10 +18,12 @@ from geoload.core.readings import Readings
 from geoload.io.results.files import read_layer
 from geoload.io.results.folder import read_summary
 from geoload.jobs.base_result import Result
+from geoload.jobs.edited_zones import check_agree, check_is_result, check_unedited
 from geoload.jobs.inputs import Loaded, load
 from geoload.jobs.options import ZonesInput
 from geoload.jobs.read_as import ReadAs
 from geoload.jobs.shared_options import WithReadings
+from geoload.jobs.zone_names import names_of
 from geoload.jobs.zones.result import ZoneStudy
 from geoload.jobs.zones.settings import ZoneRecipe
 from geoload.jobs.zones.workflow import draw_zones
@@ -69,14 +72,22 @@ class KnownZones:
                 f"This {type(source).__name__} has no zones. Give the result of run_zones, run "
                 "or find_zones, or its folder."
             )
+        check_agree(zones.zones, zones.meters)
         meters = _with_around(zones.meters.set_axis(zones.meters.index.astype("str")), zones.zones)
         near = {"network": zones.network, "graph": zones.given_graph}
         return cls(meters, zones.zones, zones.barriers, zones.recipe, zones.read_as, period, near)
 
     @classmethod
     def _read(cls, folder: str) -> Self:
+        check_is_result(folder)
         summary, areas = read_summary(folder), read_layer(folder, "zones")
-        meters = read_layer(folder, "meters").set_index("meter_id").astype({"zone": "Int64"})
+        meters = read_layer(folder, "meters")
+        check_unedited(folder, summary, meters)
+        check_agree(areas, meters)
+        meters = meters.set_index("meter_id")
+        meters = meters.astype(
+            dict.fromkeys(meters.columns.intersection(["zone", "in_zone"]), "Int64")
+        )
         recipe = summary.get("zone_recipe")
         return cls(
             _with_around(meters, areas),
@@ -88,10 +99,25 @@ class KnownZones:
             {"network": read_layer(folder, "network")} if summary.get("zone_network") else {},
         )
 
+    @property
+    def names(self) -> Mapping[int, str]:
+        """The name of each zone, where they are the user's districts."""
+        return names_of(self.areas)
+
+    def check_placed(self, job: str) -> None:
+        """Refuse districts that have no map, for a `job` that needs one."""
+        if self.meters.geometry.isna().all():
+            raise InputError(
+                f"`geoload {job}` needs the meters' places, and these districts have none. Add "
+                "lon and lat to the meters, and run `geoload zones` again."
+            )
+
     def load(self, settings: WithReadings) -> tuple[Self, Loaded]:
         """Read readings as those of the zones were, and give the zones the ids that are read."""
         loaded = load(settings, self.meters, self.read_as)
-        meters = _handed_over(self.meters, loaded.raw, loaded.read_as)
+        meters = (_in_districts if self.names else _handed_over)(
+            self.meters, loaded.raw, loaded.read_as
+        )
         return replace(self, meters=meters, read_as=loaded.read_as), loaded
 
     def cleaned(self, settings: WithReadings, until: float) -> tuple[Self, Repaired]:
@@ -104,6 +130,11 @@ class KnownZones:
     def redraw(self, repaired: Repaired) -> ZoneStudy:
         """Follow the recipe on other readings, with the same map, grid and limits."""
         assert self.recipe is not None
+        if self.names:
+            raise InputError(
+                "These zones are your own districts, which no readings can redraw. Give a result "
+                "that was made without --districts."
+            )
         meters = self.meters.assign(commercial=self.meters.get("commercial", False))
         options = {"holdout": False, "test_zones": False, **self.neighbours}
         return draw_zones(repaired, meters, [self.barriers], self.recipe, **options)
@@ -111,6 +142,8 @@ class KnownZones:
     def before(self, repaired: Repaired) -> gpd.GeoDataFrame | None:
         """Return the meters with zones that owe nothing to readings after `repaired`."""
         origin = repaired.readings.end
+        if self.names:  # The user drew them, but the types know later readings.
+            return self.meters.assign(type=pd.NA)
         if self.recipe is None:
             self.notes.append(GIVEN_TYPES)
             return self.meters.assign(around=pd.NA)
@@ -134,8 +167,19 @@ def zone_at(points: gpd.GeoSeries, areas: gpd.GeoDataFrame) -> pd.Series:
 
 def _with_around(meters: gpd.GeoDataFrame, areas: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Add the zone that each home lies in, also if it is too new to have a type and a zone."""
+    if names_of(areas):
+        return meters.assign(around=meters["in_zone"])
     outside = meters[meters["zone"].isna() & np.logical_not(meters.get("commercial", False))]
     return meters.assign(around=meters["zone"].fillna(zone_at(outside.geometry, areas)))
+
+
+def _in_districts(meters: gpd.GeoDataFrame, raw: Readings, read_as: ReadAs) -> gpd.GeoDataFrame:
+    """Count each meter that is read now in its district, and none that is replaced or excluded."""
+    replaced = [meter for meter, fault in raw.faults.items() if fault.code == "replaced"]
+    gone = is_among(meters.index, pd.Index([*read_as.excluded, *replaced], dtype="str"))
+    read = is_among(meters.index, raw.meter_ids.difference([*raw.faults]))
+    around = meters["around"].mask(gone)
+    return meters.assign(zone=around.where(read | meters["zone"].notna()), around=around)
 
 
 def _handed_over(meters: gpd.GeoDataFrame, raw: Readings, read_as: ReadAs) -> gpd.GeoDataFrame:

@@ -64,7 +64,7 @@ class Option:
     label: str = ""
     """Its name in QGIS, where the plain name would not do."""
     column_of: str = ""
-    """The option whose layer has the column that this one names."""
+    """The option whose layer has the column that this one names, or may name as its layer."""
     also_argument: bool = False
     """Whether the command line also takes this required option's value without its flag."""
     or_file: bool = False

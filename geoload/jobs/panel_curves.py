@@ -72,6 +72,7 @@ def forecast_layer(
     )
     if "conn_kw" in areas:
         totals["demand_fc"] = totals["peak_kw"] / areas.set_index("zone")["conn_kw"]
-    layer = areas[["zone", areas.geometry.name]].join(totals.join(kw), on="zone", how="inner")
+    outlines = areas.filter(["zone", "name", areas.geometry.name])
+    layer = outlines.join(totals.join(kw), on="zone", how="inner")
     layer.attrs = {"geometry_type": "MultiPolygon"}
     return layer

@@ -120,6 +120,8 @@ class SavedResult(Displayed):
             "notes": tuple(summary.get("zone_notes", ())),
             "names": {label: f"{word} {label}: {text}" for label, text in types},
         }
+        if "empty_districts" in self.tables:
+            held["empty"] = self.table("empty_districts")
         for field, name in {"holdout": "holdout", "comparison": "rules"}.items():
             if name in self.tables:
                 held[field] = (table := self.table(name)).set_index(table.columns[0])
@@ -204,5 +206,5 @@ def _as_far_as_held(kind: type[T], held: Mapping[str, Any]) -> T:
 
 def _numbered(table: pd.DataFrame) -> pd.DataFrame:
     """Files give whole numbers back as floats where some are null."""
-    labels = table.select_dtypes(float).filter(regex="^(old_|new_)?(zone|type)$")
+    labels = table.select_dtypes(float).filter(regex="^(old_|new_|in_)?(zone|type)$")
     return table.astype(dict.fromkeys(labels, "Int64"))

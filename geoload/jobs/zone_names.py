@@ -20,12 +20,13 @@ def names_of(zones: pd.DataFrame) -> Mapping[int, str]:
 
 
 def label(zone: int, names: Mapping[int, str]) -> str:
-    """Name a zone in a sentence or a legend.
+    """Name a zone in a sentence or a legend, where a bare number or letter would not read as one.
 
-    >>> label(4, {}), label(4, {4: "Mill Lane"})
-    ('Zone 4', 'Mill Lane')
+    >>> label(4, {}), label(4, {4: "Mill Lane"}), label(4, {4: "007"})
+    ('Zone 4', 'Mill Lane', 'District 007')
     """
-    return names.get(zone, f"Zone {zone}")
+    name = names.get(zone, f"Zone {zone}")
+    return f"District {name}" if len(name) == 1 or not any(map(str.isalpha, name)) else name
 
 
 def named(table: Table, names: Mapping[int, str]) -> Table:

@@ -48,10 +48,12 @@ def open_layers(
     layer: str | None = None,
     *,
     keyed: bool = False,
+    or_table: bool = False,
 ) -> dict[str, gpd.GeoDataFrame]:
     """Return the layers of `source` that may hold geometry of `dimensions`, by their place.
 
     Each has a CRS, unless it has no geometry at all. `keyed` adds the `KEY` column.
+    `or_table` takes a table without coordinates too, whose geometry is then null.
     """
     if isinstance(source, gpd.GeoSeries):
         source = gpd.GeoDataFrame(geometry=source)
@@ -64,7 +66,9 @@ def open_layers(
             raise InputError(f"{source}: only |layername= is understood. Export the layer first.")
         path = tables.local_path(name).absolute()  # Arrow takes "a:b/c" for a URI.
         found = _read(path, layer or chosen.get("layername"), dimensions, encoding, keyed)
-    return {place: _located(frame, place, _parse_crs(crs)) for place, frame in found.items()}
+    return {
+        place: _located(frame, place, _parse_crs(crs), or_table) for place, frame in found.items()
+    }
 
 
 def split_source(source: str | os.PathLike[str]) -> list[str]:
@@ -167,11 +171,11 @@ def _parse_crs(crs: Crs) -> CRS | None:
         raise InputError(f'--crs "{crs}" is unknown. Give a code such as EPSG:27700.') from None
 
 
-def _located(frame: pd.DataFrame, place: str, crs: CRS | None) -> gpd.GeoDataFrame:
+def _located(frame: pd.DataFrame, place: str, crs: CRS | None, or_table: bool) -> gpd.GeoDataFrame:
     if isinstance(frame, gpd.GeoDataFrame) and frame.active_geometry_name:
         layer = frame if frame.geometry.name == "geometry" else frame.rename_geometry("geometry")
     else:
-        layer = _from_table(frame.rename(columns=str), place, crs)
+        layer = _from_table(frame.rename(columns=str), place, crs, or_table)
     points = shapely.get_coordinates(layer.geometry.array)
     # For a missing CRS, GeoPackage states an "undefined" one and GeoJSON is given WGS 84.
     presumed = crs and place.lower().endswith("json") and (abs(points) > 360).any()
@@ -186,7 +190,9 @@ def _located(frame: pd.DataFrame, place: str, crs: CRS | None) -> gpd.GeoDataFra
     return layer
 
 
-def _from_table(frame: pd.DataFrame, place: str, crs: CRS | None) -> gpd.GeoDataFrame:
+def _from_table(
+    frame: pd.DataFrame, place: str, crs: CRS | None, or_table: bool
+) -> gpd.GeoDataFrame:
     frame = _split_pair(frame)
     degrees, plane = _pair(frame, _DEGREES), _pair(frame, _PLANE)
     wkt = next((column for column in frame if names.key(column) in _WKT), None)
@@ -199,6 +205,8 @@ def _from_table(frame: pd.DataFrame, place: str, crs: CRS | None) -> gpd.GeoData
             crs = CRS.from_epsg(4326)
         frame = frame.assign(**dict(zip(pair, (x, y), strict=True)))
         return gpd.GeoDataFrame(frame.assign(geometry=points), geometry="geometry", crs=crs)
+    if wkt is None and or_table:
+        return gpd.GeoDataFrame(frame.assign(geometry=None), geometry="geometry")
     if wkt is None:
         raise InputError(
             f"{place}: found no coordinates among {some(frame.columns, 12)}. "

@@ -45,16 +45,37 @@ def read_meters(
     >>> read_meters(pd.DataFrame({"ID": [7.0], "lon": [8.5], "lat": [47.4]})).index.tolist()
     ['7']
     """
-    layers = open_layers(source, {0}, crs, encoding, layer, keyed=True)
+    return one_per_meter(*read_meter_rows(source, crs, id_column, encoding, layer))
+
+
+def read_meter_rows(
+    source: Source,
+    crs: Crs,
+    id_column: str | None,
+    encoding: str,
+    layer: str | None = None,
+    *,
+    or_table: bool = False,
+) -> tuple[gpd.GeoDataFrame, str]:
+    """Return the rows as they are written, by meter id, and the place that they are from.
+
+    With `or_table`, no meter needs coordinates.
+    """
+    layers = open_layers(source, {0}, crs, encoding, layer, keyed=True, or_table=or_table)
     if len(layers) > 1:
         raise InputError(f"Several layers may hold the meters. Name one of {some(layers, 12)}.")
     ((place, table),) = layers.items()
     meters = _indexed(table.set_geometry(_points(table, place), crs=table.crs), place, id_column)
-    if meters.geometry.isna().all():
+    if meters.geometry.isna().all() and not or_table:
         raise InputError(f"{place}: no meter has coordinates. Export it again with them.")
     check_coordinates(meters, place)
-    text = meters.select_dtypes("str")
-    return _each_once(meters.assign(**{c: _numbers_or_text(text[c]) for c in text}), place)
+    return meters if meters.crs else meters.set_crs(4326), place
+
+
+def one_per_meter(rows: gpd.GeoDataFrame, place: str) -> gpd.GeoDataFrame:
+    """Keep one of the `read_meter_rows` for each meter, and give columns of numbers their type."""
+    text = rows.select_dtypes("str")
+    return _each_once(rows.assign(**{c: _numbers_or_text(text[c]) for c in text}), place)
 
 
 def read_barriers(source: Source, *, crs: Crs = None, encoding: str = "utf-8") -> gpd.GeoDataFrame:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,10 @@ WRITTEN_AT = "1970-01-01T00:00:00.000Z"
 """The date that geoload gives every layer. A GIS puts in the day's when it changes one."""
 
 COPYING_SECONDS = 5
+
+LAYER = "|layername="
+COPIES = {".shp": ".shp", ".dbf": ".shp", ".geojson": ".geojson", ".parquet": ".parquet"}
+"""The endings of a layer's copies, each with that of the file which a user opens."""
 
 STYLES = "layer_styles"
 # A GIS changes the other tables when it only opens a GeoPackage, indexes it or stores a style.
@@ -26,25 +30,52 @@ DATA_TABLES = f"""
 
 
 def checksums(folder: Path, summary: Mapping[str, Any]) -> dict[str, str]:
-    """Return a SHA-256 for each of the summary's files that is there."""
-    rest = json.dumps({key: value for key, value in summary.items() if key != "checksums"})
-    found = {name: _checksum(folder / name) for name in _written(folder, summary)}
-    return found | {SUMMARY: hashlib.sha256(rest.encode()).hexdigest()}
+    """Return a SHA-256 for each of the summary's files that is there, and for each layer."""
+    rest = {key: value for key, value in summary.items() if key != "checksums"}
+    found = {}
+    for name in _written(folder, summary):
+        tables = _table_checksums(folder / name) if name.endswith(".gpkg") else {}
+        found[name] = _digest(tables) if tables else _checksum(folder / name)
+        found |= {f"{name}{LAYER}{table}": digest for table, digest in tables.items()}
+    return found | {SUMMARY: _digest(rest)}
 
 
 def edited(folder: Path, summary: Mapping[str, Any]) -> list[str]:
     """Name the result's files that have changed. Without checksums, their dates must tell."""
     if then := summary.get("checksums"):
-        return [name for name, now in checksums(folder, summary).items() if now != then.get(name)]
+        now = checksums(folder, summary)
+        return [name for name in now if LAYER not in name and now[name] != then.get(name)]
     return [
         name
         for name in _written(folder, summary)
         if (
-            _has_newer_layer(folder / name)
+            _newer_tables(folder / name)
             if name.endswith(".gpkg")
             else _seconds_after_summary(folder / name) > COPYING_SECONDS
         )
     ]
+
+
+def edited_layers(
+    folder: Path, summary: Mapping[str, Any], file: str, layers: Collection[str]
+) -> dict[str, str]:
+    """Find which `layers` of a GeoPackage have changed, there or in a copy of another format.
+
+    Each comes with the source that has its changes.
+    """
+    then, sources = summary.get("checksums", {}), {one: f"{file}{LAYER}{one}" for one in layers}
+    if any(source in then for source in sources.values()):
+        now = _table_checksums(folder / file, layers)
+        changed = [one for one in layers if now.get(one) != then.get(sources[one])]
+    else:
+        changed = _newer_tables(folder / file)
+    copies = {
+        path.stem: path.with_suffix(COPIES[path.suffix]).name
+        for path in map(Path, _written(folder, summary))
+        if then and path.stem in layers and path.suffix in COPIES
+        if _checksum(folder / path) != then.get(path.name)
+    }
+    return copies | {one: sources[one] for one in layers if one in changed}
 
 
 def is_in_doubt(folder: Path, summary: Mapping[str, Any]) -> bool:
@@ -84,32 +115,36 @@ def _seconds_after_summary(path: Path) -> float:
 
 
 def _checksum(path: Path) -> str:
-    if path.suffix == ".gpkg":
-        with suppress(sqlite3.DatabaseError):
-            return _rows_checksum(path)
     if not path.is_file():
         return ""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _rows_checksum(path: Path) -> str:
+def _digest(values: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()
+
+
+def _table_checksums(path: Path, only: Collection[str] | None = None) -> dict[str, str]:
     """Read through SQLite, which also sees the edits that still wait in a -wal file."""
-    digest = hashlib.sha256()
-    with closing(sqlite3.connect(path)) as database:
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as database:
+        tables = [name for (name,) in database.execute(DATA_TABLES) if not only or name in only]
         database.text_factory = bytes
-        for (table,) in database.execute(DATA_TABLES).fetchall():
-            rows = database.execute('SELECT * FROM "{}"'.format(table.decode().replace('"', '""')))
-            digest.update(ascii([table, rows.description]).encode())
-            while batch := rows.fetchmany(1000):
-                digest.update(ascii(batch).encode())
+        return {table: _rows_checksum(database, table) for table in tables}
+    return {}
+
+
+def _rows_checksum(database: sqlite3.Connection, table: str) -> str:
+    rows = database.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
+    digest = hashlib.sha256(ascii(rows.description).encode())
+    while batch := rows.fetchmany(1000):
+        digest.update(ascii(batch).encode())
     return digest.hexdigest()
 
 
-def _has_newer_layer(path: Path) -> bool:
-    try:
-        with closing(sqlite3.connect(path)) as database:
-            dates = dict(database.execute("SELECT table_name, last_change FROM gpkg_contents"))
-            return any(dates.get(table) != WRITTEN_AT for (table,) in database.execute(DATA_TABLES))
-    except sqlite3.DatabaseError:
-        return True
+def _newer_tables(path: Path) -> list[str]:
+    """Name the tables that a GIS has dated. A file that cannot be read counts as one."""
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as database:
+        dates = dict(database.execute("SELECT table_name, last_change FROM gpkg_contents"))
+        return [name for (name,) in database.execute(DATA_TABLES) if dates.get(name) != WRITTEN_AT]
+    return [path.name]

@@ -139,7 +139,8 @@ def _load_area(settings: BillsSettings) -> tuple[gpd.GeoDataFrame, list[gpd.GeoD
             raise InputError("--barrier and --n-zones need the meters' places. Add --meters.")
         return None
     shared = ("readings", "meters", "barriers", "crs", "encoding", "id_column", "commercial_column")
-    return load_map(ZonesSettings(**{name: getattr(settings, name) for name in shared}))
+    layers = load_map(ZonesSettings(**{name: getattr(settings, name) for name in shared}))
+    return layers.meters, layers.barriers
 
 
 def _draw(study: BillStudy, meters: gpd.GeoDataFrame, barriers: list[gpd.GeoDataFrame]) -> Zones:

@@ -17,6 +17,7 @@ from geoload.jobs.forecast.trained import Trained
 from geoload.jobs.inputs import load
 from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.signatures import takes
+from geoload.jobs.zone_names import named
 from geoload.prepare import Repaired, common_end, repair
 
 LONGEST_DARK_END = 48 * HOUR
@@ -134,6 +135,7 @@ def study_forecast(
         return History(then.readings, known.before(then) if known else None)
 
     forecast = forecast_week(history, past, repaired.measured, plan)
+    forecast = replace(forecast, zones=named(forecast.zones, known.names if known else {}))
     notes += filter(None, [region_note(history.country)])
     notes += [*forecast.notes, *dict.fromkeys(known.notes if known else ())]
     trained = trained or Trained.on(history, forecast.blend)

@@ -7,7 +7,7 @@ import geopandas as gpd
 from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.customers import Customers, layer_and_table
+from geoload.jobs.customers import Customers
 from geoload.jobs.hotspots.local_moran import NO_CLUSTER, QUADRANTS, UNTESTED
 from geoload.jobs.hotspots.settings import HotspotSettings
 from geoload.jobs.readings_report import with_readings
@@ -60,6 +60,6 @@ class HotspotStudy(Result):
             "is a site with a high peak among high neighbours. It says nothing of a cable's spare "
             "capacity.",
         ]
-        sections, files = [Section("Result", parts)], layer_and_table("hotspots", meters)
+        sections, files = [Section("Result", parts)], customers.files("hotspots", meters)
         contents = Contents("Hot spots of peak load", findings, sections, findings[0].data, files)
         return with_readings(contents, customers.repaired, customers.excluded)

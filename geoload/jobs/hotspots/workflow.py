@@ -48,7 +48,9 @@ def run_hotspots(settings: HotspotSettings) -> HotspotStudy:
     >>> study.meters["cluster"][["05", "34"]].tolist()
     ['hot spot', 'cold spot']
     """
-    known, repaired = KnownZones.of(settings.zones).cleaned(settings, until=0.5)
+    known = KnownZones.of(settings.zones)
+    known.check_placed("hotspots")
+    known, repaired = known.cleaned(settings, until=0.5)
     nowhere = known.meters.index[known.meters.geometry.isna()]
     customers = customers_of(repaired, known, exclude("map", nowhere, NOWHERE))
     with progress.stage("Comparing peaks", 0.7, 0.8):

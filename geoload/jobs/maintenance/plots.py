@@ -1,15 +1,20 @@
 """The plot of windows for planned work."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from geoload.core.readings import WEEK_HOURS
 from geoload.jobs.maintenance.windows import Slots
+from geoload.jobs.zone_names import label
 from geoload.report.style import GREEN, INK, PALE, mark_days, panels, styled
 
 
-def window_weeks(weeks_kw: pd.DataFrame, windows: pd.DataFrame, slots: Slots) -> Figure:
+def window_weeks(
+    weeks_kw: pd.DataFrame, windows: pd.DataFrame, slots: Slots, names: Mapping[int, str]
+) -> Figure:
     """Draw each zone's week with its windows, and the hours that are not allowed."""
     hours, allowed = slots.minutes / 60, slots.allowed
     with styled():
@@ -25,7 +30,7 @@ def window_weeks(weeks_kw: pd.DataFrame, windows: pd.DataFrame, slots: Slots) ->
                 middle = (start + hours / 2) % WEEK_HOURS
                 ax.text(middle, 0.88, rank, ha="center", weight="bold", transform=full_height)
             ax.stairs(week, baseline=None, color=INK)
-            ax.set(title=f"Zone {zone}", ylabel="kW")
+            ax.set(title=label(zone, names), ylabel="kW")
             ax.set_ylim(bottom=min(0, week.min()))
             mark_days(ax)
     return figure

@@ -12,6 +12,7 @@ from geoload.jobs.maintenance.plots import window_weeks
 from geoload.jobs.maintenance.settings import MaintenanceSettings
 from geoload.jobs.maintenance.windows import Slots
 from geoload.jobs.readings_report import MOSTLY_MEASURED, with_readings
+from geoload.jobs.zone_names import named, names_of
 from geoload.prepare import Repaired
 from geoload.report import Picture, Section, Table
 from geoload.report.words import quantity, share
@@ -44,9 +45,10 @@ class MaintenanceStudy(Result):
     def headline(self) -> Finding:
         first = self.windows[self.windows["rank"] == 1]
         totals = first[["energy_kwh", "mean_kwh", "worst_kwh"]].sum()
+        noun = "district" if "name" in first else "zone"
         best, mean, worst = (quantity(kwh, "Wh") for kwh in totals)
         text = (
-            f"Switching {count(len(first), 'zone')} off for {self.settings.duration:g} h, each in "
+            f"Switching {count(len(first), noun)} off for {self.settings.duration:g} h, each in "
             f"its best window, interrupts {best}. The average allowed window costs {mean}, and the "
             f"worst {worst}."
         )
@@ -54,6 +56,7 @@ class MaintenanceStudy(Result):
 
     def contents(self) -> Contents:
         windows, slots, findings = self.windows, self.slots, [self.headline()]
+        names = names_of(self.areas)
         if (least := windows["measured"].min()) < MOSTLY_MEASURED:
             text = f"In the zone with most, {share(least, 1)} was measured."
             findings.append(
@@ -63,12 +66,14 @@ class MaintenanceStudy(Result):
             text = f"Without a zone or readings: {count(left_out, 'meter')} (excluded.csv)."
             findings.append(Finding("meters_left_out", text, meters=left_out))
         picture = Picture(
-            window_weeks(self.weeks_kw.head(ZONES_SHOWN), windows, slots),
+            window_weeks(self.weeks_kw.head(ZONES_SHOWN), windows, slots, names),
             "The mean week of the largest zones, with their best windows in green. Work is not "
             "allowed in grey hours.",
         )
         weeks = self.weeks_kw.rename_axis(columns="week_hour").stack().rename("kw")
-        first = windows[windows["rank"] == 1].drop(columns="rank")
+        first = windows[windows["rank"] == 1].drop(columns=["rank", "name"], errors="ignore")
+        areas = self.areas.filter(["zone", "name", "geometry"]).merge(first, "left", "zone")
+        areas.attrs = {"geometry_type": "MultiPolygon"}
         contents = Contents(
             title="Maintenance windows",
             findings=findings,
@@ -76,8 +81,8 @@ class MaintenanceStudy(Result):
             summary={"best_windows": findings[0].data},
             files={
                 "windows.csv": windows,
-                "zone_weeks.csv": weeks.reset_index(),
-                "maintenance.gpkg": self.areas[["zone", "geometry"]].merge(first, "left", "zone"),
+                "zone_weeks.csv": named(weeks.reset_index(), names),
+                "maintenance.gpkg": areas,
             },
         )
         return with_readings(contents, self.repaired, self.excluded)

@@ -10,6 +10,7 @@ from geoload.jobs.maintenance.result import MaintenanceStudy
 from geoload.jobs.maintenance.settings import MaintenanceSettings
 from geoload.jobs.maintenance.windows import Slots, best_windows, zone_weeks
 from geoload.jobs.signatures import takes
+from geoload.jobs.zone_names import named
 
 OUT_OF_SERVICE = Finding("out_of_service", "no longer in service")
 
@@ -55,5 +56,5 @@ def run_maintenance(settings: MaintenanceSettings) -> MaintenanceStudy:
     )
     windows = best_windows(weeks_kw, slots, settings.best)
     measured = account.measured_share(repaired.measured, zone)
-    windows = windows.join(measured.rename("measured"), on="zone")
+    windows = named(windows.join(measured.rename("measured"), on="zone"), known.names)
     return MaintenanceStudy(settings, windows, weeks_kw, slots, known.areas, repaired, excluded)

@@ -14,6 +14,7 @@ from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.outage.energy_not_supplied import LEAST_REHEARSALS, Outage
 from geoload.jobs.outage.plots import outage_load
 from geoload.jobs.outage.settings import OutageSettings
+from geoload.jobs.own_columns import with_own_columns
 from geoload.jobs.readings_report import left_out_sections
 from geoload.prepare.totals import summed
 from geoload.report import Picture, Section, Table
@@ -45,6 +46,7 @@ class OutageStudy(Result):
     def contents(self) -> Contents:
         outage, readings, excluded = self.outage, self.readings, self.excluded
         meters = outage.meters.rename_axis("meter_id").reset_index()
+        layer = self.meters[["geometry"]].join(outage.meters).reset_index()
         around = readings.between(outage.start - DAY, outage.end + DAY)
         read_kw = summed(around, pd.Series(0, outage.meters.index))[0]
         picture = Picture(
@@ -85,7 +87,7 @@ class OutageStudy(Result):
             },
             files={
                 "outage.csv": meters,
-                "outage.gpkg": self.meters.join(outage.meters).reset_index(),
+                "outage.gpkg": with_own_columns(layer, self.meters.drop(columns="geometry")),
                 "excluded.csv": excluded,
             },
         )

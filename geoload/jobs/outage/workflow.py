@@ -83,7 +83,7 @@ def run_outage(settings: OutageSettings) -> OutageStudy:
         ),
         outage.excluded,
     )
-    return OutageStudy(settings, outage, inside, raw, excluded)
+    return OutageStudy(settings, outage, points.loc[inside.index], raw, excluded)
 
 
 def _in_service(raw: Readings, inside: pd.Index, placed: pd.Index, start: pd.Timestamp) -> Readings:

@@ -6,6 +6,7 @@ import pandas as pd
 import shapely
 
 from geoload.core.crs import coordinates_m
+from geoload.spatial.locations import locate
 
 FINEST_GRID_M = 100.0
 CROWD = 5
@@ -14,13 +15,19 @@ CROWD = 5
 
 def coarse_outlines(
     zones: gpd.GeoDataFrame, meters: gpd.GeoDataFrame, grid_m: float | None = None
-) -> tuple[gpd.GeoSeries, float]:
+) -> tuple[gpd.GeoSeries, float | None]:
     """Redraw zones in whole squares of the UTM grid, and return them with the squares' side.
 
     A true outline runs in arcs around meters and halfway between them, and has holes around those
     left out, so that points can be worked out from it. Here, no vertex follows from a point.
+    A user's polygons are redrawn too: they may be plots of land, or zones that geoload drew.
+    A district without a located meter gets no outline.
     """
-    members = meters[meters["zone"].isin(zones["zone"])]
+    members = meters[locate(meters)[1] & meters["zone"].isin(zones["zone"])]
+    blank = gpd.GeoSeries([None] * len(zones), zones.index, crs=zones.crs)
+    if members.empty:
+        return blank, None
+    zones = zones[zones["zone"].isin(members["zone"])]
     crs = members.iloc[:1].estimate_utm_crs()
     xy_m, zone = coordinates_m(members, crs), members["zone"].to_numpy(int)
     grid_m = grid_m or _crowded_grid_m(xy_m)
@@ -42,7 +49,7 @@ def coarse_outlines(
         for number, own in pd.concat([squares, crowded_out]).groupby("zone")
     }
     whole = gpd.GeoSeries(_without_holes([shapes[n] for n in zones["zone"]]), zones.index, crs=crs)
-    return whole.scale(grid_m, grid_m, origin=(0, 0)).to_crs(zones.crs), grid_m
+    return whole.scale(grid_m, grid_m, origin=(0, 0)).to_crs(zones.crs).reindex(blank.index), grid_m
 
 
 def _crowded_grid_m(xy_m: np.ndarray) -> float:

@@ -55,7 +55,7 @@ def public_figures(zones: pd.DataFrame, max_share: float) -> pd.DataFrame:
     hours = np.round((zones["energy_kwh"] / zones["load_fact"] / drawn_kw).max())
     served = _in_parts(zones["energy_kwh"] / zones["kw_meter"] / meters / hours, 1 / meters)
     day_part = (pd.to_datetime(zones["peak_time"]).dt.hour // 6).map(dict(enumerate(DAY_PARTS)))
-    public = zones.filter(["zone", "type", "type_name", "meters"]).assign(
+    public = zones.filter(["zone", "name", "type", "type_name", "meters"]).assign(
         energy_kwh=energy_kwh,
         peak_kw=peak_kw,
         peak_time=day_part.astype("str").where(peak_kw.notna()),

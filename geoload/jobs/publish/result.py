@@ -35,12 +35,13 @@ class Publication(Result):
 
     `period` is the start and end of the readings, where the zones came with their result.
     `peaks_checked` is false for zones that do not know their largest meter's peak.
+    Districts without a map have no `grid_m`.
     """
 
     settings: PublishSettings
     zones: gpd.GeoDataFrame
     withheld: int
-    grid_m: float
+    grid_m: float | None
     period: tuple[pd.Timestamp, ...]
     peaks_checked: bool
 
@@ -52,10 +53,12 @@ class Publication(Result):
         zones = self.zones
         parts: list[str | Table | Picture | None] = [
             Picture(
-                outline_map(zones),
+                outline_map(zones.dropna(subset="geometry")),
                 "A zone has the colour of the load type that stands out in it. Its outline is "
                 "approximate, and may cover homes that its figures do not.",
-            ),
+            )
+            if self.grid_m
+            else None,
             Table(zones, {name: shown for name, shown in COLUMNS.items() if name in zones}),
             "The figures cover {} to {}.".format(*map(day, self.period)) if self.period else None,
         ]
@@ -100,5 +103,6 @@ def _findings(public: Publication) -> Iterator[Finding]:
         "Figures are rounded so far that no single meter shows: energy and peaks by about a tenth "
         "in a small zone, and the ratios follow from them.",
     )
-    text = f"Outlines are redrawn in squares of {public.grid_m:,.0f} m"
-    yield Finding("coarse_outlines", f"{text}, so that they show no address.", grid_m=public.grid_m)
+    if grid_m := public.grid_m:
+        text = f"Outlines are redrawn in squares of {grid_m:,.0f} m, so that they show no address."
+        yield Finding("coarse_outlines", text, grid_m=grid_m)

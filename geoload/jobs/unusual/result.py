@@ -7,7 +7,7 @@ import geopandas as gpd
 from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.customers import Customers, layer_and_table
+from geoload.jobs.customers import Customers
 from geoload.jobs.readings_report import with_readings
 from geoload.jobs.unusual.plots import week_pairs
 from geoload.jobs.unusual.ranking import LEAD_AT
@@ -60,6 +60,6 @@ class UnusualStudy(Result):
             "meter.",
         ]
         findings, sections = [self.headline(), ONLY_LEADS], [Section("Result", parts)]
-        files = layer_and_table("unusual", ranking)
+        files = customers.files("unusual", ranking)
         contents = Contents("Unusual customers", findings, sections, findings[0].data, files)
         return with_readings(contents, customers.repaired, customers.excluded)

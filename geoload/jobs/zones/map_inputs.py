@@ -1,4 +1,10 @@
-"""Read the meters with the columns that zones need, the barriers and the network."""
+"""Read the meters with the columns that zones need, the districts, barriers and network."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
@@ -6,43 +12,120 @@ import pandas as pd
 from geoload import io
 from geoload.core import progress
 from geoload.core.errors import InputError, some
-from geoload.jobs.options import several
+from geoload.io.formats.district_layers import read_districts
+from geoload.io.formats.map_layers import one_per_meter, read_meter_rows
+from geoload.io.parse import names
+from geoload.io.results.files import GEOPACKAGE
+from geoload.jobs.options import Source, several
+from geoload.jobs.own_columns import METER_FIELDS, WORKING_COLUMNS, set_apart
+from geoload.jobs.zones.districts import Districts
 from geoload.jobs.zones.facts import band_limits, connected_load
 from geoload.jobs.zones.settings import ZoneSizes, ZonesSettings
 from geoload.spatial.arguments import checked_rule, meter_column
 
 COMMERCIAL = {"true", "1", "1.0", "yes", "y", "x", "commercial", "business", "non-residential"}
 RESIDENTIAL = {"false", "0", "0.0", "no", "n", "", "residential", "domestic", "household"}
+AGAINST_DISTRICTS = (
+    "n_zones",
+    "max_meters",
+    "max_peak_kw",
+    "within",
+    "compare_rules",
+    "test_zones",
+)
 
 
-def load_map(settings: ZonesSettings) -> tuple[gpd.GeoDataFrame, list[gpd.GeoDataFrame]]:
-    """Read the meters, and the layers of barriers. Options that cannot work are refused first.
+@dataclass(frozen=True, eq=False)
+class StudyMap:
+    """The layers of a study.
 
-    The meters have a boolean column `commercial`, and `within` and `connected_kw` on request.
+    The `meters` have their own columns, a boolean `commercial`, and `within` and `connected_kw` on
+    request. With districts of a column, their geometry may be null throughout.
     """
-    checked_rule(settings.zone_rule, **settings.part(ZoneSizes))
-    band_limits(settings.bands_kwh)
+
+    meters: gpd.GeoDataFrame
+    barriers: list[gpd.GeoDataFrame]
+    network: gpd.GeoDataFrame | None
+    districts: Districts | None
+
+
+def load_map(settings: ZonesSettings) -> StudyMap:
+    """Read the meters and the other layers. Options that cannot work are refused first."""
+    _check_options(settings)
     progress.report("Reading the map")
     crs, encoding = settings.crs, settings.encoding
-    meters = io.read_meters(
-        settings.meters, id_column=settings.id_column, crs=crs, encoding=encoding
+    rows, place = read_meter_rows(
+        settings.meters, crs, settings.id_column, encoding, or_table=settings.districts is not None
     )
+    meters = _with_columns(one_per_meter(rows, place), settings)
+    column = _district_column(rows, settings)
+    if meters.geometry.isna().all() and (column is None or several(settings.barriers)):
+        raise InputError(
+            f"{place} has no coordinates, which polygons and barriers need. Add the columns lon "
+            "and lat, or give only --districts, with the name of one of its columns."
+        )
+    districts = None if column is None else Districts.from_column(column)
+    if settings.districts is not None and column is None:
+        outlines, notes = read_districts(
+            _layer_of(settings.districts), settings.name_column, crs=crs, encoding=encoding
+        )
+        districts = Districts.from_outlines(outlines, meters, notes)
+    lines = partial(io.read_barriers, crs=crs, encoding=encoding)
+    network = None if settings.network is None else lines(settings.network)
+    return StudyMap(meters, [*map(lines, several(settings.barriers))], network, districts)
+
+
+def _check_options(settings: ZonesSettings) -> None:
+    if settings.districts is not None:
+        against = (one for one in settings.options() if one.name in AGAINST_DISTRICTS)
+        if flags := [one.flag for one in against if getattr(settings, one.name)]:
+            raise InputError(
+                f"--districts takes your zones as they are, so {' and '.join(flags)} cannot "
+                "apply. Leave that out, or leave --districts out to have zones drawn."
+            )
+    elif settings.name_column is not None:
+        raise InputError("--name-column names a column of the districts' layer. Pass --districts.")
+    checked_rule(settings.zone_rule, **settings.part(ZoneSizes))
+    band_limits(settings.bands_kwh)
+
+
+def _with_columns(meters: gpd.GeoDataFrame, settings: ZonesSettings) -> gpd.GeoDataFrame:
     kept = meters[["geometry"]].assign(commercial=_commercial(meters, settings.commercial_column))
     if settings.within is not None:
         kept["within"] = meter_column(meters, settings.within, "--within")
     if settings.connected_column is not None:
         kept["connected_kw"] = connected_load(meters, settings.connected_column)
-    barriers = [
-        io.read_barriers(layer, crs=crs, encoding=encoding) for layer in several(settings.barriers)
-    ]
-    return kept, barriers
+    same = [name for name in kept if name in meters and meters[name].equals(kept[name])]
+    taken = [*METER_FIELDS, *WORKING_COLUMNS, *["name"] * (settings.districts is not None)]
+    return kept.join(set_apart(pd.DataFrame(meters.drop(columns=[*same, "geometry"])), taken))
 
 
-def load_network(settings: ZonesSettings) -> gpd.GeoDataFrame | None:
-    """Read the cables or streets, if there are any."""
-    if settings.network is None:
+def _district_column(rows: gpd.GeoDataFrame, settings: ZonesSettings) -> pd.Series | None:
+    """Return the column that --districts names, or None where it is a layer or not given."""
+    if not isinstance(given := settings.districts, str):
         return None
-    return io.read_barriers(settings.network, crs=settings.crs, encoding=settings.encoding)
+    columns = [*rows.columns.drop("geometry")]
+    # A folder may have a column's name, as the result of an earlier run has.
+    if name := names.named(columns, given):
+        if settings.name_column is not None:
+            raise InputError(
+                f'--districts is the meters\' column "{name}", whose values are the names. '
+                "Leave --name-column out: it is for a layer of polygons."
+            )
+        return rows[name]
+    if re.search(r"[./\\|]", given) or Path(given).exists():
+        return None
+    raise InputError(
+        f'--districts "{given}" is neither a file nor a column of the meters. Give a layer of '
+        f"polygons{f', or one of {some(columns, 12)}' if columns else ''}."
+    )
+
+
+def _layer_of(districts: Source) -> Source:
+    """Take a result folder for its zones."""
+    if isinstance(districts, str | os.PathLike) and Path(districts, GEOPACKAGE).is_file():
+        return f"{Path(districts, GEOPACKAGE)}|layername=zones"
+    return districts
 
 
 def _commercial(meters: gpd.GeoDataFrame, name: str | None) -> pd.Series | bool:

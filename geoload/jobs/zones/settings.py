@@ -92,6 +92,19 @@ class ZoneRecipe(TypeRecipe, ZoneSizes):
 class ZonesSettings(FactOptions, ZoneRecipe, WithMap, WithReadings):
     """The settings of `geoload zones`."""
 
+    districts: Source | None = option(
+        "Your own zones: a layer of polygons, or a column of the meter layer such as the feeder.",
+        "layer",
+        default=None,
+        label="Your own districts",
+        column_of="meters",
+    )
+    name_column: str | None = option(
+        "Column of the districts' layer with their names, where its name is unusual.",
+        default=None,
+        label="Column of the districts' names",
+        column_of="districts",
+    )
     test_zones: bool | None = option(
         "Give each zone its p-value also above 100,000 sites, where that takes minutes.",
         default=None,
@@ -126,6 +139,7 @@ ZONE_OUTPUTS = (
     Output("LINKS", "Links within zones", "zones.gpkg", "links", by_default=False),
     Output("TYPED_METERS", "Meters by type", "zones.gpkg", "meters"),
     EXCLUDED,
+    Output("EMPTY_DISTRICTS", "Empty districts", "empty_districts.csv", by_default=False),
     REPORT,
 )
 

@@ -1,32 +1,52 @@
 """From readings and a map to load types and zones."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
+import pandas as pd
 
-from geoload.cluster import cluster_profiles, sweep_profiles
+from geoload.cluster import Types, cluster_profiles, sweep_profiles
+from geoload.core.errors import InputError
+from geoload.core.findings import Finding
 from geoload.core.progress import stage
 from geoload.jobs.inputs import load
 from geoload.jobs.signatures import takes
+from geoload.jobs.zones.district_result import DistrictStudy
+from geoload.jobs.zones.district_zones import as_zones
+from geoload.jobs.zones.districts import Districts
 from geoload.jobs.zones.facts import with_facts
-from geoload.jobs.zones.map_inputs import load_map, load_network
+from geoload.jobs.zones.map_inputs import StudyMap, load_map
 from geoload.jobs.zones.result import ZoneStudy
 from geoload.jobs.zones.selection import check_sites, homes_to_zone, typical_weeks_of_homes
 from geoload.jobs.zones.settings import ZoneRecipe, ZoneSizes, ZonesSettings
 from geoload.jobs.zones.zone_layers import find_zones
-from geoload.prepare import Repaired, screen
+from geoload.prepare import Cleaned, Repaired, screen
+from geoload.spatial import Nearby
 
 
-def draw_zones(
-    repaired: Repaired,
-    meters: gpd.GeoDataFrame,
-    barriers: Sequence[gpd.GeoDataFrame],
-    recipe: ZoneRecipe,
-    **more: Any,
-) -> ZoneStudy:
-    """Follow the paper's method, on `meters` from `load_map`. `more` goes to `find_zones`."""
+@dataclass(frozen=True, eq=False)
+class Typed:
+    """The `types` of the `cleaned` readings, by the `best` recipe of any `sweep`."""
+
+    cleaned: Cleaned
+    sweep: pd.DataFrame | None
+    best: ZoneRecipe
+    types: Types
+
+    def of(self, meters: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+        return meters.assign(
+            type=self.types.by_meter.astype("Int64"), stability=self.types.stability
+        )
+
+    @property
+    def words(self) -> dict[int, str]:
+        return self.types.table["description"].to_dict()
+
+
+def find_types(repaired: Repaired, meters: gpd.GeoDataFrame, recipe: ZoneRecipe) -> Typed:
     shops = meters.index[meters["commercial"]]
     with stage("Building typical weeks", 0, 0.1):
         cleaned = screen(repaired, recipe.min_months)
@@ -35,6 +55,20 @@ def draw_zones(
         sweep = sweep_profiles(weeks, band=recipe.band, seed=recipe.seed) if recipe.sweep else None
         best = recipe.after(sweep)
         types = cluster_profiles(weeks, **best.clustering())
+    return Typed(cleaned, sweep, best, types)
+
+
+def draw_zones(
+    repaired: Repaired,
+    meters: gpd.GeoDataFrame,
+    barriers: Sequence[gpd.GeoDataFrame],
+    recipe: ZoneRecipe,
+    typed: Typed | None = None,
+    **more: Any,
+) -> ZoneStudy:
+    """Follow the paper's method, on `meters` from `load_map`. `more` goes to `find_zones`."""
+    typed = typed or find_types(repaired, meters, recipe)
+    shops, cleaned, types = meters.index[meters["commercial"]], typed.cleaned, typed.types
     with stage("Drawing zones", 0.6, 1):
         nearby = homes_to_zone(meters, cleaned, types, recipe)
         zones = find_zones(
@@ -48,15 +82,34 @@ def draw_zones(
             seed=recipe.seed,
             **recipe.part(ZoneSizes) | more,
         )
-    meters = meters.assign(type=types.by_meter.astype("Int64"), stability=types.stability)
-    zones = zones.on_map(meters, nearby.excluded, types.table["description"].to_dict())
-    return ZoneStudy(recipe, repaired, sweep, types, nearby, replace(zones, recipe=best))
+    zones = replace(zones.on_map(typed.of(meters), nearby.excluded, typed.words), recipe=typed.best)
+    return ZoneStudy(recipe, repaired, typed.sweep, types, nearby, zones)
+
+
+def take_districts(
+    repaired: Repaired, layers: StudyMap, districts: Districts, recipe: ZoneRecipe
+) -> DistrictStudy:
+    """Describe the user's districts by load types, beside the zones that geoload would draw."""
+    meters, barriers = layers.meters, layers.barriers
+    typed, own = find_types(repaired, meters, recipe), None
+    if meters.geometry.notna().any():
+        try:
+            more = {"network": layers.network, "test_zones": False}
+            own = draw_zones(repaired, meters, barriers, recipe, typed, **more).zones
+        except InputError as error:
+            note = Finding("no_own_zones", f"geoload drew no zones to compare with. {error}")
+            districts = replace(districts, notes=(*districts.notes, note))
+    zones = as_zones(districts, typed.of(meters), barriers, repaired, typed.types, own)
+    zones = replace(zones.on_map(zones.meters, zones.excluded, typed.words), recipe=typed.best)
+    members = Nearby(zones.meters.dropna(subset="zone"), zones.excluded, np.inf)
+    return DistrictStudy(recipe, repaired, typed.sweep, typed.types, members, zones)
 
 
 def study_zones(settings: ZonesSettings) -> ZoneStudy:
-    """Read the inputs, draw the zones and work out their facts."""
-    meters, barriers = load_map(settings)
-    more = {"network": load_network(settings), "compare_rules": settings.compare_rules}
+    """Read the inputs, draw the zones or take the user's, and work out their facts."""
+    layers = load_map(settings)
+    meters, barriers = layers.meters, layers.barriers
+    more: dict[str, Any] = {"network": layers.network, "compare_rules": settings.compare_rules}
     with stage("Reading", 0, 0.25):
         loaded = load(settings, meters)
         check_sites(settings.zone_rule, meters, loaded.raw.meter_ids)
@@ -64,7 +117,11 @@ def study_zones(settings: ZonesSettings) -> ZoneStudy:
         repaired = loaded.repaired()
     with stage("Finding types", 0.35, 0.95):
         tested = settings.test_zones or None
-        study = draw_zones(repaired, meters, barriers, settings, test_zones=tested, **more)
+        study = (
+            take_districts(repaired, layers, layers.districts, settings)
+            if layers.districts
+            else draw_zones(repaired, meters, barriers, settings, test_zones=tested, **more)
+        )
     with stage("Adding up load", 0.95, 1):
         zones, facts = with_facts(study.zones, repaired, settings.bands_kwh)
     return replace(study, zones=replace(zones, read_as=loaded.read_as), facts=facts)
@@ -73,6 +130,8 @@ def study_zones(settings: ZonesSettings) -> ZoneStudy:
 @takes(ZonesSettings)
 def run_zones(settings: ZonesSettings) -> ZoneStudy:
     """Find load types, and draw zones of like customers that cross no barrier.
+
+    With `districts`, the zones are your own, and keep their names.
 
     Returns
     -------

@@ -12,10 +12,14 @@ import pandas as pd
 
 from geoload.cluster import Types
 from geoload.core.display import shown_axes
+from geoload.core.errors import InputError, count
 from geoload.core.excluded import first_reasons
 from geoload.io.results.files import write_layer
+from geoload.jobs.own_columns import METER_FIELDS, own_columns, with_own_columns
 from geoload.jobs.read_as import ReadAs
 from geoload.jobs.signatures import extends
+from geoload.jobs.zone_names import label as zone_label
+from geoload.jobs.zone_names import named, names_of
 from geoload.jobs.zones.settings import ZoneRecipe, ZoneSizes
 from geoload.report.maps import zone_map
 from geoload.spatial import Partition, partition
@@ -30,7 +34,6 @@ GEOMETRY_TYPES = {
     "links": "LineString",
     "network": "LineString",
 }
-METER_FIELDS = ["meter_id", "type", "zone", "stability", "commercial", "within", "reason"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,15 +51,31 @@ class Zones(Partition):
         How their readings were read, where a job did so.
     given_graph
         The graph that was passed in, which such a backtest needs too.
+    own
+        Where the zones are the user's districts: those that geoload draws from the same meters.
+        None without coordinates, or where none can be drawn.
+    empty
+        Where they are districts: the `name` of each that has no load, with `reason` and `code`.
     """
 
     names: Mapping[Hashable, str] = field(default_factory=dict)
     recipe: ZoneRecipe | None = None
     read_as: ReadAs | None = None
     given_graph: libpysal.graph.Graph | None = None
+    own: Zones | None = None
+    empty: pd.DataFrame | None = None
+
+    def _overview(self) -> tuple[str, dict[str, str | None]]:
+        if not (names := names_of(self.zones)):
+            return super()._overview()
+        sizes = [count(size, "meter") for size in self.zones["meters"]]
+        kinds = self.zones["type_name"].fillna("no load type")
+        rows = zip((zone_label(zone, names) for zone in names), sizes + (", " + kinds), strict=True)
+        zoned = f"{self.zones['meters'].sum():,} of {count(len(self.meters), 'meter')}"
+        return f"{count(len(names), 'district')} with {zoned}", dict(rows)
 
     def layers(self) -> dict[str, gpd.GeoDataFrame]:
-        """Return the layers of the GeoPackage. No field name is longer than ten characters."""
+        """Return the layers of the GeoPackage. Only the meters' own columns have long names."""
         meters = self.meters.rename_axis("meter_id").reset_index()
         reasons = self.excluded.set_index("meter_id")["reason"]
         meters["reason"] = reasons.reindex(self.meters.index.astype("str")).array
@@ -65,9 +84,10 @@ class Zones(Partition):
             for place, label in enumerate(self.names)
             if any(len(str(other)) > 4 for other in self.names)
         }
+        meters = named(meters.filter([*METER_FIELDS, meters.geometry.name]), names_of(self.zones))
         layers = {
             "zones": self.zones.rename(columns=long_names),
-            "meters": meters.filter([*METER_FIELDS, meters.geometry.name]),
+            "meters": with_own_columns(meters, own_columns(self.meters)),
             "links": self.links.copy(),
             "barriers": self.barriers.copy(),
         }
@@ -85,6 +105,8 @@ class Zones(Partition):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the zones with their meters and barriers."""
+        if self.zones.geometry.isna().all() and names_of(self.zones):
+            raise InputError("These districts have no map: their meters have no coordinates.")
         return zone_map(self.zones, self.meters, self.barriers, self.names, shown_axes(ax, 8))
 
     def on_map(
@@ -96,7 +118,8 @@ class Zones(Partition):
     ) -> Self:
         """Add the `meters` that earlier steps have `left_out`, and the `words` for each type."""
         table = self.zones.copy()
-        table.insert(2, "type_name", table["type"].map(words).astype("str"))
+        described = table["type"].map(words).astype("str")
+        table.insert([*table].index("type") + 1, "type_name", described)
         return replace(
             self,
             zones=table,
