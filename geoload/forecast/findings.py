@@ -51,13 +51,23 @@ def on_the_scores(name: str, by_level: pd.DataFrame) -> Iterator[Finding]:
         mae = scores["mae"]
         if mae[best := mae[list(BASELINES)].idxmin()] < mae[name] * TIE:
             text = (
-                f"For {words}, {name} lost to the baseline {best}, with a mean absolute error of "
-                f"{mae[name]:,.4g} kW against {mae[best]:,.4g} kW."
+                f"For {words}, {name} lost to the baseline {best}: its mean absolute error was "
+                f"{_above(mae[name], mae[best])}."
             )
             yield Finding("lost_to_baseline", text, level=level, baseline=best)
         if (coverage := scores["coverage"][name]) < LEAST_COVERAGE:
             text = f"For {words}, p10 to p90 held only {coverage:.0%} of the hours, and not 80%."
             yield Finding("low_coverage", text, level=level, coverage=coverage)
+
+
+def _above(error: float, least: float) -> str:
+    """
+    >>> _above(1.04, 1), _above(1.0001, 1), _above(1, 0)
+    ('4.0% higher', 'under 0.1% higher', 'above zero')
+    """
+    if not least:
+        return "above zero"
+    return f"{error / least - 1:,.1%} higher" if error >= 1.001 * least else "under 0.1% higher"
 
 
 def on_the_choice(tested: Backtest, blend: Blend, history: History) -> Iterator[Finding]:

@@ -28,9 +28,11 @@ from geoload.io.formats.layers import split_source
 from geoload.io.formats.tables import find_files, local_path
 from geoload.io.results.files import Content, write_file, write_layers
 from geoload.io.results.folder import result_folder
+from geoload.jobs.key_findings import key_findings
 from geoload.jobs.options import Settings, several
 from geoload.jobs.saving import Saving
-from geoload.report import Picture, Section
+from geoload.jobs.zone_names import named
+from geoload.report import Picture, Section, Table
 
 LIBRARIES = ("numpy", "pandas", "numba", "scipy", "shapely", "torch", "lightgbm")
 T = TypeVar("T")
@@ -38,7 +40,11 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """All that goes into a result folder. Without sections it has no report."""
+    """All that goes into a result folder. Without sections it has no report.
+
+    `findings` may be any number: `key_findings` picks those of the summary. `zone_names` are
+    those of the user's districts, which go beside every `zone`.
+    """
 
     title: str
     findings: Sequence[Finding]
@@ -46,6 +52,26 @@ class Contents:
     summary: Mapping[str, Any] = field(default_factory=dict)
     files: Mapping[str, Content] = field(default_factory=dict)
     layers: Mapping[str, gpd.GeoDataFrame] = field(default_factory=dict)
+    zone_names: Mapping[int, str] = field(default_factory=dict)
+
+    def with_names(self) -> Contents:
+        """Put the `zone_names` into every file, layer and table of the report that has `zone`."""
+
+        def with_name(part: Any) -> Any:
+            if isinstance(part, Table) and "zone" in part.columns and "name" not in part.columns:
+                columns = list(part.columns.items())
+                columns.insert(list(part.columns).index("zone") + 1, ("name", ("Name", "")))
+                return replace(part, rows=with_name(part.rows), columns=dict(columns))
+            return named(part, self.zone_names) if isinstance(part, pd.DataFrame) else part
+
+        if not self.zone_names:
+            return self
+        return replace(
+            self,
+            sections=[replace(one, parts=[*map(with_name, one.parts)]) for one in self.sections],
+            files={name: with_name(file) for name, file in self.files.items()},
+            layers={name: with_name(layer) for name, layer in self.layers.items()},
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,8 +94,13 @@ class Result(Displayed, ABC):
 
     @property
     def findings(self) -> list[Finding]:
-        """The sentences that head the report, each with its `code` and `data`."""
-        return list(self.contents().findings)
+        """The sentences that head the report, at most seven, each with its `code` and `data`."""
+        return key_findings(self.contents().findings)[0]
+
+    @property
+    def more_findings(self) -> list[Finding]:
+        """The lesser findings, which the report has as notes."""
+        return key_findings(self.contents().findings)[1]
 
     def plot(self) -> Axes:
         """Draw the report's main picture, and return its first axes."""
@@ -95,20 +126,27 @@ class Result(Displayed, ABC):
     def save(self, out: str | Path, overwrite: bool = False, format: str = "gpkg") -> list[Finding]:
         """Write the result folder, whole or not at all, and return the findings."""
         saving = Saving.of(out=out, overwrite=overwrite, format=format)
-        contents = self.contents()
+        contents = self.contents().with_names()
         mapped = any(isinstance(file, gpd.GeoDataFrame) for file in contents.files.values())
         if saving.format != "gpkg" and not (mapped or contents.layers):
             text = f"This result has no map layer to write as --format {saving.format}."
             contents = replace(contents, findings=[*contents.findings, Finding("no_layer", text)])
+        findings, more = key_findings(contents.findings)
+        contents = replace(contents, findings=findings)
+        summary = self._summary(
+            replace(contents, summary={**contents.summary, "more_findings": more})
+        )
         reading = input_paths(type(self.settings), vars(self.settings))
-        with result_folder(out, overwrite, self._summary(contents), reading) as folder:
+        with result_folder(out, overwrite, summary, reading) as folder:
             write_layers(contents.layers, folder, saving.format)
             for name, content in progress.track(contents.files.items(), "Writing the result"):
                 write_file(content, folder / name, saving.format)
             if contents.sections:
-                page = report.render(contents.title, contents.findings, contents.sections)
-                write_file(page, folder / "report.html")
-        return list(contents.findings)
+                sections = [*contents.sections, *([Section("Notes", more)] if more else [])]
+                write_file(
+                    report.render(contents.title, findings, sections), folder / "report.html"
+                )
+        return findings
 
     def _summary(self, contents: Contents) -> dict[str, Any]:
         versions = {"geoload": geoload.__version__, "python": platform.python_version()}

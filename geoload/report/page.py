@@ -2,18 +2,15 @@
 
 import base64
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import jinja2
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import geoload
-
-MOST_ROWS = 200
-"""Rows of a table on the page. The result's files hold the rest."""
+from geoload.report.tables import MOST_ROWS, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,24 +28,6 @@ class Picture:
         png = io.BytesIO()
         self.figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
         return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """`columns` maps each column to show to its heading and its format, such as ",.1f"."""
-
-    rows: pd.DataFrame
-    columns: Mapping[str, tuple[str, str]]
-    colours: Sequence[str] = ()
-    """A swatch for each row, if given."""
-
-    def cells(self) -> list[list[str]]:
-        shown = self.rows[list(self.columns)].head(MOST_ROWS)
-        formats = [spec for _, spec in self.columns.values()]
-        return [
-            ["" if pd.isna(v) else format(v, spec) for v, spec in zip(row, formats, strict=True)]
-            for row in shown.itertuples(index=False)
-        ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,11 @@ from contextlib import contextmanager
 from itertools import cycle
 
 import matplotlib
+from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from geoload.report.words import prefix_for
 
 INK, GREY, PALE = "#1f2933", "#7b8794", "#e4e7eb"
 BARRIER = "#a9a9a6"
@@ -79,3 +82,23 @@ def mark_hours(ax: Axes, every_hours: int = 3) -> None:
     hours = range(0, 25, every_hours)
     ax.set_xlim(0, 24)
     ax.set_xticks(hours, labels=[f"{hour:02}:00" for hour in hours])
+
+
+def mark_load(ax: Axes, unit: str = "W") -> None:
+    """Label the upright axis of a finished plot of kW or kWh with the prefix that fits."""
+    prefix, divisor = prefix_for(max(map(abs, ax.get_ylim())) / 2)
+    ax.yaxis.set_major_formatter(lambda kilo, _: f"{kilo / divisor:,.10g}")
+    ax.set_ylabel(f"{prefix}{unit}")
+
+
+def mark_dates(ax: Axes, every_days: int = 1, every_hours: int = 6) -> None:
+    """Label an axis of times with the hours of the day, and the dates below them."""
+
+    def label(days: float, _: float) -> str:
+        time = dates.num2date(days)
+        dated = not time.hour and not time.toordinal() % every_days
+        return f"{time:%H}\n{time:%a %d %b}" if dated else f"{time:%H}"
+
+    ax.xaxis.set_major_locator(dates.HourLocator(range(0, 24, every_hours)))
+    ax.xaxis.set_major_formatter(label)
+    ax.tick_params(axis="x", labelsize=8.5)

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib import dates
 from matplotlib.figure import Figure
 
 from geoload.core.readings import clock
-from geoload.report.style import GREY, PALETTE, panels, styled
+from geoload.report.style import GREY, PALETTE, mark_dates, mark_load, panels, styled
 
 
 def against_load(measured: pd.Series, forecasts: dict[str, pd.Series]) -> Figure:
@@ -16,9 +15,9 @@ def against_load(measured: pd.Series, forecasts: dict[str, pd.Series]) -> Figure
         for ax, (title, kw) in zip(axes, forecasts.items(), strict=True):
             ax.plot(clock(measured.index), measured, color=GREY, linewidth=1, label="Measured")
             ax.plot(clock(kw.index), kw, color=PALETTE[0], linewidth=1.6, label="Forecast")
-            ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
-            ax.set(title=title, ylabel="kW")
-            ax.set_ylim(bottom=min(0, ax.get_ylim()[0]))
+            ax.set(title=title, ylim=(min(0, ax.get_ylim()[0]), None))
+            mark_dates(ax)
+            mark_load(ax)
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure
 

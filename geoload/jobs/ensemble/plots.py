@@ -1,10 +1,18 @@
 """Plots of a community's clusters and of the forecasts of its total."""
 
 import pandas as pd
-from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from geoload.report.style import GREY, INK, PALETTE, panels, styled, type_colours
+from geoload.report.style import (
+    GREY,
+    INK,
+    PALETTE,
+    mark_dates,
+    mark_load,
+    panels,
+    styled,
+    type_colours,
+)
 
 INDICES = {
     "inertia": "Inertia, share of k = 2",
@@ -21,7 +29,7 @@ def next_day(forecast: pd.DataFrame) -> Figure:
     for name, colour in type_colours(forecast.columns[2:]).items():
         ax.plot(forecast[name], color=colour, label=str(name).removesuffix("_kw"))
     ax.set_xticks(forecast.index[::2], forecast["timestamp"].dt.strftime("%H:%M")[::2])
-    ax.set_ylabel("kW")
+    mark_load(ax)
     figure.legend(loc="outside right upper")
     return figure
 
@@ -36,8 +44,9 @@ def backtest(table: pd.DataFrame) -> Figure:
         ax.plot(times, rows["persistence_kw"], color=GREY, linewidth=0.6, label="Persistence")
         ax.plot(times, rows["actual_kw"], color=INK, label="Actual")
         ax.plot(times, rows["ensemble_kw"], color=PALETTE[4], label="Ensemble")
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
-        ax.set(title=title, ylabel="kW")
+        ax.set_title(title)
+        mark_dates(ax)
+        mark_load(ax)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=3)
     return figure
 

@@ -1,6 +1,8 @@
 """The result of `geoload forecast`: its findings, files and report."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -22,6 +24,7 @@ from geoload.jobs.readings_report import (
     reasons_table,
     with_suspects,
 )
+from geoload.jobs.zone_names import label, names_of
 from geoload.prepare import Repaired
 from geoload.report import Picture, Section, Table
 from geoload.report.words import day, quantity
@@ -48,6 +51,11 @@ class ForecastStudy(Result):
     def zones(self) -> pd.Series:
         """The zone of each meter that has one."""
         return History(self.repaired.readings, self.known and self.known.meters).groups("zone")
+
+    @property
+    def zone_names(self) -> Mapping[int, str]:
+        """The names of the user's districts."""
+        return names_of(self.known.areas) if self.known else {}
 
     def headline(self) -> str:
         return _headline(self.forecast)
@@ -78,7 +86,7 @@ def week_contents(study: ForecastStudy) -> Contents:
         summary["zoning"] = zoning_of(study.known.meters["zone"])
     return Contents(
         title="Next week's load",
-        findings=[_headline(forecast), *evidence_findings(forecast), *forecast.notes],
+        findings=[_headline(forecast), *evidence_findings(forecast), *_joined(forecast.notes)],
         sections=[
             _forecast_section(study, layer),
             evidence_section(forecast),
@@ -86,7 +94,16 @@ def week_contents(study: ForecastStudy) -> Contents:
         ],
         summary=summary,
         files=files,
+        zone_names=study.zone_names,
     )
+
+
+def _joined(notes: Sequence[Finding]) -> list[Finding]:
+    """Make one finding of a warning that is given for meters, for zones and for the area."""
+    found: dict[str, list[Finding]] = {}
+    for note in notes:
+        found.setdefault(note.code if "level" in note.data else note, []).append(note)
+    return [Finding(one[0].code, " ".join(one), **one[0].data) for one in found.values()]
 
 
 def _summary(forecast: Forecast) -> dict[str, Any]:
@@ -122,13 +139,15 @@ def _headline(forecast: Forecast) -> Finding:
 
 def _forecast_section(study: ForecastStudy, layer: pd.DataFrame) -> Section:
     forecast = study.forecast
-    zones = list(forecast.zones.groupby("zone"))[:ZONES_SHOWN]
-    ahead = {TOTAL: forecast.area} | {f"Zone {zone}": rows for zone, rows in zones}
+    zones = list(islice(forecast.zones.groupby("zone"), ZONES_SHOWN))
+    recent_kw, names = _last_week(study), study.zone_names
+    panels = [(TOTAL, recent_kw[TOTAL], forecast.area)]
+    panels += [(label(zone, names), recent_kw[zone], rows) for zone, rows in zones]
     return Section(
         "Forecast",
         [
             Picture(
-                plots.forecast_week(_last_week(study), ahead),
+                plots.forecast_week(panels),
                 f"Expected load by {forecast.blend}, after the last week of readings of the same "
                 f"meters{', in all and for the largest zones' if zones else ''}. The band is "
                 "meant to hold eight hours in ten.",
@@ -145,5 +164,4 @@ def _forecast_section(study: ForecastStudy, layer: pd.DataFrame) -> Section:
 def _last_week(study: ForecastStudy) -> pd.DataFrame:
     account, made = study.repaired.account.as_now(WEEK_HOURS * HOUR), study.forecast.meter_ids
     shown = study.zones[study.zones.isin(study.forecast.zones["zone"].unique()[:ZONES_SHOWN])]
-    by_zone = account.load(shown).add_prefix("Zone ")
-    return by_zone.join(account.load(pd.Series(TOTAL, made))).iloc[-WEEK_HOURS:]
+    return account.load(shown).join(account.load(pd.Series(TOTAL, made))).iloc[-WEEK_HOURS:]

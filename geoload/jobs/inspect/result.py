@@ -9,6 +9,7 @@ from geoload.io.readings.inspection import Inspection
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.inspect.plots import coverage
 from geoload.report import Picture, Section, Table
+from geoload.report.words import quantity
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,9 +44,13 @@ class InspectionReport(Result):
             "import_kwh": ("Import, kWh", ",.1f"),
             "export_kwh": ("Export, kWh", ",.1f"),
         }
-        findings = [
-            Finding(heading.lower(), f"{heading}: {text}") for heading, text in self.found.facts()
-        ]
+        facts = dict(self.found.facts())
+        facts["Energy"] = (
+            f"{quantity(self.found.import_kwh, 'Wh')} imported, "
+            f"{quantity(self.found.export_kwh, 'Wh')} exported"
+        )
+        facts["Span"] += f". Step: {facts.pop('Step')}. Clock: {facts.pop('Clock')}"
+        findings = [Finding(name.lower(), f"{name}: {text}") for name, text in facts.items()]
         findings += [Finding(n.code, f"Note: {n}", **n.data) for n in self.found.notes]
         several = len(files) > 1 and any(self.found.alone)
         alone = Table(files.dropna(subset="meters"), figures) if several else None

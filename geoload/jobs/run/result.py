@@ -46,4 +46,5 @@ class Study(Result):
             summary={**zoned.summary, **ahead.summary, **counts},
             files={**ahead.files, **zoned.files, **not_forecast, CURVES: ahead.files[CURVES]},
             layers={**zoned.layers, "zones": zones},
+            zone_names=zoned.zone_names,
         )

@@ -17,6 +17,7 @@ from geoload.jobs.readings_report import (
     readings_summary,
     with_suspects,
 )
+from geoload.jobs.zone_names import names_of
 from geoload.jobs.zones.chance_report import chance_findings, chance_section
 from geoload.jobs.zones.facts import Facts
 from geoload.jobs.zones.facts_report import fact_findings, facts_section, strata_section
@@ -82,6 +83,7 @@ class ZoneStudy(Result):
             | read_as.to_summary(),
             files=files if self.sweep is None else files | {"sweep.csv": self.sweep},
             layers=self.zones.layers(),
+            zone_names=names_of(self.zones.zones),
         )
         return with_suspects(contents, self.repaired)
 
