@@ -3,6 +3,8 @@
 ALIASES = {
     "meter_id": "Meter",
     "zone": "Zone",
+    "name": "Name",
+    "in_zone": "Zone that it lies in",
     "within": "Feeder or district",
     "type": "Type",
     "type_name": "Type in words",

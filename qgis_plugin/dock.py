@@ -117,9 +117,7 @@ class Dock(QgsDockWidget):
         colour, words = types.get(values.get("type", -1), (GREY, ""))
         number = layer.selectedFeatureCount()
         parts = [
-            f"{kind.capitalize()} {values[key]}",
-            f"in zone {values['zone']}" if kind == "meter" and "zone" in values else "",
-            f"with {values['meters']:,} meters" if "meters" in values else "",
+            *_named(kind, values),
             f"(one of {number:,} selected)" if number > 1 else "",
             f"· {words}" if words else "",
             f"· Excluded: {values['reason']}" if values.get("reason") else "",
@@ -155,6 +153,16 @@ def _values(feature: QgsFeature) -> dict[str, Any]:
         for name, one in feature.attributeMap().items()
         if isinstance(one, (int, float, str))
     }
+
+
+def _named(kind: str, values: dict[str, Any]) -> tuple[str, str]:
+    if kind == "zone":
+        size = f"with {values['meters']:,} meters" if "meters" in values else ""
+        return str(values.get("name", f"Zone {values['zone']}")), size
+    # Among zones that geoload drew, `name` is a column of the user's own.
+    name = values.get("name") if "in_zone" in values else None
+    zone = name or f"zone {values.get('zone')}"
+    return f"Meter {values['meter_id']}", f"in {zone}" if "zone" in values else ""
 
 
 def _plot(chart: Chart, caption: QLabel, words: str, line: Curve) -> None:

@@ -20,6 +20,7 @@ from qgis.PyQt.QtGui import QIcon
 from .child import Cancelled
 from .engine import Refused, run_job
 from .inputs import Inputs
+from .layer_or_column import as_one, sorted_out, with_columns
 from .location import engine_python
 from .outputs import Outputs, declare_output
 from .parameters import input_parameter
@@ -37,7 +38,8 @@ class JobTool(QgsProcessingAlgorithm):
         super().__init__()
         self._declared = declared
         # Here each output has its own destination and format.
-        self._options = [o for o in declared["options"] if o["name"] not in ("out", "format")]
+        asked = [o for o in declared["options"] if o["name"] not in ("out", "format")]
+        self._options = with_columns(asked)
 
     def createInstance(self) -> "JobTool":
         return JobTool(self._declared)
@@ -79,7 +81,8 @@ class JobTool(QgsProcessingAlgorithm):
         return parameters
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
-        return super().checkParameterValues(self.preprocessParameters(parameters), context)
+        parameters = sorted_out(self.preprocessParameters(parameters), self._options, context)
+        return super().checkParameterValues(parameters, context)
 
     def processAlgorithm(
         self,
@@ -88,14 +91,14 @@ class JobTool(QgsProcessingAlgorithm):
         feedback: QgsProcessingFeedback,
     ) -> dict[str, Any]:
         engine_python()
-        parameters = self.preprocessParameters(parameters)
+        parameters = sorted_out(self.preprocessParameters(parameters), self._options, context)
         outputs = Outputs(self, parameters, context)
         chosen = self.parameterAsFileOutput(parameters, "OUT", context)
         folder = Path(chosen or QgsProcessingUtils.generateTempFilename("geoload")).resolve()
         scratch = Path(tempfile.mkdtemp(prefix="geoload-"))
         inputs = Inputs(self, parameters, context, feedback, scratch)
         try:
-            options = inputs.options(self._options) | {"out": str(folder)}
+            options = as_one(inputs.options(self._options), self._options) | {"out": str(folder)}
             outputs.check(self._declared["outputs"], folder, inputs.files, inputs.tables)
             options["originals"] = sorted(map(str, inputs.files))
             findings = run_job(self.name(), options, scratch, feedback)

@@ -121,7 +121,7 @@ class Outputs:
         fields = QgsFields()
         kept = [at for at in layer.attributeList() if at not in layer.primaryKeyAttributes()]
         for at in kept:
-            fields.append(_portable(layer.fields().at(at)))
+            fields.append(_portable(layer, at))
         try:
             sink, target = self.tool.parameterAsSink(
                 self.parameters, output["name"], self.context, fields, layer.wkbType(), layer.crs()
@@ -143,15 +143,20 @@ def _open(file: Path, layer: str) -> QgsVectorLayer:
     if layer:
         return QgsVectorLayer(f"{file}|layername={layer}", layer, "ogr")
     with file.open(encoding="utf-8") as table:
-        ids = [name for name in table.readline().rstrip().split(",") if name.endswith("_id")]
+        header = table.readline().rstrip().split(",")
+    ids = [name for name in header if name.endswith("_id") or name == "name"]
     query = "type=csv&geomType=none&watchFile=no" + "".join(f"&field={name}:text" for name in ids)
     url = bytes(QUrl.fromLocalFile(str(file)).toEncoded()).decode()
     return QgsVectorLayer(f"{url}?{query}", file.stem, "delimitedtext")
 
 
-def _portable(field: QgsField) -> QgsField:
+def _portable(layer: QgsVectorLayer, at: int) -> QgsField:
     """Give a field a size with which a shapefile keeps whole numbers whole, and text uncut."""
+    field = layer.fields().at(at)
     if field.type() == QMetaType.Type.LongLong:
+        # The user's own columns may hold longer numbers, such as those of supply points.
+        if any(len(str(end)) > 9 for end in layer.minimumAndMaximumValue(at)):
+            return QgsField(field.name(), QMetaType.Type.LongLong, len=18)
         return QgsField(field.name(), QMetaType.Type.Int, len=9)
     if field.type() == QMetaType.Type.QString:
         return QgsField(field.name(), QMetaType.Type.QString, len=254)

@@ -16,6 +16,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
+from .layer_or_column import takes_either
 from .toolbox import Declared, label_of
 
 Source = Qgis.ProcessingSourceType
@@ -40,6 +41,7 @@ def _of_kind(option: Declared, name: str, label: str, optional: bool) -> Any:
         return QgsProcessingParameterMultipleLayers(name, label, source, **given)
     if kind in ("points", "layer"):
         source = Source.VectorPoint if kind == "points" else Source.VectorAnyGeometry
+        source = Source.VectorPolygon if takes_either(option) else source
         # The list offers points only. A table with coordinates is chosen as a file.
         return QgsProcessingParameterFeatureSource(name, label, [source], **given)
     if kind in ("file", "folder"):

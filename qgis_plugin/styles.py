@@ -46,12 +46,13 @@ class Style:
     hint: str = ""
 
 
-ZONE_LABEL = "'Zone ' || zone"
+ZONE_LABEL = "coalesce(attribute('name'), 'Zone ' || zone)"
 
 # By the output's name. The first lies lowest on the map.
 STYLES = {
     "SCORES": Style(),
     "EXCLUDED": Style(),
+    "EMPTY_DISTRICTS": Style(aliases={"reason": "Why it has no figures"}),
     "BILL_CLASSES": Style(),
     "INDUSTRY": Style(plain("#a9a9a6")),
     "RIVER": Style(plain("#56b4e9")),
@@ -65,7 +66,7 @@ STYLES = {
     "TYPED_METERS": Style(by_type("if(zone IS NULL, -1, type)", others="In no zone")),
     "ZONE_FORECAST": Style(
         by_hour,
-        f"'Zone ' || zone || if(@map_start_time IS NULL, ': peak ', ': ') "
+        f"{ZONE_LABEL} || if(@map_start_time IS NULL, ': peak ', ': ') "
         f"|| format_number({KW_NOW}, if(peak_kw < 100, 1, 0)) || ' kW'",
         {"meters": "Meters with a forecast", "peak_kw": "Forecast peak, kW"},
     ),

@@ -41,8 +41,10 @@ def check_unedited(folder: str, summary: Mapping[str, Any], meters: pd.DataFrame
     if not changed:
         return
     paths = {layer: f'"{Path(folder, source)}"' for layer, source in changed.items()}
-    meters = paths.get("meters", "METERS")
-    ways = (f"`--meters {meters} {WAYS[layer].format(path)}" for layer, path in paths.items())
+    points = paths.get("meters", "METERS")
+    ways = [f"`--meters {points} {WAYS[layer].format(path)}" for layer, path in paths.items()]
+    if "meters" in changed and "in_zone" in meters:
+        ways.append("`--districts name`, if it is the meters' names that you changed")
     raise InputError(
         f"{folder} was edited after geoload wrote it (layer {' and '.join(changed)}), so its "
         "figures may not be those of its zones. Work them out anew, and give the new folder "

@@ -105,8 +105,8 @@ def _usual_name(table: pd.DataFrame) -> str | None:
         *(["zone"] if {"zone", "type_name"} <= {*table} else []),  # Zones that geoload drew.
         *(column for column in distinct if names.has(column, NAME_WORDS)),
         *(column for column in distinct if names.has(column, DISTRICT_WORDS)),
-        *(column for column in filled if names.key(column) in DISTRICT_WORDS),
         *(column for column in distinct if column in text),
+        *(column for column in filled if names.key(column) in DISTRICT_WORDS),
         *(column for column in distinct if names.has(column, frozenset({"id", "code"}))),
     )
     return next(iter(choices), None)

@@ -61,5 +61,12 @@ class HotspotStudy(Result):
             "capacity.",
         ]
         sections, files = [Section("Result", parts)], customers.files("hotspots", meters)
-        contents = Contents("Hot spots of peak load", findings, sections, findings[0].data, files)
+        contents = Contents(
+            "Hot spots of peak load",
+            findings,
+            sections,
+            findings[0].data,
+            files,
+            zone_names=customers.known.names,
+        )
         return with_readings(contents, customers.repaired, customers.excluded)

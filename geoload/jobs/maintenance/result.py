@@ -12,7 +12,7 @@ from geoload.jobs.maintenance.plots import window_weeks
 from geoload.jobs.maintenance.settings import MaintenanceSettings
 from geoload.jobs.maintenance.windows import Slots
 from geoload.jobs.readings_report import MOSTLY_MEASURED, with_readings
-from geoload.jobs.zone_names import named, names_of
+from geoload.jobs.zone_names import names_of
 from geoload.prepare import Repaired
 from geoload.report import Picture, Section, Table
 from geoload.report.words import quantity, share
@@ -72,7 +72,7 @@ class MaintenanceStudy(Result):
         )
         weeks = self.weeks_kw.rename_axis(columns="week_hour").stack().rename("kw")
         first = windows[windows["rank"] == 1].drop(columns=["rank", "name"], errors="ignore")
-        areas = self.areas.filter(["zone", "name", "geometry"]).merge(first, "left", "zone")
+        areas = self.areas.filter(["zone", "geometry"]).merge(first, "left", "zone")
         areas.attrs = {"geometry_type": "MultiPolygon"}
         contents = Contents(
             title="Maintenance windows",
@@ -81,8 +81,9 @@ class MaintenanceStudy(Result):
             summary={"best_windows": findings[0].data},
             files={
                 "windows.csv": windows,
-                "zone_weeks.csv": named(weeks.reset_index(), names),
+                "zone_weeks.csv": weeks.reset_index(),
                 "maintenance.gpkg": areas,
             },
+            zone_names=names,
         )
         return with_readings(contents, self.repaired, self.excluded)

@@ -12,6 +12,7 @@ from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.publish.plots import outline_map
 from geoload.jobs.publish.settings import PublishSettings
+from geoload.jobs.zone_names import names_of
 from geoload.report import Picture, Section, Table
 from geoload.report.words import day
 
@@ -74,6 +75,7 @@ class Publication(Result):
             },
             files={"figures.csv": zones.drop(columns="geometry")},
             layers={"zones": zones},
+            zone_names=names_of(zones),
         )
 
     def _summary(self, contents: Contents) -> dict[str, Any]:

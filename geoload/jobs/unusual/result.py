@@ -61,5 +61,12 @@ class UnusualStudy(Result):
         ]
         findings, sections = [self.headline(), ONLY_LEADS], [Section("Result", parts)]
         files = customers.files("unusual", ranking)
-        contents = Contents("Unusual customers", findings, sections, findings[0].data, files)
+        contents = Contents(
+            "Unusual customers",
+            findings,
+            sections,
+            findings[0].data,
+            files,
+            zone_names=customers.known.names,
+        )
         return with_readings(contents, customers.repaired, customers.excluded)
