@@ -11,11 +11,17 @@ from contextlib import chdir, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+import pyarrow.parquet as pq
+import pyogrio
 import pytest
 from distributed import LocalCluster
 from typer.testing import CliRunner
 
 from geoload.cli.app import app
+from geoload.io.results.files import layer_names
+from geoload.io.results.glossary import WITH_USERS_COLUMNS, explain
+from geoload.io.results.spreadsheets import ONLY_SHAPES
 from geoload.jobs.consumer import regressors as consumer_models
 from geoload.sample import city
 from tests.conftest import ROOT
@@ -103,6 +109,28 @@ def promised_files(text):
     return set(re.findall(r"`(\w+\.(?:csv|gpkg|json|npz|parquet))`", " ".join(rows)))
 
 
+def unexplained_columns():
+    """Return the columns of the results here that neither the glossary nor an input has."""
+    columns = set()
+    for summary in Path().glob("*/summary.json"):
+        for path in summary.parent.iterdir():
+            columns |= {*columns_of(path)}
+    own = {column for path in Path().iterdir() for _, column in columns_of(path)}
+    return {(table, name) for table, name in columns if not explain(table, name)} - {
+        (table, name) for table in WITH_USERS_COLUMNS for name in own
+    }
+
+
+def columns_of(path):
+    if path.suffix == ".gpkg":
+        layers = set(layer_names(path)) - set(ONLY_SHAPES)
+        return [(one, name) for one in layers for name in pyogrio.read_info(path, one)["fields"]]
+    if path.suffix == ".csv":
+        return [(path.stem, name) for name in pd.read_csv(path, nrows=0)]
+    names = pq.read_schema(path).names if path.suffix == ".parquet" else []
+    return [(path.stem, name) for name in names if name != "geometry"]
+
+
 @contextmanager
 def with_own_scheduler(text):
     """Swap the page's scheduler, if it names one, for one that the test starts."""
@@ -159,3 +187,4 @@ def test_a_page_runs_after_the_walkthrough(page, walked, tmp_path, monkeypatch):
     with with_own_scheduler(text) as swapped:
         follow(swapped)
     assert promised_files(text) <= {path.name for path in Path().glob("*/*")}
+    assert unexplained_columns() == set(), "explain them in geoload/io/results/glossary.toml"

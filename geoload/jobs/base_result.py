@@ -28,6 +28,7 @@ from geoload.io.formats.layers import split_source
 from geoload.io.formats.tables import find_files, local_path
 from geoload.io.results.files import Content, write_file, write_layers
 from geoload.io.results.folder import result_folder
+from geoload.io.results.spreadsheets import SPREADSHEET_FORMATS, Spreadsheets
 from geoload.jobs.key_findings import key_findings
 from geoload.jobs.options import Settings, several
 from geoload.jobs.saving import Saving
@@ -126,26 +127,25 @@ class Result(Displayed, ABC):
     def save(self, out: str | Path, overwrite: bool = False, format: str = "gpkg") -> list[Finding]:
         """Write the result folder, whole or not at all, and return the findings."""
         saving = Saving.of(out=out, overwrite=overwrite, format=format)
-        contents = self.contents().with_names()
-        mapped = any(isinstance(file, gpd.GeoDataFrame) for file in contents.files.values())
-        if saving.format != "gpkg" and not (mapped or contents.layers):
-            text = f"This result has no map layer to write as --format {saving.format}."
-            contents = replace(contents, findings=[*contents.findings, Finding("no_layer", text)])
-        findings, more = key_findings(contents.findings)
-        contents = replace(contents, findings=findings)
-        summary = self._summary(
-            replace(contents, summary={**contents.summary, "more_findings": more})
-        )
+        contents, sheets = self.contents().with_names(), None
+        if saving.format in SPREADSHEET_FORMATS:
+            sheets = Spreadsheets.of(contents.files, contents.layers, saving.format)
+        layer_format = "gpkg" if sheets else saving.format
+        lacking = sheets.notes if sheets else _without_layers(contents, layer_format)
+        findings, more = key_findings([*contents.findings, *lacking])
+        summary = {**contents.summary, "more_findings": more}
+        summary = self._summary(replace(contents, findings=findings, summary=summary))
         reading = input_paths(type(self.settings), vars(self.settings))
         with result_folder(out, overwrite, summary, reading) as folder:
-            write_layers(contents.layers, folder, saving.format)
+            write_layers(contents.layers, folder, layer_format)
             for name, content in progress.track(contents.files.items(), "Writing the result"):
-                write_file(content, folder / name, saving.format)
+                write_file(content, folder / name, layer_format)
+            if sheets:
+                sheets.write(folder, contents.title, [*findings, *more])
             if contents.sections:
                 sections = [*contents.sections, *([Section("Notes", more)] if more else [])]
-                write_file(
-                    report.render(contents.title, findings, sections), folder / "report.html"
-                )
+                page = report.render(contents.title, findings, sections)
+                write_file(page, folder / "report.html")
         return findings
 
     def _summary(self, contents: Contents) -> dict[str, Any]:
@@ -185,6 +185,13 @@ def input_paths(settings: type[Settings], given: Mapping[str, Any]) -> list[Path
                 with suppress(InputError):
                     paths.append(local_path(split_source(source)[0]))
     return paths
+
+
+def _without_layers(contents: Contents, format: str) -> list[Finding]:
+    mapped = any(isinstance(file, gpd.GeoDataFrame) for file in contents.files.values())
+    if format == "gpkg" or mapped or contents.layers:
+        return []
+    return [Finding("no_layer", f"This result has no map layer to write as --format {format}.")]
 
 
 def _timezone(contents: Contents) -> dict[str, Any]:

@@ -15,7 +15,7 @@ class Saving(Settings):
         label="Replace an earlier result",
     )
     format: str = option(
-        "Also write the layers in this format. The GeoPackage is always written.",
+        "Also write the layers in this format, or with csv and xlsx all tables and layers.",
         default="gpkg",
-        choices=("gpkg", "shp", "geojson", "parquet"),
+        choices=("gpkg", "shp", "geojson", "parquet", "csv", "xlsx"),
     )
