@@ -40,6 +40,6 @@ def named(table: Table, names: Mapping[int, str]) -> Table:
     columns = list(table.columns)
     if not names or "zone" not in columns or "name" in columns:
         return table
-    table = table.copy(deep=False)
+    table = table.copy()
     table.insert(columns.index("zone") + 1, "name", table["zone"].map(names).astype("str"))
     return table

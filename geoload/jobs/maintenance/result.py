@@ -12,7 +12,7 @@ from geoload.jobs.maintenance.plots import window_weeks
 from geoload.jobs.maintenance.settings import MaintenanceSettings
 from geoload.jobs.maintenance.windows import Slots
 from geoload.jobs.readings_report import MOSTLY_MEASURED, with_readings
-from geoload.jobs.zone_names import names_of
+from geoload.jobs.zone_names import label, names_of
 from geoload.prepare import Repaired
 from geoload.report import Picture, Section, Table
 from geoload.report.words import quantity, share
@@ -58,7 +58,8 @@ class MaintenanceStudy(Result):
         windows, slots, findings = self.windows, self.slots, [self.headline()]
         names = names_of(self.areas)
         if (least := windows["measured"].min()) < MOSTLY_MEASURED:
-            text = f"In the zone with most, {share(least, 1)} was measured."
+            worst = label(windows["zone"][windows["measured"].idxmin()], names)
+            text = f"{worst} has the least that was measured: {share(least, 1)}."
             findings.append(
                 Finding("estimated_load", f"Lost readings are estimated. {text}", measured=least)
             )

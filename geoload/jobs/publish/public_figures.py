@@ -29,11 +29,15 @@ def safe_zones(areas: pd.DataFrame, min_meters: int, max_share: float) -> pd.Dat
     safe = is_safe(areas, min_meters, max_share)
     if not safe.any():
         small = int((areas["meters"] < min_meters).sum())
+        larger = (
+            "Give `geoload zones` larger --districts."
+            if "name" in areas
+            else "Draw larger zones, with `geoload zones --min-meters`."
+        )
         raise InputError(
             f"No zone may be published: of {count(len(areas), 'zone')}, {small} with under "
             f"{min_meters} meters (--min-meters), and {len(areas) - small} with a meter "
-            f"above {100 * max_share:g}% of the energy (--max-share). Draw larger zones, "
-            "with `geoload zones --min-meters`."
+            f"above {100 * max_share:g}% of the energy (--max-share). {larger}"
         )
     return areas[safe]
 
