@@ -33,7 +33,7 @@ from geoload.jobs.key_findings import key_findings
 from geoload.jobs.options import Settings, several
 from geoload.jobs.saving import Saving
 from geoload.jobs.zone_names import named
-from geoload.report import Picture, Section, Table
+from geoload.report import Picture, Section, Table, ZoneMap
 
 LIBRARIES = ("numpy", "pandas", "numba", "scipy", "shapely", "torch", "lightgbm")
 T = TypeVar("T")
@@ -106,7 +106,7 @@ class Result(Displayed, ABC):
     def plot(self) -> Axes:
         """Draw the report's main picture, and return its first axes."""
         parts = (part for section in self.contents().sections for part in section.parts)
-        if picture := next((part for part in parts if isinstance(part, Picture)), None):
+        if picture := next((part for part in parts if isinstance(part, Picture | ZoneMap)), None):
             return picture.shown()
         raise InputError("This result has no picture. Print it to see its tables.")
 

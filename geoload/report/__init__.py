@@ -2,5 +2,6 @@
 
 from geoload.report.page import Picture, Section, render
 from geoload.report.tables import Table
+from geoload.report.zoom_map import Overlay, ZoneMap
 
-__all__ = ["Picture", "Section", "Table", "render"]
+__all__ = ["Overlay", "Picture", "Section", "Table", "ZoneMap", "render"]

@@ -18,10 +18,23 @@ from matplotlib.path import Path
 from pyproj import CRS
 
 from geoload.core.crs import coordinates_m, metric_crs
-from geoload.report.style import BARRIER, GREY, INK, PALE, PALETTE, QUIET, styled, type_colours
+from geoload.core.errors import InputError
+from geoload.report.style import (
+    BARRIER,
+    GREY,
+    INK,
+    PALE,
+    PALETTE,
+    QUIET,
+    TINTS,
+    styled,
+    type_colours,
+)
 
 MOST_POINTS = 30_000
 MOST_LABELS = 80
+MOST_NAMES = 30
+"""More names than this would cover the map, so the zones then have their numbers."""
 
 
 def zone_map(
@@ -31,21 +44,58 @@ def zone_map(
     names: Mapping[Hashable, str],
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw zones and meters in the colours of their types, which `names` lists, and barriers."""
-    zoned = meters[meters["zone"].notna()]
-    shown = zoned if len(zoned) else meters[meters.geometry.notna()]
-    crs = metric_crs(shown)
+    """Draw zones in tints of their own, and meters in the colours of the types that `names` lists.
+
+    Meters at one point are spread around it.
+    """
+    meters, zones = located(meters), located(zones)
+    shown = meters[meters["zone"].notna()] if meters["zone"].count() else meters
+    if shown.empty and zones.empty:
+        raise InputError("These zones have no map, since their meters have no coordinates.")
+    crs, tints = metric_crs(shown if len(shown) else zones), zone_colours(zones)
     with styled():
-        ax = map_frame(coordinates_m(shown, crs), ax)
+        xy_m = coordinates_m(shown if len(shown) else zones, crs)
+        ax = map_frame(xy_m, ax)
+        for tint, areas in zones.geometry.to_crs(crs).groupby(zones["zone"].map(tints)):
+            map_fill(ax, areas, facecolor=tint, edgecolor=INK, linewidth=0.7)
         legend: list[Artist] = []
+        if len(shown):
+            step_m = np.ptp(ax.get_xlim()) / 700 * _dot_size(len(shown)) ** 0.5
+            shown = gpd.GeoDataFrame(
+                shown[["type"]], geometry=gpd.points_from_xy(*spread(xy_m, step_m).T), crs=crs
+            )
+            map_dots(ax, shown[shown["type"].isna()], crs, len(shown), color=GREY)
         for label, colour in type_colours(names).items():
-            areas = zones.geometry[zones["type"] == label].to_crs(crs)
-            map_fill(ax, areas, facecolor=(colour, 0.3), edgecolor=INK, linewidth=0.7)
             map_dots(ax, shown[shown["type"] == label], crs, len(shown), color=colour)
-            legend.append(Patch(facecolor=(colour, 0.7), label=names[label]))
+            legend.append(Line2D([], [], ls="", marker="o", color=colour, label=names[label]))
         map_number(ax, zones.nlargest(MOST_LABELS, "meters").to_crs(crs))
         map_legend(ax, legend + map_barriers(ax, barriers, crs))
     return ax
+
+
+def located(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Return the rows that have a place on a map."""
+    return layer[~(layer.geometry.isna() | layer.geometry.is_empty)]
+
+
+def zone_colours(zones: gpd.GeoDataFrame) -> dict[int, str]:
+    """Give each zone a tint: the least used of those that no neighbour has."""
+    near: list[list[int]] = [[] for _ in range(len(zones))]
+    if len(zones) > len(TINTS):
+        for one, other in zones.sindex.query(zones.geometry.array, "intersects").T:
+            near[one].append(other)
+    chosen, used = np.full(len(zones), -1), np.zeros(len(TINTS))
+    for at, neighbours in enumerate(near):
+        taken = np.isin(np.arange(len(TINTS)), chosen[neighbours])
+        chosen[at] = np.argmin(used + len(zones) * taken)
+        used[chosen[at]] += 1
+    return {zone: TINTS[tint] for zone, tint in zip(zones["zone"], chosen, strict=True)}
+
+
+def spread(xy_m: np.ndarray, step_m: float) -> np.ndarray:
+    """Set points that share a place around it like a sunflower's seeds, about `step_m` apart."""
+    seed = pd.DataFrame(xy_m.round()).groupby([0, 1]).cumcount().to_numpy()
+    return xy_m + (step_m * np.sqrt(seed) * np.c_[np.cos(2.4 * seed), np.sin(2.4 * seed)].T).T
 
 
 def excluded_map(meters: gpd.GeoDataFrame, barriers: gpd.GeoDataFrame) -> Figure:
@@ -105,12 +155,17 @@ def map_frame(xy_m: np.ndarray, ax: Axes | None) -> Axes:
     ax.set(xlim=centre[0] + [-width / 2, width / 2], ylim=centre[1] + [-height / 2, height / 2])
     ax.set(aspect="equal", xticks=[], yticks=[], autoscale_on=False)
     ax.spines[:].set(visible=True, color=PALE)
-    power = 10 ** np.floor(np.log10(width / 6))
-    bar_m = max(step * power for step in (1, 2, 5) if step * power <= width / 6)
+    bar_m, text = scale_bar(width)
     ax.plot([0.02, 0.02 + bar_m / width], [0.025] * 2, color=INK, transform=ax.transAxes, zorder=5)
-    text = f"{bar_m / 1000:g} km" if bar_m >= 1000 else f"{bar_m:g} m"
     ax.text(0.02, 0.035, text, transform=ax.transAxes, zorder=5)
     return ax
+
+
+def scale_bar(width_m: float) -> tuple[float, str]:
+    """Return a round length for the scale bar of a map, and its text."""
+    power = 10 ** np.floor(np.log10(width_m / 6))
+    bar_m = max(step * power for step in (1, 2, 5) if step * power <= width_m / 6)
+    return bar_m, f"{bar_m / 1000:g} km" if bar_m >= 1000 else f"{bar_m:g} m"
 
 
 def map_fill(ax: Axes, areas: gpd.GeoSeries, **look: Any) -> None:
@@ -122,8 +177,11 @@ def map_fill(ax: Axes, areas: gpd.GeoSeries, **look: Any) -> None:
 
 def map_dots(ax: Axes, points: gpd.GeoDataFrame, crs: CRS, among: int, **look: Any) -> None:
     xy_m = coordinates_m(points.iloc[:: 1 + among // MOST_POINTS], crs)
-    size = np.clip(600 / np.sqrt(among + 1), 1, 50) * 0.6
-    ax.scatter(xy_m[:, 0], xy_m[:, 1], s=size, linewidths=0, zorder=3, **look)
+    ax.scatter(xy_m[:, 0], xy_m[:, 1], s=_dot_size(among), linewidths=0, zorder=3, **look)
+
+
+def _dot_size(among: int) -> float:
+    return np.clip(600 / np.sqrt(among + 1), 1, 50) * 0.6
 
 
 def map_barriers(ax: Axes, barriers: gpd.GeoDataFrame | None, crs: CRS) -> list[Artist]:
@@ -140,8 +198,10 @@ def map_barriers(ax: Axes, barriers: gpd.GeoDataFrame | None, crs: CRS) -> list[
 
 def map_number(ax: Axes, zones: gpd.GeoDataFrame) -> None:
     halo = [patheffects.withStroke(linewidth=3, foreground="white")]
-    for number, spot in zip(zones["zone"], zones.representative_point(), strict=True):
-        ax.text(spot.x, spot.y, number, ha="center", va="center", weight="bold", path_effects=halo)
+    zones = located(zones)
+    labels = zones["name" if "name" in zones and len(zones) <= MOST_NAMES else "zone"]
+    for text, spot in zip(labels, zones.representative_point(), strict=True):
+        ax.text(spot.x, spot.y, text, ha="center", va="center", weight="bold", path_effects=halo)
 
 
 def map_legend(ax: Axes, handles: list[Artist]) -> None:

@@ -65,6 +65,6 @@ class Table:
 
 
 def _decimals(sizes: pd.Series) -> int:
-    """Give the largest three digits and the smallest two, with at most three decimals."""
+    """Give the largest three digits, or four where the smallest has too few."""
     largest, smallest = np.floor(np.log10([sizes.max(), sizes.min()]))
-    return int(np.clip(max(2 - largest, 1 - smallest), 0, 3))
+    return int(np.clip(1 - smallest, 2 - largest, 3 - largest).clip(0))

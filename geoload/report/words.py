@@ -24,11 +24,13 @@ def prefix_for(kilo: float) -> tuple[str, int]:
 
 
 def share(part: float, whole: float) -> str:
-    """Write a share in per cent. Only the whole is 100%.
+    """Write a share in per cent. Only the whole is 100%, and only nothing is 0%.
 
-    >>> share(1, 3), share(2639, 2641), share(5, 5)
-    ('33%', 'over 99%', '100%')
+    >>> share(1, 3), share(2639, 2641), share(5, 5), share(1, 500)
+    ('33%', 'over 99%', '100%', 'under 1%')
     """
+    if 0 < part <= 0.005 * whole:
+        return "under 1%"
     return "over 99%" if 0.99 * whole < part < whole else f"{part / whole:.0%}"
 
 

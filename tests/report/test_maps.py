@@ -1,5 +1,7 @@
 import geopandas as gpd
 import numpy as np
+import shapely
+from scipy.spatial.distance import pdist
 
 from geoload.report import maps
 
@@ -13,3 +15,18 @@ def test_a_citys_map_thins_its_meters_but_shows_each_of_the_few_excluded(monkeyp
     assert len(zoned.get_offsets()) <= 1000
     assert len(excluded.get_offsets()) == 41
     assert excluded.get_sizes()[0] > 4 * zoned.get_sizes()[0]
+
+
+def test_neighbouring_zones_never_share_a_tint():
+    cells = [shapely.box(x, y, x + 1, y + 1) for x in range(12) for y in range(12)]
+    zones = gpd.GeoDataFrame({"zone": range(1, 145)}, geometry=cells, crs=32632)
+    tints = np.reshape(list(maps.zone_colours(zones).values()), (12, 12))
+    assert (tints[1:] != tints[:-1]).all()
+    assert (tints[:, 1:] != tints[:, :-1]).all()
+
+
+def test_a_plot_sets_meters_at_one_point_apart():
+    xy_m = maps.spread(np.array([[0.0, 0.0]] * 9 + [[500.0, 0.0]]), step_m=10)
+    assert pdist(xy_m).min() > 9
+    assert np.abs(xy_m[:9]).max() < 30
+    assert list(xy_m[9]) == [500, 0]

@@ -223,7 +223,7 @@ def _with_zones(contents: Contents, zones: Zones) -> Contents:
         "meters": ("Meters", ","),
         "p_value": ("p", ".3f"),
     }
-    picture = Picture(maps.figure_of(drawn), "Meters and zones in the colours of their classes.")
+    picture = Picture(maps.figure_of(drawn), "Zones, and meters in the colours of their classes.")
     text = f"{zones.zones['meters'].sum():,} customers lie in {count(len(zones.zones), 'zone')}."
     finding = Finding("zones_drawn", text, zones=len(zones.zones))
     types = [

@@ -1,5 +1,6 @@
 """Add a planner's figures to zones."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -11,8 +12,18 @@ from geoload.core.errors import InputError, some
 from geoload.core.ids import is_among
 from geoload.io.formats.number_columns import number_column
 from geoload.io.parse.typed_numbers import number_list
-from geoload.jobs.zones.load_figures import connected_by_zone, meter_facts, saving_ranks, zone_facts
-from geoload.jobs.zones.strata import band_names, strata, stratum_sums
+from geoload.jobs.zone_names import names_of
+from geoload.jobs.zones.load_figures import (
+    connected_by_zone,
+    is_steady,
+    load_facts,
+    meter_facts,
+    saving_ranks,
+    zone_facts,
+)
+from geoload.jobs.zones.strata import band_names, outgrows, strata, stratum_sums
+from geoload.jobs.zones.traits import zone_traits
+from geoload.jobs.zones.zone_curves import LoadCurves
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.prepare import Repaired
 
@@ -23,12 +34,33 @@ FIELDS = [
 
 
 @dataclass(frozen=True, eq=False)
-class Facts:
-    """The mean week of each stratum, and how many zoned meters lack a connected load."""
+class Portraits:
+    """The zones' `curves`, those of the whole `area`, and a sentence on each zone's `traits`."""
 
-    strata: pd.DataFrame
+    curves: LoadCurves
+    area: LoadCurves
+    traits: pd.Series
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    """What is known of zones beyond the fields of their layer.
+
+    Attributes
+    ----------
+    strata, bands
+        The mean week of each stratum, and the bands' names. `strata` is None where the meters
+        are far larger than the bands, as substations are.
+    unconnected
+        How many zoned meters lack a connected load.
+    portraits
+        None without any zone.
+    """
+
+    strata: pd.DataFrame | None
     bands: list[str]
     unconnected: int
+    portraits: Portraits | None
 
 
 def connected_load(meters: pd.DataFrame, column: str | None) -> pd.Series | None:
@@ -62,7 +94,9 @@ def with_facts(zones: Zones, repaired: Repaired, bands_kwh: Any) -> tuple[Zones,
     account, zone, limits = repaired.account, zones.meters["zone"], band_limits(bands_kwh)
     summed = partial(stratum_sums, meters=zones.meters[["zone", "type"]], limits_kwh=limits)
     layered = strata(pd.concat(account.map(summed, zones.meters["type"].dropna().index)), limits)
-    facts = _zone_figures(repaired, zone.dropna()) if zone.count() else pd.DataFrame(columns=FIELDS)
+    facts, portraits = pd.DataFrame(columns=FIELDS), None
+    if zone.count():
+        facts, portraits = _figures(repaired, zone.dropna().astype(int), names_of(zones.zones))
     lacking = 0
     if (connected_kw := zones.meters.get("connected_kw")) is not None:
         facts["conn_kw"] = connected_by_zone(connected_kw, zone)
@@ -71,16 +105,23 @@ def with_facts(zones: Zones, repaired: Repaired, bands_kwh: Any) -> tuple[Zones,
     table = zones.zones.join(facts.set_axis(facts.index.astype(int)), on="zone")
     shape = table.geometry.name
     table = table[[*table.columns.drop(shape), shape]]
-    return replace(zones, zones=table), Facts(layered, band_names(limits), lacking)
+    banded = None if outgrows(layered, limits) else layered
+    return replace(zones, zones=table), Facts(banded, band_names(limits), lacking, portraits)
 
 
-def _zone_figures(repaired: Repaired, zone: pd.Series) -> pd.DataFrame:
+def _figures(
+    repaired: Repaired, zone: pd.Series, names: Mapping[int, str]
+) -> tuple[pd.DataFrame, Portraits]:
     account, ids = repaired.account, repaired.account.service.index
     area_kw = account.load(pd.Series(is_among(ids, repaired.outsized), ids))
-    sound_kw = area_kw[False]
+    sound_kw, city_kw = area_kw[False], area_kw.sum(axis=1)
     meters = pd.concat(account.map(partial(meter_facts, area_peak=sound_kw.idxmax()), zone.index))
-    facts = zone_facts(account.loads(zone), area_kw.sum(axis=1), meters, zone)
+    batches = [(load_facts(kw, city_kw.idxmax()), LoadCurves.of(kw)) for kw in account.loads(zone)]
+    facts = zone_facts(pd.concat(loads for loads, _ in batches), city_kw, meters, zone)
     ranks = saving_ranks(meters.drop(repaired.outsized, errors="ignore"), zone, sound_kw.max())
     facts = facts.assign(measured=account.measured_share(repaired.measured, zone)).join(ranks)
     last_without_rank = facts["save_rank"].rank(method="first", na_option="bottom").astype(int)
-    return facts.assign(save_rank=last_without_rank)[FIELDS]
+    curves, area = LoadCurves.joined(one for _, one in batches), LoadCurves.of(sound_kw.to_frame(0))
+    sized = facts.assign(meters=zone.value_counts(), steady=is_steady(meters, zone, len(city_kw)))
+    portraits = Portraits(curves, area, zone_traits(sized, curves, area, names))
+    return facts.assign(save_rank=last_without_rank)[FIELDS], portraits

@@ -1,16 +1,19 @@
 """The part of a zones result that sizes and ranks the zones."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.jobs.readings_report import MOSTLY_MEASURED
+from geoload.jobs.zone_names import label, names_of
 from geoload.jobs.zones import plots
 from geoload.jobs.zones.facts import Facts
 from geoload.jobs.zones.strata import HOURS
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Picture, Section, Table
-from geoload.report.words import share
+from geoload.report.words import quantity, share
 
 DEMAND = {
     "conn_kw": ("Connected, kW", ",.0f"),
@@ -19,26 +22,26 @@ DEMAND = {
 
 
 def fact_findings(zones: Zones) -> list[Finding]:
-    ranked = zones.zones.sort_values("save_rank")
-    return [*_ranking(ranked), *_estimates(ranked)]
+    ranked, names = zones.zones.sort_values("save_rank"), names_of(zones.zones)
+    return [*_ranking(ranked, names), *_estimates(ranked, names)]
 
 
-def _ranking(zones: pd.DataFrame) -> list[Finding]:
+def _ranking(zones: pd.DataFrame, names: Mapping[int, str]) -> list[Finding]:
     if len(zones) < 2 or zones["rank_share"].isna().all():
         return []
     first = zones.iloc[0]
     return [
         Finding(
             "saving_rank",
-            f"Zone {first['zone']} ranks first for a saving campaign: its meters draw "
-            f"{first['rank_kw']:,.2f} kW on average, and {share(first['rank_share'], 1)} of the "
-            "area's peak.",
+            f"{label(first['zone'], names)} ranks first for a saving campaign: its meters draw "
+            f"{quantity(first['rank_kw'], 'W')} on average, and {share(first['rank_share'], 1)} of "
+            "the area's peak.",
             zone=first["zone"],
         )
     ]
 
 
-def _estimates(zones: pd.DataFrame) -> list[Finding]:
+def _estimates(zones: pd.DataFrame, names: Mapping[int, str]) -> list[Finding]:
     gappy = zones[zones["measured"] < MOSTLY_MEASURED].sort_values("measured")
     if gappy.empty:
         return []
@@ -46,8 +49,8 @@ def _estimates(zones: pd.DataFrame) -> list[Finding]:
         Finding(
             "estimated_energy",
             f"In {count(len(gappy), 'zone')}, over {1 - MOSTLY_MEASURED:.0%} of the energy fell "
-            f"into gaps and is estimated. Zone {gappy['zone'].iloc[0]} has the least that was "
-            f"measured: {share(gappy['measured'].iloc[0], 1)}.",
+            f"into gaps and is estimated. {label(gappy['zone'].iloc[0], names)} has the least "
+            f"that was measured: {share(gappy['measured'].iloc[0], 1)}.",
             zones=len(gappy),
         )
     ]
@@ -84,23 +87,24 @@ def facts_section(zones: pd.DataFrame, facts: Facts) -> Section:
             "and in their share of the hour in which all meters together peaked. Outsized meters "
             "are left out of this, and each zone's largest meter counts as its second largest.",
             Table(zones, ranks),
+            "There are no tariff strata, since these meters are far larger than the bands of "
+            f"households. Most use {facts.bands[-1]} a month; --bands-kwh sets other limits."
+            if facts.strata is None
+            else None,
         ],
     )
 
 
-def strata_section(zones: Zones, facts: Facts) -> Section:
+def strata_sections(zones: Zones, facts: Facts) -> list[Section]:
+    if facts.strata is None:
+        return []
     area = facts.strata[facts.strata["zone"].isna()]
     weeks = {
-        zones.names[label]: rows.set_index(["band", "meters"])[HOURS]
-        for label, rows in area.groupby("type")
+        zones.names[number]: rows.set_index(["band", "meters"])[HOURS]
+        for number, rows in area.groupby("type")
     }
-    return Section(
-        "Tariff strata",
-        [
-            Picture(
-                plots.strata_weeks(weeks, facts.bands),
-                "The mean week of each type's meters, by their monthly consumption, with the "
-                "number of meters. strata.csv has the same for each zone.",
-            )
-        ],
+    caption = (
+        "The mean week of each type's meters, by their monthly consumption, with the number of "
+        "meters. strata.csv has the same for each zone."
     )
+    return [Section("Tariff strata", [Picture(plots.strata_weeks(weeks, facts.bands), caption)])]

@@ -1,11 +1,11 @@
 """The figures by which a planner sizes and ranks a zone."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from geoload.core.readings import clock
+
+STEADY = 0.95
 
 
 def meter_facts(hourly: pd.DataFrame, area_peak: pd.Timestamp) -> pd.DataFrame:
@@ -43,21 +43,23 @@ def _drawn(peak_kw: float) -> float:
 
 
 def zone_facts(
-    zone_loads: Iterable[pd.DataFrame], city_kw: pd.Series, meters: pd.DataFrame, zone: pd.Series
+    loads: pd.DataFrame, city_kw: pd.Series, meters: pd.DataFrame, zone: pd.Series
 ) -> pd.DataFrame:
     """Return a row of facts per zone.
 
     Parameters
     ----------
-    zone_loads, city_kw
-        The hourly load of each zone, some zones at a time, and of all meters.
+    loads
+        The `load_facts` of the zones.
+    city_kw
+        The hourly load of all meters.
     meters
         The `meter_facts`.
     zone
         Each meter's zone.
     """
     by_zone = meters.groupby(zone.reindex(meters.index))
-    sums, loads = by_zone.sum(), pd.concat(_load_facts(kw, city_kw.idxmax()) for kw in zone_loads)
+    sums = by_zone.sum()
     drawn_kw = loads["peak_kw"].where(loads["peak_kw"] > 0)  # Export alone has no factors.
     return pd.DataFrame(
         {
@@ -75,7 +77,8 @@ def zone_facts(
     )
 
 
-def _load_facts(zone_kw: pd.DataFrame, city_peak: pd.Timestamp) -> pd.DataFrame:
+def load_facts(zone_kw: pd.DataFrame, city_peak: pd.Timestamp) -> pd.DataFrame:
+    """Sum up the hourly load of some zones."""
     peak_times = clock(pd.DatetimeIndex(zone_kw.fillna(-np.inf).idxmax()))
     return pd.DataFrame(
         {
@@ -85,6 +88,13 @@ def _load_facts(zone_kw: pd.DataFrame, city_peak: pd.Timestamp) -> pd.DataFrame:
             "at_city_peak_kw": zone_kw.loc[city_peak],
         }
     )
+
+
+def is_steady(meters: pd.DataFrame, zone: pd.Series, hours: int) -> pd.Series:
+    """Say of each zone whether nearly all its energy is that of meters in service throughout."""
+    size_kwh, zone = meters["size_kwh"], zone.reindex(meters.index)
+    lasting_kwh = size_kwh.where(meters["hours"] >= STEADY * hours, 0)
+    return lasting_kwh.groupby(zone).sum() >= STEADY * size_kwh.groupby(zone).sum()
 
 
 def connected_by_zone(connected_kw: pd.Series, zone: pd.Series) -> pd.Series:

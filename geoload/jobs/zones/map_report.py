@@ -1,16 +1,17 @@
 """The report's maps of the zones and of the excluded meters."""
 
+import math
+from collections.abc import Sequence
+
 from geoload.core.errors import count
-from geoload.jobs.readings_report import (
-    reasons_table,
-)
+from geoload.jobs.readings_report import reasons_table
+from geoload.jobs.zone_names import names_of
 from geoload.jobs.zones.zone_layers import Zones
-from geoload.report import Picture, Section, Table, maps
-from geoload.report.style import type_colours
+from geoload.report import Overlay, Picture, Section, Table, ZoneMap, maps
+from geoload.spatial.locations import locate
 
 
-def zones_section(zones: Zones) -> Section:
-    colours = type_colours(zones.names)
+def zones_section(zones: Zones, overlays: Sequence[Overlay] = ()) -> Section:
     shares = {
         f"share_{label}": (f"Type {label}", ".0%")
         for label in zones.names
@@ -23,33 +24,47 @@ def zones_section(zones: Zones) -> Section:
         "meters": ("Meters", ","),
         **shares,
         "peak_kw": ("Peak, kW", ",.0f"),
-        "p_value": ("p", ".3f"),
+        **({"p_value": ("p", ".3f")} if zones.zones["p_value"].notna().any() else {}),
     }
+    tints = maps.zone_colours(zones.zones)
     return Section(
         "Zones",
         [
-            Picture(
-                maps.figure_of(
-                    maps.zone_map(zones.zones, zones.meters, zones.barriers, zones.names)
-                ),
-                "Each dot is a meter, in the colour of its type. A zone has the colour of the type "
-                "that stands out in it against the whole area, which need not be its commonest.",
+            _map(zones, overlays),
+            Table(zones.zones, columns, [tints[zone] for zone in zones.zones["zone"]]),
+            "A zone stands out for the type that is most above its share of the whole area, which "
+            "need not be its commonest. The peak is the highest hourly load of its meters together."
+            + (
+                " A p above 0.05 means that types placed at random give a zone as distinct as this."
+                if "p_value" in columns
+                else ""
             ),
-            Table(zones.zones, columns, [colours[label] for label in zones.zones["type"]]),
-            "The peak is the highest hourly load of the zone's meters together. A p above 0.05 "
-            "means that types placed at random give a zone as distinct as this one.",
         ],
     )
 
 
+def _map(zones: Zones, overlays: Sequence[Overlay]) -> ZoneMap | None:
+    meters = zones.meters[zones.meters["zone"].notna()] if len(zones.zones) else zones.meters
+    meters = meters[locate(meters)[1]]
+    if meters.empty and maps.located(zones.zones).empty:
+        return None
+    caption = (
+        "Each dot is a meter, in the colour of its type. Meters at one point make a larger dot, "
+        "shared among their types. The pale colours only tell the zones apart."
+    )
+    names = names_of(zones.zones)
+    return ZoneMap(zones.zones, meters, zones.barriers, zones.names, names, caption, overlays)
+
+
 def excluded_section(zones: Zones, radius_m: float) -> Section:
     meters = zones.meters.assign(stage=zones.excluded.set_index("meter_id")["stage"])
-    meters = meters[meters.geometry.notna() & (meters["stage"] != "location")]
+    meters = meters[locate(meters)[1]]
+    isolation = f" A meter counts as isolated with too few neighbours within {radius_m:,.0f} m."
     return Section(
         "Excluded meters",
         [
-            f"Excluded: {count(len(zones.excluded), 'meter')}. A meter counts as isolated when it "
-            f"has too few neighbours within {radius_m:,.0f} m.",
+            f"Excluded: {count(len(zones.excluded), 'meter')}."
+            + (isolation if math.isfinite(radius_m) else ""),
             reasons_table(zones.excluded),
             Picture(
                 maps.excluded_map(meters, zones.barriers),

@@ -19,8 +19,9 @@ from geoload.jobs.readings_report import (
 )
 from geoload.jobs.zone_names import names_of
 from geoload.jobs.zones.chance_report import chance_findings, chance_section
+from geoload.jobs.zones.curves_report import curve_files, curves_section
 from geoload.jobs.zones.facts import Facts
-from geoload.jobs.zones.facts_report import fact_findings, facts_section, strata_section
+from geoload.jobs.zones.facts_report import fact_findings, facts_section, strata_sections
 from geoload.jobs.zones.map_report import excluded_section, zones_section
 from geoload.jobs.zones.settings import ZoneRecipe
 from geoload.jobs.zones.types_report import type_table, types_finding, types_section
@@ -60,10 +61,13 @@ class ZoneStudy(Result):
             "types.csv": by_type,
             "types_by_month.csv": self.types.labels.reset_index(),
             "type_weeks.csv": means.stack().rename("value").reset_index(),
-            "strata.csv": self.facts.strata.round(4),
             "holdout.csv": self.zones.holdout.rename_axis("model").reset_index(),
             "repairs.csv": self.repaired.repairs.reset_index(),
         }
+        if self.facts.strata is not None:
+            files["strata.csv"] = self.facts.strata.round(4)
+        if portraits := self.facts.portraits:
+            files |= curve_files(portraits)
         if self.zones.comparison is not None:
             files["rules.csv"] = self.zones.comparison.reset_index()
         contents = Contents(
@@ -71,9 +75,10 @@ class ZoneStudy(Result):
             findings=[*_findings(self), *fact_findings(self.zones), *clock_findings(read_as)],
             sections=[
                 zones_section(self.zones),
+                *([curves_section(self.zones, portraits)] if portraits else []),
                 types_section(self.types, by_type, self.zones.names, self.sweep),
                 facts_section(self.zones.zones, self.facts),
-                strata_section(self.zones, self.facts),
+                *strata_sections(self.zones, self.facts),
                 excluded_section(self.zones, self.nearby.radius_m),
                 chance_section(self.zones),
                 readings_section(self.repaired),
@@ -117,12 +122,13 @@ def _summary(study: ZoneStudy, by_type: pd.DataFrame) -> dict[str, Any]:
 
 def _findings(study: ZoneStudy) -> list[Finding]:
     zones, counts = study.zones, _counts(study.zones)
+    noun = "district" if names_of(zones.zones) else "zone"
     findings = [
         types_finding(study.types),
         Finding(
             "zoned",
             f"{counts['zoned']:,} of {count(counts['meters'], 'meter')} "
-            f"({share(counts['zoned'], counts['meters'])}) lie in {count(counts['zones'], 'zone')}."
+            f"({share(counts['zoned'], counts['meters'])}) lie in {count(counts['zones'], noun)}."
             + (
                 " excluded.csv gives a reason for each of the others." if counts["excluded"] else ""
             ),

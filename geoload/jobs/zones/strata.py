@@ -9,6 +9,8 @@ import pandas as pd
 from geoload.prepare.mean_week import mean_week
 
 MONTH_HOURS = 365.25 * 24 / 12
+MOST_IN_TOP_BAND = 0.75
+FAR_ABOVE = 3
 KEYS = ["zone", "type", "band"]
 HOURS = [
     f"{day} {hour:02}"
@@ -43,4 +45,15 @@ def strata(sums: pd.DataFrame, limits_kwh: Sequence[float]) -> pd.DataFrame:
     tables = [sums.groupby(keys).sum().reset_index() for keys in (KEYS[1:], KEYS)]
     table = pd.concat(tables, ignore_index=True).astype({"zone": "Int64"})
     labels = table[[*KEYS, "meters"]].assign(band=np.take(band_names(limits_kwh), table["band"]))
-    return labels.join(table[HOURS].div(table["meters"], axis=0))
+    kw = table[HOURS].to_numpy(float) / table[["meters"]].to_numpy(float)
+    return labels.join(pd.DataFrame(kw, columns=HOURS))
+
+
+def outgrows(strata: pd.DataFrame, limits_kwh: Sequence[float]) -> bool:
+    """Say whether most meters lie in the top band, and on average far above its limit."""
+    area = strata[strata["zone"].isna()]
+    top = area[area["band"] == band_names(limits_kwh)[-1]]
+    if top["meters"].sum() <= MOST_IN_TOP_BAND * area["meters"].sum():
+        return False
+    mean_kw = np.average(top[HOURS].mean(axis=1), weights=top["meters"])
+    return bool(mean_kw * MONTH_HOURS > FAR_ABOVE * limits_kwh[-1])
