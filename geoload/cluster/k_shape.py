@@ -37,18 +37,23 @@ def fit_k_shape(values: np.ndarray, k: int, seed: int) -> tuple[np.ndarray, np.n
     return np.array(centres), model.labels_
 
 
-def nearest_shape(centres: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Return the centre with which each row correlates best, at any shift.
+def shape_distances(centres: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return 1 less the best correlation at any shift, as (centres, values).
 
     tslearn's `predict` does the same pair by pair, which is too slow for a city.
     """
     size = 2 * values.shape[1]
     spectra = np.fft.rfft(_z_scores(values), size)
-    correlations = [
+    products = [
         np.fft.irfft(spectra * shape.conj(), size).max(axis=1)
         for shape in np.fft.rfft(_z_scores(centres), size)
     ]
-    return np.argmax(correlations, axis=0)
+    return 1 - np.array(products) / values.shape[1]
+
+
+def nearest_shape(centres: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return the centre with which each row correlates best."""
+    return shape_distances(centres, values).argmin(axis=0)
 
 
 def _z_scores(values: np.ndarray) -> np.ndarray:

@@ -1,25 +1,35 @@
 """Load types: cluster profiles, label every row, and sum up each type."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
-from geoload.cluster.methods import METHODS, Model, fit_model
+from geoload.cluster.assignment import Assignment, assign_meters, assign_rows
+from geoload.cluster.methods import METHODS, usual_gamma
+from geoload.cluster.months import Months
+from geoload.cluster.number_of_types import best_number, try_numbers
 from geoload.cluster.profiles import Profiles
-from geoload.cluster.stability import commonest_types, monthly_changes
+from geoload.cluster.stability import meters_of, monthly_changes, stability_of
 from geoload.cluster.type_names import describe
 from geoload.cluster.validity import sampled_divergences, silhouette
-from geoload.cluster.value_checks import checked_band, checked_gamma, checked_whole
+from geoload.cluster.value_checks import (
+    checked_band,
+    checked_gamma,
+    checked_k,
+    checked_names,
+    checked_whole,
+)
 from geoload.core import progress
 from geoload.core.display import Displayed, shown_axes
 from geoload.core.errors import InputError, count
-from geoload.core.workers import map_blocks
+from geoload.core.readings import WEEK_HOURS
 
-MAX_TYPES = 50
+USUAL_K = 3
+"""For profiles that are not weeks, and so have no halves to choose a number by."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +43,7 @@ class Types(Displayed):
     centres, means
         (k, t). `centres[label]` is that type's centre, and `means[label]` the mean of its rows.
     by_meter
-        Each meter's commonest type. A tie goes to the type whose centre its rows are closer to.
+        Each meter's commonest type. A tie goes to the type that its rows are closer to.
     stability
         The share of each meter's months that have its commonest type.
     changes
@@ -43,7 +53,9 @@ class Types(Displayed):
         Per type: `description`, `meters`, `weeks` (rows), and the rows' mean `rmse` and `smape`
         (in per cent, 0 to 200) to the centre.
     profiles
-        What was clustered.
+        What was clustered, as it was given.
+    numbers_tried
+        How each number of types fared, or None if `k` was not chosen from the data.
     """
 
     labels: pd.Series
@@ -59,6 +71,7 @@ class Types(Displayed):
     band: int | None
     seed: int
     profiles: Profiles
+    numbers_tried: pd.DataFrame | None = None
 
     @property
     def loosest(self) -> int:
@@ -95,30 +108,36 @@ class Types(Displayed):
 def cluster_profiles(
     profiles: pd.DataFrame | Profiles,
     method: str = "soft-dtw",
-    k: int = 3,
-    gamma: float = 1.0,
+    k: int | None = None,
+    gamma: float | None = None,
     band: int | None = 2,
     seed: int = 0,
+    type_names: str | Sequence[str] | None = None,
 ) -> Types:
-    """Group profiles into `k` load types.
+    """Group profiles into load types.
 
-    The centres are fitted on a sample of up to 10,000 rows; then every row gets the nearest one.
+    Typical weeks that are divided by their mean are grouped by meter, with the seasons side by
+    side. Any other rows are clustered one by one, as they are given. Either way the types are
+    fitted on a bounded sample, and then applied to all.
 
     Parameters
     ----------
     profiles
         Typical weeks, indexed by meter and month, or any table of numbers with a row per meter.
-        The values are clustered as they are given.
     method
         "soft-dtw", "dtw", "k-shape" or "euclidean".
     k
-        The number of types, up to 50.
+        The number of types, up to 50. By default, the most that are distinct and return on
+        another half of the weeks, or 3 for rows that do not have a week's 168 values.
     gamma
-        The softness of soft-DTW, in squared units of the values.
+        The softness of soft-DTW, in squared units of the values. By default, 10 for weeks that are
+        divided by their mean, and otherwise 1.
     band
         By how many columns (hours) soft-DTW and DTW may shift a value. None is no limit.
     seed
         Fixes the sample and the starts.
+    type_names
+        A name for each type, the largest first, in place of its description. It sets `k`.
 
     Returns
     -------
@@ -131,83 +150,65 @@ def cluster_profiles(
 
     Examples
     --------
+    >>> from geoload import typical_weeks
+    >>> from geoload.sample import sample_street
+    >>> sorted(cluster_profiles(typical_weeks(sample_street()[0])).table["description"])
+    ['evening peak', 'night peak']
     >>> rows = {"a": [0, 0, 1, 1], "b": [1, 1, 0, 0], "c": [0, 0.1, 0.9, 1]}
     >>> cluster_profiles(pd.DataFrame(rows).T, k=2).by_meter.to_dict()
     {'a': 0, 'b': 1, 'c': 0}
     """
-    gamma, band = checked_gamma(gamma), checked_band(band)
-    k, seed = checked_whole(k, "--k", least=1), checked_whole(seed, "--seed", least=0)
-    if k > MAX_TYPES:
-        raise InputError(f"--k is {k:,}, but the limit is {MAX_TYPES} types. Pass a smaller one.")
+    names = checked_names(type_names)
+    k, band, seed = checked_k(k, names), checked_band(band), checked_whole(seed, "--seed", least=0)
     if method not in METHODS:
         raise InputError(f'--method is "{method}", but must be one of {", ".join(METHODS)}.')
     with progress.stage("Checking profiles", 0.0, 0.1):
         checked = Profiles.of(profiles)
-    with progress.stage("Finding types", 0.1, 0.5):
-        model = fit_model(checked, method, k, gamma, band, seed)
-    with progress.stage("Assigning types", 0.5, 1.0):
-        rows, means = _assign(checked, model)
-
-    by_meter, stability = commonest_types(rows["type"], rows["rmse"].to_numpy(), k)
-    table = _by_falling_size(rows, by_meter)
-    order = table.index.to_numpy()
-    labels, by_meter = (_renumber(types, order) for types in (rows["type"], by_meter))
-    table.insert(0, "description", describe(means[order], checked.columns))
+    gamma = usual_gamma(checked) if gamma is None else checked_gamma(gamma)
+    tried, sample = None, None
+    if checked.scaling == "mean":
+        sample = Months.sample(checked, seed).without_loners(k or 1)
+    if k is None and checked.length == WEEK_HOURS:
+        with progress.stage("Counting types", 0.1, 0.2):
+            tried = try_numbers(sample or Months.sample(checked, seed))
+        k = best_number(tried)
+    settings = method, k or USUAL_K, gamma, band, seed
+    with progress.stage("Finding types", 0.2, 1.0):
+        found = (
+            assign_meters(checked, sample, *settings) if sample else assign_rows(checked, *settings)
+        )
     return Types(
-        labels=labels,
-        centres=model.centres[order],
-        means=means[order],
-        by_meter=by_meter,
-        stability=stability,
-        changes=monthly_changes(labels, by_meter),
-        table=table.set_axis(pd.RangeIndex(k, name="type")),
+        **_by_falling_size(found, checked, names),
         method=method,
-        k=k,
+        k=len(found.centres),
         gamma=gamma,
         band=band,
         seed=seed,
         profiles=checked,
+        numbers_tried=tried,
     )
 
 
-def _assign(profiles: Profiles, model: Model) -> tuple[pd.DataFrame, np.ndarray]:
-    """Return each row's type, RMSE and sMAPE, and the mean row of each type."""
-    assign = partial(_assign_block, model, model.fitted_labels(profiles.fingerprints))
-    tables, sums = zip(*map_blocks(assign, profiles.parts, "Assigning types"), strict=True)
-    table = pd.concat(tables).set_axis(profiles.index)
-    return table, sum(sums) / np.bincount(table["type"])[:, None]
-
-
-def _assign_block(
-    model: Model, fitted: np.ndarray, block: pd.DataFrame
-) -> tuple[pd.DataFrame, np.ndarray]:
-    values = np.ascontiguousarray(block.to_numpy().T, dtype=np.float64)
-    labels = model.label(values, fitted[block.columns])
-    sums = [values[labels == label].sum(axis=0) for label in range(len(model.centres))]
-    errors = _errors(values, model.centres, labels)
-    return pd.DataFrame({"type": labels, "rmse": errors[0], "smape": errors[1]}), np.array(sums)
-
-
-@njit(cache=True, nogil=True)
-def _errors(values: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Return the RMSE and the sMAPE of each row to its centre."""
-    errors = np.empty((2, len(values)))
-    for row in range(len(values)):
-        squares = shares = 0.0
-        for value, centre in zip(values[row], centres[labels[row]]):  # noqa: B905
-            squares += (value - centre) ** 2
-            shares += abs(value - centre) / max(abs(value) + abs(centre), 1e-300)
-        errors[:, row] = (squares / values.shape[1]) ** 0.5, 200 * shares / values.shape[1]
-    return errors
-
-
-def _by_falling_size(rows: pd.DataFrame, by_meter: pd.Series) -> pd.DataFrame:
+def _by_falling_size(found: Assignment, profiles: Profiles, names: list[str]) -> dict[str, Any]:
+    """Number the types by their meters, and return the fields of `Types` that hold them."""
+    rows = found.rows
     table = rows.groupby(rows["type"].to_numpy()).agg(
         weeks=("rmse", "size"), rmse=("rmse", "mean"), smape=("smape", "mean")
     )
-    table.insert(0, "meters", np.bincount(by_meter, minlength=len(table)))
-    return table.sort_values(["meters", "weeks"], ascending=False, kind="stable")
-
-
-def _renumber(types: pd.Series, order: np.ndarray) -> pd.Series:
-    return pd.Series(np.argsort(order)[types.to_numpy()], types.index, name="type")
+    table.insert(0, "meters", np.bincount(found.by_meter, minlength=len(table)))
+    table = table.sort_values(["meters", "weeks"], ascending=False, kind="stable")
+    order = table.index.to_numpy()
+    meters = meters_of(profiles.index)[1].rename(profiles.index.names[0])
+    labels = pd.Series(np.argsort(order)[rows["type"].to_numpy()], profiles.index, name="type")
+    by_meter = pd.Series(np.argsort(order)[found.by_meter], meters, name="type")
+    monthly = {month: weeks[order] for month, weeks in found.monthly.items()}
+    table.insert(0, "description", names or describe(found.means[order], profiles.columns, monthly))
+    return {
+        "labels": labels,
+        "centres": found.centres[order],
+        "means": found.means[order],
+        "by_meter": by_meter,
+        "stability": stability_of(labels, by_meter),
+        "changes": monthly_changes(labels, by_meter),
+        "table": table.set_axis(pd.RangeIndex(len(table), name="type")),
+    }

@@ -4,21 +4,21 @@ import numpy as np
 import pandas as pd
 
 
-def commonest_types(labels: pd.Series, errors: np.ndarray, k: int) -> tuple[pd.Series, pd.Series]:
-    """Return each meter's commonest type, and the share of its rows that have it.
-
-    Of types that are equally common, the one whose rows have the least `errors` wins.
-    """
-    meter, meters = _meters_of(labels.index)
-    cell = meter * k + labels.to_numpy()
+def commonest_types(index: pd.Index, labels: np.ndarray, errors: np.ndarray, k: int) -> np.ndarray:
+    """Return each meter's commonest type. In a tie, that whose rows have the least `errors`."""
+    meter, meters = meters_of(index)
     months, misfit = (
-        np.bincount(cell, weights, len(meters) * k).reshape(-1, k) for weights in (None, errors)
+        np.bincount(meter * k + labels, weights, len(meters) * k).reshape(-1, k)
+        for weights in (None, errors)
     )
-    most = months.max(axis=1)
-    types = np.where(months == most[:, None], misfit, np.inf).argmin(axis=1)
-    meters = meters.rename(labels.index.names[0])
-    stability = pd.Series(most / months.sum(axis=1), meters, name="stability")
-    return pd.Series(types, meters, name="type"), stability
+    return np.where(months == months.max(axis=1)[:, None], misfit, np.inf).argmin(axis=1)
+
+
+def stability_of(labels: pd.Series, by_meter: pd.Series) -> pd.Series:
+    """Return the share of each meter's rows that have the meter's own type."""
+    meter, _ = meters_of(labels.index)
+    kept = np.bincount(meter, labels.to_numpy() == by_meter.to_numpy()[meter])
+    return pd.Series(kept / np.bincount(meter), by_meter.index, name="stability")
 
 
 def monthly_changes(labels: pd.Series, by_meter: pd.Series) -> pd.DataFrame:
@@ -27,12 +27,12 @@ def monthly_changes(labels: pd.Series, by_meter: pd.Series) -> pd.DataFrame:
         return pd.DataFrame(
             index=pd.Index([], name="month"), columns=["meters", "changed"], dtype=int
         )
-    meter, meters = _meters_of(labels.index)
+    meter, meters = meters_of(labels.index)
     changed = labels != by_meter.reindex(meters).to_numpy()[meter]
     return changed.groupby(level=1).agg(meters="size", changed="sum").rename_axis("month")
 
 
-def _meters_of(index: pd.Index) -> tuple[np.ndarray, pd.Index]:
+def meters_of(index: pd.Index) -> tuple[np.ndarray, pd.Index]:
     """Number each row's meter, without spelling its id out for every month."""
     if not isinstance(index, pd.MultiIndex):
         return index.factorize()

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from geoload.cluster.methods import fit_model
+from geoload.cluster.methods import fit_model, usual_gamma
+from geoload.cluster.months import Months
 from geoload.cluster.profiles import Profiles
 from geoload.cluster.validity import sampled_divergences, silhouette
 from geoload.cluster.value_checks import checked_band, checked_whole
@@ -18,7 +19,7 @@ SETTINGS = [
         *((method, np.nan) for method in ("dtw", "euclidean", "k-shape")),
     ]
 ]
-RANKING_GAMMA = 1.0
+"""Gammas are multiples of the usual one for the profiles' scale."""
 
 
 def sweep_profiles(
@@ -27,7 +28,8 @@ def sweep_profiles(
     """Rank the paper's 18 settings by silhouette, best first.
 
     Silhouettes under different distances cannot be compared, so all settings are scored on one
-    sample under the soft-DTW divergence with gamma 1.
+    sample under the soft-DTW divergence with the usual gamma. Typical weeks that are divided by
+    their mean are compared as each meter's mean week, since their types are types of meters.
 
     Parameters
     ----------
@@ -48,18 +50,23 @@ def sweep_profiles(
     """
     band, seed = checked_band(band), checked_whole(seed, "--seed", least=0)
     checked = Profiles.of(profiles)
+    usual = usual_gamma(checked)
+    settings = [(method, k, usual * gamma) for method, k, gamma in SETTINGS]
+    if checked.scaling == "mean":
+        meters = Months.sample(checked, seed).without_loners(keep=SETTINGS[-1][1])
+        checked = Profiles.of(pd.DataFrame(meters.usual))
     # The default setting is fitted outside the `try`: what stops it would stop them all.
-    with progress.stage("Comparing methods", 0.0, 1 / len(SETTINGS)):
-        models = {0: fit_model(checked, *SETTINGS[0], band, seed)}
-    for n, setting in enumerate(SETTINGS[1:], start=1):
-        with progress.stage("Comparing methods", n / len(SETTINGS), (n + 1) / len(SETTINGS)):
+    with progress.stage("Comparing methods", 0.0, 1 / len(settings)):
+        models = {0: fit_model(checked, *settings[0], band, seed)}
+    for n, setting in enumerate(settings[1:], start=1):
+        with progress.stage("Comparing methods", n / len(settings), (n + 1) / len(settings)):
             try:
                 models[n] = fit_model(checked, *setting, band, seed)
             except InputError:
                 continue
-    rows, divergences = sampled_divergences(checked, RANKING_GAMMA, band, seed)
+    rows, divergences = sampled_divergences(checked, usual, band, seed)
     values, fingerprints = checked.take(rows), checked.fingerprints[rows]
-    table = pd.DataFrame(SETTINGS, columns=["method", "k", "gamma"])
+    table = pd.DataFrame(settings, columns=["method", "k", "gamma"])
     labels = {n: m.label(values, m.fitted_labels(fingerprints)) for n, m in models.items()}
     table["silhouette"] = pd.Series({n: silhouette(divergences, labels[n]) for n in labels})
     return table.sort_values("silhouette", ascending=False, kind="stable", ignore_index=True)

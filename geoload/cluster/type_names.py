@@ -1,6 +1,7 @@
 """Plain words for each type, read from the mean profile of its members."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ PARTS_OF_DAY = {
     "evening": EVENING,
 }
 DAYTIME = list(range(9, 17))
+MONTHS = pd.date_range("2024", periods=12, freq="MS").month_name()
 
 FLAT = 0.2
 """A day is flat if its range is at most this share of its peak."""
@@ -28,20 +30,40 @@ HIGH = 0.75
 """An hour is near the peak from this share of the day's range."""
 
 
-def describe(means: np.ndarray, columns: pd.Index) -> list[str]:
-    """Return a different short phrase for each row of `means`.
+HOUR, DAY = np.arange(WEEK_HOURS) % 24, np.arange(WEEK_HOURS) // 24
+TIMES = {
+    "at night": np.isin(HOUR, NIGHT),
+    "in the morning": np.isin(HOUR, MORNING[:3]),
+    "by day": np.isin(HOUR, DAYTIME),
+    "in the evening": np.isin(HOUR, EVENING),
+    "at weekends": DAY >= 5,
+}
+
+
+def describe(means: np.ndarray, columns: pd.Index, monthly: Mapping[int, np.ndarray]) -> list[str]:
+    """Return a different short phrase for each row of `means`, which come largest type first.
 
     Rows of 168 values are read as weeks from Monday 00:00. Others are named by their top column.
+    `monthly` may hold the types' weeks by the month's number in the year.
     """
     if means.shape[1] != WEEK_HOURS:
         return _numbered([f"highest at {columns[row.argmax()]}" for row in means])
-    weeks = means.reshape(-1, 7, 24)
-    phrases = [_main_trait(week) for week in weeks]
-    for phrase in set(phrases):
-        alike = [n for n, other in enumerate(phrases) if other == phrase]
-        if len(alike) > 1:
-            for n, ending in zip(alike, _endings(phrase, weeks[alike]), strict=True):
-                phrases[n] += ending
+    traits = [_main_trait(week) for week in means.reshape(-1, 7, 24)]
+    phrases = traits.copy()
+    for trait in dict.fromkeys(traits):
+        alike = [n for n, other in enumerate(traits) if other == trait]
+        if len(alike) == 1:
+            continue
+        hours = means[alike].reshape(-1, 7, 24).mean(axis=1).argmax(axis=1)
+        if trait.endswith("peak") and _hours_apart(hours) >= 2:
+            for n, hour in zip(alike, hours, strict=True):
+                phrases[n] = f"{trait} at {hour:02}:00"
+            continue
+        # The largest keeps the trait. The others go from the nearest, so that "much" is earned.
+        for n in sorted(alike[1:], key=lambda n: np.linalg.norm(means[n] - means[alike[0]])):
+            extra = {m: weeks[n] - weeks[alike[0]] for m, weeks in (monthly or {0: means}).items()}
+            contrasts = _contrasts(trait, pd.DataFrame(extra).T.sort_index())
+            phrases[n] = next((words for words in contrasts if words not in phrases), trait)
     return _numbered(phrases)
 
 
@@ -49,6 +71,8 @@ def _main_trait(week: np.ndarray) -> str:
     day, weekday, weekend = week.mean(axis=0), week[:5].mean(axis=0), week[5:].mean(axis=0)
     if np.ptp([weekday, weekend]) <= FLAT * np.abs(day).max():
         return "flat"
+    if day[MIDDAY].mean() < 0 < day[EVENING].mean():
+        return "midday export"
     if np.ptp(day) <= FLAT * np.abs(day).max():
         return "busy weekdays" if weekday.mean() > weekend.mean() else "busy weekends"
     # Weekdays alone, because a quiet weekend can move the mean day's peak to the evening.
@@ -68,30 +92,38 @@ def _main_trait(week: np.ndarray) -> str:
     return f"{part} peak"
 
 
-def _endings(phrase: str, weeks: np.ndarray) -> list[str]:
-    """Tell weeks with one main trait apart: by the peak's hour, or by where each stands out."""
-    days = weeks.mean(axis=1)
-    hours = days.argmax(axis=1)
-    apart = np.abs((hours[:, None] - hours + 12) % 24 - 12)[np.triu_indices(len(hours), 1)]
-    if phrase.endswith("peak") and apart.min() >= 2:
-        return [f" at {hour:02}:00" for hour in hours]
-    levels = {
-        "by day": days[:, DAYTIME].mean(axis=1),
-        "at night": days[:, NIGHT].mean(axis=1),
-        "in the evening": days[:, EVENING].mean(axis=1),
-        "at weekends": weeks[:, 5:].mean(axis=(1, 2)),
-    }
-    words = ("higher", "lower") if len(weeks) == 2 else ("highest", "lowest")
-    claims = []
-    for when, values in levels.items():
-        if when.split()[-1] in phrase.split():
-            continue
-        for word, signed in zip(words, (values, -values), strict=True):
-            second, first = np.sort(signed)[-2:]
-            claims.append((first - second, signed.argmax(), f", {word} {when}"))
-    # In rising order of margin, so that each week is left with its clearest claim.
-    endings = {week: ending for margin, week, ending in sorted(claims) if margin > 0}
-    return [endings.get(week, "") for week in range(len(weeks))]
+def _hours_apart(hours: np.ndarray) -> int:
+    return np.abs((hours[:, None] - hours + 12) % 24 - 12)[np.triu_indices(len(hours), 1)].min()
+
+
+def _contrasts(trait: str, extra: pd.DataFrame) -> Iterator[str]:
+    """Say how a type differs from a larger one with its `trait`, the clearest difference first.
+
+    `extra` is its week less the other's, with a row per month.
+    """
+    by_time = pd.DataFrame({when: extra.loc[:, at].mean(axis=1) for when, at in TIMES.items()})
+    more = by_time.max() >= -by_time.min()
+    # In a week of fixed mean, more at one time is less at the others, and says more of the cause.
+    sizes = (by_time**2).mean() ** 0.5 * np.where(more, 1.5, 1)
+    for when in sizes[sizes > sizes.max() / 3].sort_values(ascending=False).index:
+        months = _months(by_time[when] if more[when] else -by_time[when])
+        if trait == f"{when.split()[-1]} peak":
+            words = f"{'sharper' if more[when] else 'milder'} {trait}{months}"
+        else:
+            words = f"{'more' if more[when] else 'less'} use {when}{months}"
+        yield from (words, f"much {words}")
+
+
+def _months(extra: pd.Series) -> str:
+    """Name the run of months that has the difference, if most of the others lack it."""
+    marked = set(extra.index[extra >= extra.max() / 2])
+    first = [month for month in marked if (month - 2) % 12 + 1 not in marked]
+    last = [month for month in marked if month % 12 + 1 not in marked]
+    others = extra.drop(list(marked))
+    if len(first) != 1 or len(others) < max(3, len(marked)) or others.median() > extra.max() / 4:
+        return ""
+    start, end = MONTHS[first[0] - 1], MONTHS[last[0] - 1]
+    return f" in {start}" if start == end else f" from {start} to {end}"
 
 
 def _numbered(phrases: list[str]) -> list[str]:

@@ -186,6 +186,7 @@ def test_a_large_table_is_never_copied_whole(monkeypatch):
         (peak(13, width=9), "daytime"),
         (0.4 + 0.5 * EVENING - 0.4 * peak(12, width=3), "midday dip"),
         (peak(7) + EVENING + 0.2 * peak(13, width=5), "morning and evening peaks"),
+        (0.4 + EVENING - 2 * peak(12, width=3), "midday export"),
         (5 + 0.2 * EVENING, "flat"),
         (np.zeros(168), "flat"),
         (1.0 + (DAY > 4), "busy weekends"),
@@ -204,8 +205,15 @@ def test_alike_types_are_told_apart():
         "evening peak at 21:00",
     ]
     assert list(descriptions(EVENING, EVENING + 0.5 * peak(12, width=4))) == [
-        "evening peak, lower by day",
-        "evening peak, higher by day",
+        "evening peak",
+        "more use by day",
+    ]
+    assert descriptions(1 + EVENING, 0.8 + 2 * EVENING)[1] == "sharper evening peak"
+    heated = [EVENING] * 3 + [EVENING + 0.3 * NIGHT] * 2 + [EVENING + 0.6 * NIGHT]
+    assert cluster_profiles(pd.DataFrame(heated), k=3).table["description"].tolist() == [
+        "evening peak",
+        "more use at night",
+        "much more use at night",
     ]
 
 
@@ -250,11 +258,11 @@ def test_the_sweep_puts_settings_that_the_data_cannot_fill_last():
     assert ranking["silhouette"][ranking["k"] > 3].isna().all()
 
 
-def test_swiss_homes_that_heat_at_night_get_a_type_of_their_own(real_data):
+def test_swiss_homes_that_heat_at_night_get_types_of_their_own(real_data):
     readings = gl.read_readings(real_data / "swiss-homes" / "readings.parquet", unit="kWh")
     weeks = gl.typical_weeks(gl.clean(readings).readings)
     types = cluster_profiles(weeks)
     by_night = weeks.loc[:, HOUR < 5].mean(axis=1) > 5 * weeks.loc[:, HOUR >= 8].mean(axis=1)
-    shares = types.labels[by_night].value_counts(normalize=True)
-    assert shares.iloc[0] > 0.9
-    assert types.table["description"][shares.index[0]].startswith("night peak")
+    theirs = types.table.loc[types.labels[by_night]]
+    apart = theirs["description"].str.startswith("night peak") & (theirs["meters"] < by_night.sum())
+    assert apart.mean() > 0.9

@@ -43,7 +43,8 @@ class Comparison(Result):
     """Every meter and zone of either result with its `change`, and the pairs of `types`.
 
     `old_weeks` and `new_weeks` hold each type's week, where the result has them. A type without
-    a partner has a row of its own in `types`.
+    a partner has a row of its own in `types`. `scaled_alike` is False if the two results
+    scaled their weeks in different ways.
     """
 
     meters: gpd.GeoDataFrame
@@ -51,6 +52,7 @@ class Comparison(Result):
     types: pd.DataFrame
     old_weeks: pd.DataFrame | None
     new_weeks: pd.DataFrame | None
+    scaled_alike: bool = True
 
     def headline(self) -> Finding:
         change = self.meters["change"]
@@ -100,17 +102,33 @@ def _types_section(found: Comparison) -> Section:
     if found.old_weeks is None or found.new_weeks is None:
         table = Table(found.types, TYPE_COLUMNS | {"overlap": ("Overlap", ".0%")})
         return Section("Load types", [table, "Types are paired by their overlap, as zones are."])
-    weeks = paired_weeks(found.types, found.old_weeks, found.new_weeks)
+    old, new, scale = found.old_weeks, found.new_weeks, ""
+    if not found.scaled_alike:
+        old, new, scale = _stretched(old), _stretched(new), " Both are stretched from 0 to 1."
     parts: list[str | Table | Picture] = [
-        Picture(weeks, "Each type's mean week, scaled from 0 to 1, with its partner's."),
+        Picture(
+            paired_weeks(found.types, old, new),
+            f"Each type's mean week, with its partner's.{scale}",
+        ),
         Table(found.types, TYPE_COLUMNS | {"correlation": ("Correlation", ".2f")}),
         f"Types are paired one to one, where their weeks correlate by {LEAST_CORRELATION} or more.",
     ]
     return Section("Load types", parts)
 
 
+def _stretched(weeks: pd.DataFrame) -> pd.DataFrame:
+    above = weeks.sub(weeks.min(axis=1), axis=0)
+    return above.div(above.max(axis=1), axis=0)
+
+
 def _findings(found: Comparison, alike: dict[str, float]) -> Iterator[Finding]:
     yield found.headline()
+    if not found.scaled_alike:
+        yield Finding(
+            "scaled_differently",
+            "One result scaled its weeks from 0 to 1 and the other by their mean, so some changes "
+            "come from the method and not from the customers. Draw both with the same --scaling.",
+        )
     same, new, gone = ((found.zones["change"] == name).sum() for name in ("same", "new", "gone"))
     changed = len(found.zones) - same - new - gone
     text = f"Zones: {same:,} the same, {changed:,} changed, {new:,} new and {gone:,} gone."

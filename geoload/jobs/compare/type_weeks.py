@@ -14,6 +14,19 @@ from geoload.jobs.base_result import Result
 from geoload.jobs.options import ZonesInput
 
 
+def scaled_alike(before: ZonesInput, after: ZonesInput) -> bool:
+    """Tell whether two results with weeks scaled them the same way before they found types."""
+    return _scaling(before) == _scaling(after)
+
+
+def _scaling(source: ZonesInput) -> str | None:
+    if isinstance(source, str | os.PathLike):
+        # A result that does not say is from before there was a choice.
+        return read_summary(source)["zone_recipe"].get("scaling", "range")
+    types = source.part(Types) if isinstance(source, Result) else None
+    return types.scaling if types else None
+
+
 def type_weeks(source: ZonesInput) -> pd.DataFrame | None:
     """Return a row per type and a column per hour. Bare zones and bills have no such weeks."""
     if isinstance(source, Result) and (types := source.part(Types)):

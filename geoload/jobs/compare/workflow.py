@@ -8,7 +8,7 @@ from geoload.jobs.compare.changes import (
 )
 from geoload.jobs.compare.result import Comparison
 from geoload.jobs.compare.settings import CompareSettings
-from geoload.jobs.compare.type_weeks import type_weeks, with_unpaired
+from geoload.jobs.compare.type_weeks import scaled_alike, type_weeks, with_unpaired
 from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.signatures import takes
 from geoload.spatial.matching import match_members, match_shapes
@@ -45,13 +45,15 @@ def run_compare(settings: CompareSettings) -> Comparison:
     check_comparable(old.meters, new.meters)
     old_weeks, new_weeks = type_weeks(settings.before), type_weeks(settings.after)
     old_types, new_types = old.meters["type"], new.meters["type"]
+    alike = True
     if old_weeks is None or new_weeks is None:
         types = match_members(old_types, new_types, LEAST_OVERLAP).drop(columns="kept")
         listed = with_unpaired(types, old_types, new_types)
     else:
+        alike = scaled_alike(settings.before, settings.after)
         types = match_shapes(old_weeks, new_weeks)
         listed = with_unpaired(types, old_weeks.index, new_weeks.index)
     zones = match_members(old.meters["zone"], new.meters["zone"], LEAST_OVERLAP)
     by_meter = meter_changes(old.meters, new.meters, types, zones)
     by_zone = zone_changes(old.areas, new.areas, types, zones)
-    return Comparison(settings, by_meter, by_zone, listed, old_weeks, new_weeks)
+    return Comparison(settings, by_meter, by_zone, listed, old_weeks, new_weeks, alike)

@@ -1,5 +1,6 @@
 """The options by which readings become load types."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -12,12 +13,21 @@ CLUSTERING = ("method", "k", "gamma", "band", "seed")
 class TypeRecipe(Seeded):
     """How readings become types."""
 
-    k: int = option(
-        "How many shapes of weekly use to tell apart. Three to five suit most cities.",
-        default=3,
+    k: int | None = option(
+        "How many shapes of weekly use to tell apart. By default it follows from the data.",
+        default=None,
         minimum=1,
         maximum=50,
+        paper=3,
         label="Number of load types",
+    )
+    type_names: str | Sequence[str] | None = option(
+        "Your own names for the types, the largest first, with commas between them. "
+        "They set the number of types.",
+        default=None,
+        many=True,
+        advanced=True,
+        label="Types: your own names",
     )
     method: str = option(
         "How typical weeks are compared.",
@@ -35,9 +45,10 @@ class TypeRecipe(Seeded):
         advanced=True,
         label="Types: scaling of the weeks",
     )
-    gamma: float = option(
-        "Smoothing of soft-DTW. The higher, the less small details count.",
-        default=1.0,
+    gamma: float | None = option(
+        "Smoothing of soft-DTW. The higher, the less small details count. By default 10, or 1 for "
+        "weeks that are scaled from 0 to 1.",
+        default=None,
         minimum=0.001,
         maximum=1000,
         advanced=True,
@@ -59,17 +70,23 @@ class TypeRecipe(Seeded):
     )
 
     def after(self, sweep: Any) -> Self:
-        """Take the best method, k and gamma of a sweep, if there is one."""
+        """Take the best method, k and gamma of a sweep, if there is one. Names keep their k."""
         if sweep is None:
             return self
-        best = sweep.fillna({"gamma": 1.0}).iloc[0]
-        return replace(self, method=best["method"], k=int(best["k"]), gamma=float(best["gamma"]))
+        best = sweep.iloc[0]
+        gamma = float(best["gamma"]) if best["method"] == "soft-dtw" else None
+        k = self.k if self.type_names else int(best["k"])
+        return replace(self, method=best["method"], k=k, gamma=gamma)
 
     def clustering(self) -> dict[str, Any]:
         """Return the arguments of `cluster_profiles`."""
-        return {name: getattr(self, name) for name in CLUSTERING}
+        return {name: getattr(self, name) for name in (*CLUSTERING, "type_names")}
 
     @staticmethod
     def behind(types: Any) -> dict[str, Any]:
-        """Return the options that give such `types` again."""
-        return {name: getattr(types, name) for name in (*CLUSTERING, "scaling")}
+        """Return the options that give such `types` again.
+
+        A number that was chosen from the data is left open, or a backtest would know it too soon.
+        """
+        options = {name: getattr(types, name) for name in (*CLUSTERING, "scaling")}
+        return options if types.numbers_tried is None else options | {"k": None}

@@ -15,6 +15,12 @@ from geoload.report.style import type_colours
 
 WEEKS_DRAWN = 5000
 
+SCALES = {
+    "mean": "Typical weeks, where 1 is each meter's mean load",
+    "range": "Typical weeks, scaled from 0 to 1",
+    None: "Weeks",
+}
+
 
 def type_table(types: Types, zones: Zones) -> pd.DataFrame:
     isolated = zones.excluded["meter_id"][zones.excluded["stage"] == "proximity"]
@@ -32,6 +38,13 @@ def type_table(types: Types, zones: Zones) -> pd.DataFrame:
 
 def types_finding(types: Types) -> Finding:
     table = types.table
+    if types.k == 1 and types.numbers_tried is not None:
+        return Finding(
+            "one_habit",
+            f"The meters share one habit ({table['description'][0]}): no groups of them differ "
+            "clearly in shape and return on other weeks. Pass --k to split them all the same.",
+            k=1,
+        )
     shares = table["meters"] / table["meters"].sum()
     kinds = "; ".join(f"{words} ({shares[n]:.0%})" for n, words in table["description"].items())
     return Finding(
@@ -55,18 +68,16 @@ def types_section(
         "rmse": ("RMSE", ".3f"),
         "smape": ("sMAPE, %", ".0f"),
     }
+    area = np.average(types.means, axis=0, weights=types.table["weeks"])
     parts: list[str | Table | Picture] = [
-        f"Types come from {types.method} clustering of each meter's typical week in each month. "
-        f"The silhouette is {types.silhouette:.2f}: near 1 the types are well apart, and near 0 "
-        "they merge into each other.",
+        _how_found(types),
         Picture(
-            plots.type_weeks(types.centres, _some_weeks(types), names),
-            "Typical weeks, scaled from 0 to 1: the median of each type, with the range of the "
-            "middle 80%. The thin line is the centre that meters are compared with.",
+            plots.type_weeks(types.means, _some_weeks(types), names, area),
+            f"{SCALES[types.scaling]}: the mean of each type, with the range of the middle 80%. "
+            "The thin line is the mean of all meters.",
         ),
         Table(by_type, columns, list(by_type["colour"])),
-        "A meter has the type of most of its months. RMSE and sMAPE say how far a type's weeks "
-        "lie from its centre.",
+        "RMSE and sMAPE say how far a type's weeks lie from its centre.",
     ]
     if len(types.changes) > 1:
         changes = types.changes.assign(share=types.changes["changed"] / types.changes["meters"])
@@ -86,6 +97,31 @@ def types_section(
         }
         parts += ["The sweep, ranked under one distance:", Table(sweep, ranked)]
     return Section("Load types", parts)
+
+
+def _how_found(types: Types) -> str:
+    if types.scaling == "mean":
+        text = (
+            f"Types come from {types.method} clustering of each meter's typical weeks, season by "
+            "season. A month is outside a meter's type if it is clearly nearer to what another "
+            "type does in that month."
+        )
+    else:
+        text = (
+            f"Types come from {types.method} clustering of each meter's typical week in each "
+            "month. A meter has the type of most of its months."
+        )
+    if types.numbers_tried is not None:
+        text += (
+            " Their number is the most that are distinct and return on another half of the "
+            "readings."
+        )
+    if types.k > 1:
+        text += (
+            f" The silhouette is {types.silhouette:.2f}: near 1 the types are well apart, and "
+            "near 0 they merge into each other."
+        )
+    return text
 
 
 def _some_weeks(types: Types) -> list[np.ndarray]:
