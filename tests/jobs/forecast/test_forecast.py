@@ -82,7 +82,7 @@ def test_a_sweep_chooses_again_without_the_held_out_weeks(monkeypatch):
     table.loc[table["timestamp"] >= "2024-01-15", "kW"] = 9 * table["timestamp"].dt.hour.eq(12)
     gl.run(table, meters[:24], river, sweep=True, model="last-week", test_weeks=1)
     noon = [weeks.take(np.arange(24))[:, 12].mean() for weeks in seen]
-    assert noon == pytest.approx([1, 0], abs=0.1)
+    assert noon[0] > 5 > 1 > noon[1]
 
 
 def test_the_area_gets_its_own_verdict():

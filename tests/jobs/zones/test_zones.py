@@ -71,7 +71,9 @@ def test_the_papers_filters_drop_changing_meters_and_the_loosest_type():
     table.loc[changing, "kW"] = table.loc[changing, "kW"].shift(7).bfill()
     noisy = table["meter_id"].astype(int) % 40 >= 20
     table.loc[noisy, "kW"] += np.random.default_rng(0).uniform(0, 1, noisy.sum())
-    study = gl.run_zones(table, meters, river, k=2, stable_only=True, drop_loosest=True)
+    study = gl.run_zones(
+        table, meters, river, k=2, scaling="range", stable_only=True, drop_loosest=True
+    )
     reasons = study.zones.excluded.set_index("meter_id")["reason"]
     assert "changes" in reasons.pop("000")
     assert set(reasons.index) == set(table.loc[noisy, "meter_id"])
