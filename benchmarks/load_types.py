@@ -1,4 +1,4 @@
-"""Soft-DTW and its k-means beside tslearn, on the typical weeks of the Swiss homes."""
+"""Soft-DTW and its k-means beside tslearn, and what the types tell beside plain k-means."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,6 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from numba import njit
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
 from tslearn.clustering import TimeSeriesKMeans
 from tslearn.metrics import cdist_soft_dtw
 from tslearn.metrics import soft_dtw as peer_soft_dtw
@@ -14,7 +16,12 @@ import geoload as gl
 from benchmarks.measure import DATA, Figure, seconds
 from geoload.cluster import cluster_profiles, soft_dtw, sweep_profiles
 from geoload.cluster.simd import LANES, load, multiply_add, store
+from geoload.core.errors import count
+from geoload.prepare.mean_week import mean_week
+from geoload.sample.habits import planted_habits
 
+CITIES = {"sydney": "MW", "west-london": "Wh"}
+PLANTED_DRAWS = 5
 GAMMAS = (0.01, 0.1, 1.0, 10.0)
 
 MULTIPLICATIONS = 9
@@ -27,7 +34,7 @@ Its 5 additions are left out, as if the processor had separate adders.
 def figures() -> Iterator[Figure]:
     readings = gl.read_readings(DATA / "swiss-homes" / "readings.parquet", unit="kWh")
     cleaned = gl.clean(readings).readings
-    weeks = gl.typical_weeks(cleaned)
+    weeks = gl.typical_weeks(cleaned, scale="range")
     scaled = weeks.to_numpy(np.float64)
     kw = gl.typical_weeks(cleaned, scale=False).to_numpy(np.float64)
     for name, values in {"scaled weeks": scaled, "unscaled kW": kw}.items():
@@ -40,6 +47,68 @@ def figures() -> Iterator[Figure]:
     yield from _kmeans(weeks)
     sweep_profiles(weeks[:40])
     yield Figure("The sweep of 18 settings", f"{seconds(partial(sweep_profiles, weeks), 1):.0f} s")
+    for city, unit in CITIES.items():
+        read = gl.read_readings(DATA / city / "readings.parquet", unit=unit, stamp="end")
+        yield from _real_types(city, gl.clean(read).readings)
+    yield from map(_planted, (1, 2, 4, 6))
+
+
+def _real_types(city: str, readings: gl.Readings) -> Iterator[Figure]:
+    weeks = gl.typical_weeks(readings)
+    kw = readings.to_frame()[weeks.index.unique("meter_id")]
+    shapes = mean_week(kw)
+    shapes = shapes.div(shapes.mean(axis=1), axis=0)
+    chosen = cluster_profiles(weeks)
+    yield Figure(f"{city}: the types that the data has", "; ".join(chosen.table["description"]))
+    for k in (2, 3, 5):
+        plain = KMeans(k, n_init=10, random_state=0).fit_predict(shapes.to_numpy())
+        by_meter = cluster_profiles(weeks, k=k).by_meter[shapes.index]
+        ours, theirs = (_explained(shapes, labels) for labels in (by_meter.to_numpy(), plain))
+        yield Figure(
+            f"{city}: variance of the mean weeks that {k} types explain",
+            f"{ours:.3f}",
+            f"plain k-means: {theirs:.3f}",
+            f"{ours / theirs:.1%} as much",
+        )
+    if len(chosen.changes) > 1:
+        ours, paper = (
+            (cluster_profiles(rows, k=3).stability == 1).mean()
+            for rows in (weeks, gl.typical_weeks(readings, scale="range"))
+        )
+        what = f"{city}: meters that keep one of 3 types in all months"
+        yield Figure(what, f"{ours:.0%}", f"month by month, scaled from 0 to 1: {paper:.0%}")
+    else:
+        yield _under_noise(city, kw)
+
+
+def _explained(shapes: pd.DataFrame, labels: np.ndarray) -> float:
+    return 1 - (shapes - shapes.groupby(labels).transform("mean")).var().sum() / shapes.var().sum()
+
+
+def _under_noise(city: str, kw: pd.DataFrame) -> Figure:
+    """Give each of the largest fifth of the meters the noise of one of the smallest fifth."""
+    by_size, fifth = kw.mean().sort_values().index, kw.shape[1] // 5
+    small, large = kw[by_size[:fifth]], kw[by_size[-fifth:]]
+    usual = small.groupby([kw.index.day_of_week >= 5, kw.index.hour]).transform("mean")
+    noise = ((small - usual) / small.mean()).fillna(0).to_numpy() * large.mean().to_numpy()
+    noisy = (large + noise).add_prefix("noisy ")
+    both, kept = gl.Readings.from_frame(kw.join(noisy)), []
+    for scale in ("mean", "range"):
+        types = cluster_profiles(gl.typical_weeks(both, scale), k=3).by_meter
+        kept.append(np.mean(types[large.columns].to_numpy() == types[noisy.columns].to_numpy()))
+    what = f"{city}: large feeders that keep one of 3 types under the noise of a small one"
+    return Figure(what, f"{kept[0]:.0%}", f"scaled from 0 to 1: {kept[1]:.0%}")
+
+
+def _planted(habits: int) -> Figure:
+    found, agreement = [], []
+    for seed in range(PLANTED_DRAWS):
+        kw, habit = planted_habits(habits, meters=300, seed=seed)
+        types = cluster_profiles(gl.typical_weeks(gl.Readings.from_frame(kw)))
+        found.append(str(types.k))
+        agreement.append(adjusted_rand_score(habit, types.by_meter[habit.index]))
+    what = f"Types found in {PLANTED_DRAWS} synthetic cities with {count(habits, 'habit')}"
+    return Figure(what, ", ".join(found), "", f"adjusted Rand index {min(agreement):.2f} or more")
 
 
 def _peer_band(band: int | None) -> dict[str, object]:
@@ -103,8 +172,8 @@ def _kmeans(weeks: pd.DataFrame) -> Iterator[Figure]:
         3, metric="softdtw", metric_params={"gamma": 1.0, **band}, random_state=0
     )
     peer.fit(values[:20])
-    types = cluster_profiles(weeks)
-    ours_s = seconds(partial(cluster_profiles, weeks))
+    types = cluster_profiles(weeks, k=3)
+    ours_s = seconds(partial(cluster_profiles, weeks, k=3))
     peer_s = seconds(partial(peer.fit, values), 1)
     yield Figure(
         f"k-means on {len(weeks):,} typical weeks, band 2",

@@ -97,7 +97,13 @@ class Types(Displayed):
     def plot(self, ax: Any = None) -> Any:
         """Draw the mean profile of each type, and return the matplotlib axes."""
         names = [f"Type {n}: {words}" for n, words in self.table["description"].items()]
-        return pd.DataFrame(self.means.T, self.profiles.columns, names).plot(ax=shown_axes(ax))
+        names = [name.replace("$", r"\$") for name in names]  # Two would start a formula.
+        ax = pd.DataFrame(self.means.T, self.profiles.columns, names).plot(ax=shown_axes(ax))
+        if self.of_typical_weeks:
+            ticks = pd.date_range("2024-01-01", periods=14, freq="12h")
+            ax.set_xticks(range(0, WEEK_HOURS, 12), ticks.strftime("%H:00\n%a"))
+            ax.set_xlabel("")
+        return ax
 
     def _overview(self) -> tuple[str, dict[str, str | None]]:
         meters, words = self.table["meters"], self.table["description"]

@@ -116,7 +116,7 @@ class Months:
 
 def months_of_rows(index: pd.Index) -> tuple[np.ndarray, np.ndarray]:
     """Number each row's month in order, and return each one's number in the year (0 if none)."""
-    if index.nlevels == 1:
+    if index.nlevels == 1 or index.names[-1] != "month":
         return np.zeros(len(index), np.int16), np.zeros(1, int)
     used = index.levels[-1][np.unique(index.codes[-1])].sort_values()
     month = used.get_indexer(index.levels[-1]).astype(np.int16)[index.codes[-1]]

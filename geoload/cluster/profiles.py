@@ -75,7 +75,7 @@ class Profiles:
     @cached_property
     def scaling(self) -> str | None:
         """How typical weeks were scaled, "mean" or "range". None for any other profiles."""
-        if self.index.names[-1] != "month" or self.length != WEEK_HOURS:
+        if self.index.names[1:] != ["month"] or self.length != WEEK_HOURS:
             return None
         rows = self.take(np.arange(min(len(self.index), 100)))
         if np.allclose(rows.min(axis=1), 0) and np.allclose(rows.max(axis=1), 1):

@@ -29,11 +29,12 @@ def refitted(
     assert known.recipe is not None
     rng, months = np.random.default_rng(seed), months_of(repaired.readings.times)
     # The question is whether a meter keeps its type, so the number of types is not chosen again.
-    k = known.recipe.k or int(known.meters["type"].max()) + 1
+    k = known.recipe.k or known.meters["type"].nunique() or None
+    fixed = replace(known.recipe, k=k, type_names=None, sweep=False)
     for done in range(refits):
         drawn = replace(repaired, readings=resample_weeks(repaired.readings, months, rng))
         # A new seed too, since a zone that owes itself to a lucky start is not sure.
-        recipe = replace(known.recipe, k=k, sweep=False, seed=int(rng.integers(2**31 - 1)))
+        recipe = replace(fixed, seed=int(rng.integers(2**31 - 1)))
         with progress.stage(f"Refit {done + 1} of {refits}", done / refits, (done + 1) / refits):
             try:
                 meters = replace(known, recipe=recipe).redraw(drawn).zones.meters

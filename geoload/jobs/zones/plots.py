@@ -27,7 +27,7 @@ def type_weeks(
             ax.fill_between(hours, low, high, color=colour, alpha=0.2, linewidth=0)
             ax.plot(hours, mean, color=colour, linewidth=2)
             ax.plot(hours, area, color=INK, linewidth=0.6)
-            ax.set_title(names[label], parse_math=False)
+            ax.set_title(names[label])
             ax.set_ylim(bottom=min(0, ax.get_ylim()[0]))
             mark_days(ax)
     return figure
@@ -41,8 +41,7 @@ def strata_weeks(weeks: Mapping[str, pd.DataFrame], bands: Sequence[str]) -> Fig
         for ax, (title, rows) in zip(axes, weeks.items(), strict=True):
             for (band, meters), kw in rows.iloc[::-1].iterrows():
                 ax.plot(np.arange(168) + 0.5, kw, color=shades[band], label=f"{band} ({meters:,})")
-            ax.set_title(title, parse_math=False)
-            ax.set_ylabel("kW per meter")
+            ax.set(title=title, ylabel="kW per meter")
             ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
             mark_days(ax)
     return figure

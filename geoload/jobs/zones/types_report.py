@@ -40,7 +40,7 @@ def types_finding(types: Types) -> Finding:
     table = types.table
     if types.k == 1 and types.numbers_tried is not None:
         return Finding(
-            "one_habit",
+            "load_types",
             f"The meters share one habit ({table['description'][0]}): no groups of them differ "
             "clearly in shape and return on other weeks. Pass --k to split them all the same.",
             k=1,
