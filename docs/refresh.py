@@ -1,6 +1,6 @@
-"""Write what follows from the product: options, QGIS tools, headline figures, pictures and samples.
+"""Write what follows from the product: options, columns, QGIS tools, headline figures and pictures.
 
-With --text, only the first three.
+It also writes the sample layers. With --text, it leaves those and the pictures as they are.
 """
 
 import base64
@@ -9,14 +9,19 @@ import shutil
 import sys
 import tempfile
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 
 from typer.main import get_command
 
+from geoload import open_result
 from geoload.cli.app import OPTIONS, app
 from geoload.cli.engine import toolbox
 from geoload.cli.headings import COMMANDS, READING
+from geoload.io.results.glossary import EVERY, glossary
+from geoload.io.results.pictures import write_png
 from geoload.jobs.job_list import JOBS
+from geoload.report.maps import figure_of
 
 DOCS = Path(__file__).parent
 
@@ -71,7 +76,26 @@ def _shown(value) -> str:
     return "" if value in (None, ()) else str(value)
 
 
+def columns_page() -> str:
+    lines = [
+        "# Columns",
+        "",
+        "What each column of a result's tables and layers means. `make docs` writes this page, and",
+        "a [workbook](results.md#spreadsheets) has the same words. In a name, `*` stands for any text",
+        "and `?` for one character. A share runs from 0 to 1.",
+        "",
+        "| Column | Unit | Meaning |",
+        "|---|---|---|",
+    ]
+    for tables, entries in groupby(glossary(), lambda entry: entry.tables):
+        heading = "In any table" if EVERY in tables else f"In {', '.join(tables)}"
+        lines += [f"| **{heading}** | | |"] * (tables != (EVERY,))
+        lines += [f"| `{one.column}` | {one.unit} | {one.meaning} |" for one in entries]
+    return "\n".join(lines) + "\n"
+
+
 def main() -> None:
+    (DOCS / "reference" / "columns.md").write_text(columns_page(), "utf-8")
     (DOCS / "reference" / "options.md").write_text(options_page(), "utf-8")
     (DOCS.parent / "qgis_plugin" / "tools.json").write_text(toolbox(), "utf-8")
     sys.path.insert(0, str(DOCS.parent))
@@ -85,9 +109,8 @@ def main() -> None:
         shutil.copytree(sample, DOCS.parent / "sample_layers", dirs_exist_ok=True)
         JOBS["demo"].execute(out=demo)
         pictures = re.findall(r'png;base64,([^"]+)', (demo / "report.html").read_text("utf-8"))
-    for name, picture in zip(
-        ["zones", "types", "strata", None, "forecast"], pictures, strict=False
-    ):
+        write_png(figure_of(open_result(demo).plot()), DOCS / "images" / "zones.png")
+    for name, picture in zip(["types", "strata", None, "forecast"], pictures, strict=False):
         if name:
             (DOCS / "images" / f"{name}.png").write_bytes(base64.b64decode(picture))
 

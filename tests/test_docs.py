@@ -12,9 +12,10 @@ from tests.conftest import ROOT
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
-def test_the_page_of_options_is_current():
-    expected = runpy.run_path(ROOT / "docs/refresh.py")["options_page"]()
-    assert (ROOT / "docs/reference/options.md").read_text("utf-8") == expected, "run `make docs`"
+@pytest.mark.parametrize("name", ["options", "columns"])
+def test_a_generated_page_is_current(name):
+    expected = runpy.run_path(ROOT / "docs/refresh.py")[f"{name}_page"]()
+    assert (ROOT / f"docs/reference/{name}.md").read_text("utf-8") == expected, "run `make docs`"
 
 
 def links(page):

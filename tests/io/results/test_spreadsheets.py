@@ -27,7 +27,7 @@ def test_a_workbook_has_the_folders_tables_with_units_and_every_column_explained
 ):
     monkeypatch.setattr(workbook, "SHEET_ROWS", 80 * 168 - 1)
     findings = study.save(tmp_path / "out", format="xlsx")
-    sheets = pd.read_excel(tmp_path / "out/tables.xlsx", None, dtype=object)
+    sheets = pd.read_excel(tmp_path / "out/tables.xlsx", None, dtype=object, engine="openpyxl")
     saved = gl.open_result(tmp_path / "out")
     assert set(sheets) >= {"zones", "meters", *saved.tables} - {"forecast"}
     assert list(sheets["zones"]["peak_kw (kW)"]) == pytest.approx(saved.layer("zones")["peak_kw"])
