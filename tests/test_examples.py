@@ -20,7 +20,7 @@ from typer.testing import CliRunner
 
 from geoload.cli.app import app
 from geoload.io.results.files import layer_names
-from geoload.io.results.glossary import WITH_USERS_COLUMNS, explain
+from geoload.io.results.glossary import explain, has_users_columns
 from geoload.io.results.spreadsheets import ONLY_SHAPES
 from geoload.jobs.consumer import regressors as consumer_models
 from geoload.sample import city
@@ -116,9 +116,10 @@ def unexplained_columns():
         for path in summary.parent.iterdir():
             columns |= {*columns_of(path)}
     own = {column for path in Path().iterdir() for _, column in columns_of(path)}
-    return {(table, name) for table, name in columns if not explain(table, name)} - {
-        (table, name) for table in WITH_USERS_COLUMNS for name in own
+    ours = {
+        (table, name) for table, name in columns if not has_users_columns(table) or name not in own
     }
+    return {column for column in ours if not explain(*column)}
 
 
 def columns_of(path):

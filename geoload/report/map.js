@@ -28,7 +28,10 @@ for (const figure of document.querySelectorAll(".map")) {
     svg.style.setProperty("--grow", Math.min((whole.width / width) ** 0.35, 2.5));
     svg.classList.toggle("zoomed", width < whole.width);
     drawScaleBar();
-    placeLabels();
+    for (const label of labels) {
+      const fits = label.dataset.zoom <= whole.width / width;
+      label.setAttribute("visibility", fits ? "visible" : "hidden");
+    }
   }
 
   function drawScaleBar() {
@@ -37,19 +40,6 @@ for (const figure of document.querySelectorAll(".map")) {
     const bar = figure.querySelector(".bar");
     bar.style.width = `${100 * barM / widthM}%`;
     bar.textContent = barM >= 1000 ? `${barM / 1000} km` : `${+barM.toPrecision(1)} m`;
-  }
-
-  // Labels come largest zone first, and one that would cover an earlier one waits for more zoom.
-  function placeLabels() {
-    const letter = box.width / 100, placed = [];
-    for (const label of labels) {
-      const x = +label.getAttribute("x"), y = +label.getAttribute("y");
-      const half = letter * (label.textContent.length + 2) / 2;
-      const free = label.dataset.zoom <= whole.width / box.width && placed.every(
-        other => Math.abs(other.x - x) > other.half + half || Math.abs(other.y - y) > 3 * letter);
-      if (free) placed.push({ x, y, half });
-      label.setAttribute("visibility", free ? "visible" : "hidden");
-    }
   }
 
   function choose(link) {
@@ -92,5 +82,4 @@ for (const figure of document.querySelectorAll(".map")) {
     button.addEventListener("click", () => zoom(factors[at]));
   });
   for (const control of figure.querySelectorAll("[hidden]")) control.hidden = false;
-  placeLabels();
 }

@@ -101,11 +101,17 @@ class ZoneMap:
         ]
         return sorted(areas, key=lambda area: -area.side)
 
-    def label_zoom(self, area: Area) -> float:
-        """Return the zoom from which a zone's label shows."""
-        if len(self.areas) <= MOST_LABELS:
-            return 1
-        return round(LETTER * len(area.label) / max(1.5 * area.side, 1), 1)
+    @cached_property
+    def label_zooms(self) -> list[float]:
+        """The zoom from which each area's label shows: where it covers that of no larger zone."""
+        rows = [(area.x, area.y, area.side, LETTER * len(area.label)) for area in self.areas]
+        x, y, side, length = np.reshape(rows, (-1, 4)).T
+        zooms = length / (1.2 * side + 1) * (len(rows) > MOST_LABELS)
+        for at in range(len(rows)):
+            beside = ((length[:at] + length[at]) / 2 + LETTER) / (abs(x[:at] - x[at]) + 1)
+            clear = np.minimum(beside, 1.8 * LETTER / (abs(y[:at] - y[at]) + 1))
+            zooms[at] = clear[clear > np.maximum(zooms[:at], 1)].max(initial=zooms[at])
+        return zooms.round(1).tolist()
 
     @cached_property
     def symbols(self) -> Symbols:

@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 EVERY = "every"
 SHARE = "share"
-WITH_USERS_COLUMNS = ("meters", "addresses")
-"""A user's column may be called `model` or `kw` too, so these take nothing from `EVERY`."""
 
 
 class Entry(NamedTuple):
@@ -31,6 +29,11 @@ def glossary() -> list[Entry]:
     ]
 
 
+def has_users_columns(table: str) -> bool:
+    """Say whether a table carries a user's columns, which may be called `model` or `kw` too."""
+    return any(table in one.tables and EVERY in one.tables for one in glossary())
+
+
 def explain(table: str, column: str) -> Entry | None:
     """Look up a column of a table or layer. A name wins over a pattern.
 
@@ -39,7 +42,7 @@ def explain(table: str, column: str) -> Entry | None:
     >>> explain("zones", "share_2").column, explain("meters", "model")
     ('share_*', None)
     """
-    scopes = [table] if table in WITH_USERS_COLUMNS else [table, EVERY]
+    scopes = [table] if has_users_columns(table) else [table, EVERY]
     entries = [one for scope in scopes for one in glossary() if scope in one.tables]
     named = (one for one in entries if one.column == column)
     matched = (one for one in entries if fnmatchcase(column, one.column))
