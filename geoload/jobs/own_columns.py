@@ -53,4 +53,4 @@ def with_own_columns(layer: gpd.GeoDataFrame, own: pd.DataFrame) -> gpd.GeoDataF
 
 def _has_no_field_type(column: pd.Series) -> bool:
     is_mixed = column.dtype.kind == "O" and infer_dtype(column) not in ("string", "boolean", "date")
-    return is_mixed or column.dtype.kind in "mc"
+    return is_mixed or column.dtype.kind in "mc" or column.dtype in ("float16", "uint64")

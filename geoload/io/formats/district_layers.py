@@ -38,7 +38,7 @@ def read_districts(
     if len(twice := shapes.index[shapes.index.duplicated()].unique()):
         text = f"Rows of one name are one district: {some(twice)}."
         notes.append(Finding("districts_joined", text, names=[*twice]))
-    return _joined(shapes.make_valid(method="structure", keep_collapsed=False)), notes
+    return one_outline_each(shapes), notes
 
 
 def district_names(column: pd.Series) -> pd.Series:
@@ -112,8 +112,9 @@ def _usual_name(table: pd.DataFrame) -> str | None:
     return next(iter(choices), None)
 
 
-def _joined(shapes: gpd.GeoSeries) -> gpd.GeoSeries:
-    parts = shapes.explode().explode()
+def one_outline_each(shapes: gpd.GeoSeries) -> gpd.GeoSeries:
+    """Join the shapes of each name in the index into one valid MultiPolygon, or null."""
+    parts = shapes.make_valid(method="structure", keep_collapsed=False).explode().explode()
     parts = parts[(parts.geom_type == "Polygon") & ~parts.is_empty]
     whole = {
         name: shapely.multipolygons(shapely.get_parts(shapely.union_all(parts.array[rows])))

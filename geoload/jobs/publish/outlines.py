@@ -6,9 +6,11 @@ import pandas as pd
 import shapely
 
 from geoload.core.crs import coordinates_m
+from geoload.core.errors import InputError
 from geoload.spatial.locations import locate
 
 FINEST_GRID_M = 100.0
+MOST_SQUARES = 500_000
 CROWD = 5
 """Meters that the median meter's square holds, and that a detached piece of a zone needs."""
 
@@ -30,12 +32,12 @@ def coarse_outlines(
     zones = zones[zones["zone"].isin(members["zone"])]
     crs = members.iloc[:1].estimate_utm_crs()
     xy_m, zone = coordinates_m(members, crs), members["zone"].to_numpy(int)
-    grid_m = grid_m or _crowded_grid_m(xy_m)
+    parts = zones.set_index("zone").geometry.to_crs(crs).explode()
+    parts = parts[np.isfinite(parts.bounds).all(axis=1)]
+    grid_m = _within_reach(grid_m, _crowded_grid_m(xy_m), parts.envelope.area.sum())
     # In these units, each square runs from one whole number to the next.
     xy = xy_m / grid_m
-    areas = (
-        zones.set_index("zone").geometry.to_crs(crs).scale(1 / grid_m, 1 / grid_m, origin=(0, 0))
-    )
+    areas = parts.scale(1 / grid_m, 1 / grid_m, origin=(0, 0))
     homes = pd.DataFrame(np.floor(xy), columns=["x", "y"]).assign(zone=zone)
     claims = homes.value_counts(sort=False).sort_values(ascending=False, kind="stable")
     lived_in = claims.index.to_frame(index=False)
@@ -60,6 +62,20 @@ def _crowded_grid_m(xy_m: np.ndarray) -> float:
             break
         grid_m *= 2
     return grid_m
+
+
+def _within_reach(asked_m: float | None, crowded_m: float, extent_m2: float) -> float:
+    """Widen the default squares until vast zones have few enough. Refuse a wish for far more."""
+    if asked_m is None:
+        while extent_m2 / crowded_m**2 > MOST_SQUARES:
+            crowded_m *= 2
+        return crowded_m
+    if extent_m2 / asked_m**2 > 4 * MOST_SQUARES:
+        raise InputError(
+            f"--grid-m {asked_m:g} is too fine for zones that span {extent_m2 / 1e6:,.0f} km². "
+            "Raise it, or leave it out."
+        )
+    return asked_m
 
 
 def _covered(zone: int, area: shapely.Geometry) -> pd.DataFrame:

@@ -28,7 +28,7 @@ class PublishSettings(Settings):
         label="Largest share of one meter (0 to 1)",
     )
     grid_m: float | None = option(
-        "Side of the squares that outlines are drawn in: 100 m, or more where meters are sparse.",
+        "Side of the squares that outlines are drawn in: 100 m, or more in a sparse or vast area.",
         default=None,
         minimum=50,
         maximum=50_000,

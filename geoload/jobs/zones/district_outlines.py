@@ -26,7 +26,7 @@ def outlines_around(
     claims = claims.sort_index().sort_values(ascending=False, kind="stable").reset_index()
     owner, winners = pd.factorize(claims.drop_duplicates("site").sort_values("site")["zone"])
     land = layout.polygons(owner).set_axis(winners)
-    land = land[land.notna() & ~land.is_empty]
+    land = land[land.count_coordinates() > 0]
     landless = ~zone.isin(land.index).to_numpy()
     discs = shapely.buffer(shapely.points(ground.xy_m[landless]), MIN_MARGIN_M, quad_segs=6)
     joined = {

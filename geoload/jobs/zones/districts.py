@@ -11,7 +11,7 @@ import shapely
 from geoload.core.errors import InputError, count, some
 from geoload.core.excluded import exclude, exclude_each, first_reasons
 from geoload.core.findings import Finding
-from geoload.io.formats.district_layers import district_names
+from geoload.io.formats.district_layers import district_names, one_outline_each
 from geoload.spatial.locations import locate
 
 STAGE = "districts"
@@ -123,5 +123,4 @@ def _moved(outlines: gpd.GeoSeries, meters: gpd.GeoDataFrame) -> gpd.GeoSeries:
     dense = outlines.segmentize(np.ptp(outlines.total_bounds.reshape(2, 2), axis=0).max() / 200)
     moved = dense.to_crs(meters.crs)
     # A district far away, and so empty, may be no place in the meters' CRS.
-    moved = moved.where(np.isfinite(moved.bounds).all(axis=1), None)
-    return moved.where(moved.is_valid, moved.make_valid(method="structure", keep_collapsed=False))
+    return one_outline_each(moved.where(np.isfinite(moved.bounds).all(axis=1), None))

@@ -206,3 +206,14 @@ def test_layers_keep_the_meters_own_columns_whatever_their_names(feeders, tmp_pa
     for folder, name, rank in (("zones", "meters", "rank"), ("unusual", "unusual", "own_rank")):
         first = gl.open_result(tmp_path / folder).layer(name).iloc[0]
         assert first[[*kept, rank]].to_dict() == kept | {rank: 9}
+
+
+def test_a_vast_district_is_published_in_wider_squares(monkeypatch):
+    monkeypatch.setattr("geoload.jobs.publish.outlines.MOST_SQUARES", 1000)
+    county = layer(4326, county=shapely.box(430_000, 6_010_000, 530_000, 6_110_000))
+    study = gl.run_zones(READINGS, STREET, districts=county, **QUICK)
+    assert study.zones.zones.geom_type.tolist() == ["MultiPolygon"]
+    public = gl.run_publish(study)
+    assert (public.grid_m, public.zones.area[0]) == (3200, pytest.approx(1e10, rel=0.1))
+    with pytest.raises(gl.InputError, match="--grid-m 100 is too fine"):
+        gl.run_publish(study, grid_m=100)
