@@ -27,7 +27,7 @@ BLUE, ORANGE, GREEN, PINK, RED, SKY, _, _, WINE = PALETTE[:9]
 # Zones lie behind the dots of the types, so theirs are pale.
 TINTS = (
     *("#cfe3f5", "#fde6bd", "#cdebd8", "#f3d7e8", "#dedaf3", "#f5f2c0"),
-    *("#f9d5c7", "#c9eef0", "#e3edc6", "#e8dccd", "#d5dde5", "#fbd9dd"),
+    *("#f9d5c7", "#c9eef0", "#e3edc6", "#e8dccd", "#bfe0d9", "#fbd9dd"),
 )
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")

@@ -7,24 +7,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from geoload.core.readings import clock
-from geoload.report.style import GREY, PALETTE, mark_dates, mark_load, styled
+from geoload.report.style import GREY, PALETTE, mark_dates, mark_load, panels, styled
 
 
-def forecast_week(panels: Sequence[tuple[str, pd.Series, pd.DataFrame]]) -> Figure:
-    """Draw a panel per title, recent kW and forecast: the first across the page, others below."""
-    first, *others = panels
+def forecast_week(loads: Sequence[tuple[str, pd.Series, pd.DataFrame]]) -> Figure:
+    """Draw a panel for each title, with its recent kW and its forecast."""
     with styled():
-        rows = -(-len(others) // 2)
-        figure = Figure(figsize=(10, 2.8 + 1.7 * rows), layout="constrained")
-        grid = figure.add_gridspec(1 + rows, 2, height_ratios=[1.6] + [1] * rows)
-        top = figure.add_subplot(grid[0, :])
-        _recent_and_forecast(top, *first)
-        mark_dates(top, every_days=2, every_hours=12)
-        figure.legend(*top.get_legend_handles_labels(), loc="outside upper right", ncols=2)
-        for place, panel in enumerate(others):
-            ax = figure.add_subplot(grid[1 + place // 2, place % 2])
-            _recent_and_forecast(ax, *panel)
-            mark_dates(ax, every_days=4, every_hours=24)
+        figure, axes = panels(len(loads), 1.5 if len(loads) > 1 else 2.6)
+        for ax, load in zip(axes, loads, strict=True):
+            _recent_and_forecast(ax, *load)
+        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure
 
 
@@ -36,6 +28,7 @@ def _recent_and_forecast(ax: Axes, title: str, recent: pd.Series, ahead: pd.Data
     )
     ax.plot(times, ahead["kw"], color=PALETTE[0], linewidth=1.4, label="Forecast")
     ax.set(title=title, ylim=(min(0, ax.get_ylim()[0]), None))
+    mark_dates(ax, every_days=2, every_hours=12)
     mark_load(ax)
     ax.margins(x=0)
     ax.grid(axis="y")

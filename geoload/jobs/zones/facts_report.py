@@ -50,7 +50,7 @@ def _estimates(zones: pd.DataFrame, names: Mapping[int, str]) -> list[Finding]:
             "estimated_energy",
             f"In {count(len(gappy), 'zone')}, over {1 - MOSTLY_MEASURED:.0%} of the energy fell "
             f"into gaps and is estimated. {label(gappy['zone'].iloc[0], names)} has the least "
-            f"that was measured: {share(gappy['measured'].iloc[0], 1)}.",
+            f"that was measured: {gappy['measured'].iloc[0]:.1%}.",
             zones=len(gappy),
         )
     ]

@@ -1,6 +1,6 @@
 """One sentence for each zone on what sets its load apart from the whole area's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,8 +78,8 @@ def _shapes(curves: LoadCurves) -> dict[Any, Shape]:
 
 
 def _of_shape(own: Shape, area: Shape, steady: bool) -> Iterator[Trait]:
-    yield _strongest(_by_time_of_day(own, area, *hours) for hours in TIMES_OF_DAY)
-    yield _by_peak_hour(own, area)
+    by_time_of_day = (_by_time_of_day(own, area, *hours) for hours in TIMES_OF_DAY)
+    yield _strongest([*by_time_of_day, _by_peak_hour(own, area)])
     weekend, usual = (kw[WEEKDAYS:].mean() / kw[:WEEKDAYS].mean() for kw, *_ in (own, area))
     yield Trait(
         _weight(weekend, usual),
@@ -137,7 +137,7 @@ def _weight(own: float, usual: float, least_ratio: float = LEAST_CONTRAST) -> fl
     return abs(np.log(np.divide(own, usual))) / np.log(least_ratio)
 
 
-def _strongest(traits: Iterator[Trait]) -> Trait:
+def _strongest(traits: Iterable[Trait]) -> Trait:
     return max(traits, default=Trait(0, ""))
 
 
