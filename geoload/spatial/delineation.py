@@ -4,20 +4,27 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoload.cluster.shapes import Shapes
 from geoload.core import progress
 from geoload.core.errors import InputError, count, some
 from geoload.core.findings import Finding
 from geoload.spatial.arguments import Peaks
+from geoload.spatial.borders import borders
 from geoload.spatial.feeders import Grid
-from geoload.spatial.graph import Graph
-from geoload.spatial.holdout import fit_zones, holdout_scores, no_holdout
+from geoload.spatial.folds import Fit, Folds, Sites
+from geoload.spatial.graph import Graph, means_by
+from geoload.spatial.holdout import holdout_scores, no_holdout
 from geoload.spatial.layout import Ground, Layout
 from geoload.spatial.limits import Limits, renumbered
+from geoload.spatial.local_clusters import Cluster, local_clusters
 from geoload.spatial.permutation import Structure, zone_p_values
 from geoload.spatial.rules import Rule
+from geoload.spatial.site_loads import COMPONENTS, SiteLoads
+from geoload.spatial.skill import Judged, Skill
 from geoload.spatial.spopt_rules import MAX_SITES, check_size
 
 MOST_TESTED_SITES = 100_000
@@ -32,6 +39,7 @@ class Customers:
     codes: np.ndarray
     shops: np.ndarray
     peaks_kw: Peaks | None
+    shapes: Shapes | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +57,9 @@ class Drawing:
     link_zones: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
     structure: Structure = field(default_factory=Structure)
     holdout: pd.DataFrame = field(default_factory=no_holdout)
+    skill: Skill | None = None
+    borders: gpd.GeoDataFrame | None = None
+    clusters: Iterable[Cluster] = ()
 
 
 def draw(
@@ -81,34 +92,76 @@ def draw(
         rule = replace(rule, limits=replace(rule.limits, peaks_kw=peaks_kw))
     counts = cross_count(site[homes], codes[homes], len(graph), codes.max() + 1)
     shares = counts / np.maximum(graph.meters, 1)[:, None]
+    shapes = customers.shapes.at(customers.ids[homes]) if customers.shapes else None
+    loads = SiteLoads(shares, _site_shapes(shapes, site[homes], len(graph)))
+    sites = Sites(graph, loads, layout.mesh.sites_m)
     for_map, for_holdout, for_zones = np.random.default_rng(seed).spawn(3)
 
     progress.report("Drawing zones", 0.2)
-    fit = fit_zones(graph, shares, rule, for_map)
+    fit = sites.fit(rule, for_map)
     large = graph.in_large_group(rule.min_meters)
     zone = np.append(fit.zone, -1)[site]
     if rule.limits:
         left = large & (fit.zone < 0)
         _check_sites(graph, left, rule.limits, pd.Series(customers.ids[homes], site[homes]))
         dropped[_unfitted(rule)] = homes & left[site]
-    _check_zone_count(len(fit.types), rule, graph, shares)
+    _check_zone_count(len(fit.types), rule, sites)
     drawing = Drawing(zone, site, dropped, graph.edges, structure=fit.structure)
     if not len(fit.types):
         return drawing
-    tested, sites_m, rule = graph.among(large), layout.mesh.sites_m[large], rule.among(large)
-    rules = [replace(rule, name=n) for n in scored if len(tested) <= MAX_SITES.get(n, np.inf)]
-    holdout = holdout_scores(tested, counts[large], sites_m, rules, rule.name, for_holdout)
-    progress.report("Outlining zones", 0.4)
+    progress.report("Outlining zones", 0.3)
     links, link_zones = layout.links(fit.zone)
-    drawing = replace(drawing, types=fit.types, holdout=holdout, polygons=layout.polygons(fit.zone))
-    if test_zones is None:
-        test_zones = len(tested) <= MOST_TESTED_SITES
+    group = np.full(len(graph), -1)
+    group[site[homes]] = grid.group[homes]
+    drawing = replace(
+        drawing,
+        types=fit.types,
+        polygons=layout.polygons(fit.zone),
+        links=links,
+        link_zones=link_zones,
+        borders=borders(layout, fit.zone, _unlimited(sites, rule, fit, seed), group),
+        clusters=[*local_clusters(sites, fit.zone)],
+    )
+
+    progress.report("Hiding sites from the zones", 0.4)
+    tested, rule = sites.among(large), rule.among(large)
+    # A refit then need not add up readings.
+    rule = replace(rule, limits=rule.limits.in_meters(tested.graph, fit.zone[large]))
+    folds, size = Folds.of(tested, for_holdout), len(tested.graph)
+    rules = [replace(rule, name=name) for name in scored if size <= MAX_SITES.get(name, np.inf)]
+    drawing = replace(drawing, holdout=holdout_scores(folds, rules, rule.name))
+    if customers.shapes and shapes is not None and scored:
+        counted, place = large[site[homes]], np.cumsum(large) - 1
+        judged = Judged(
+            shapes[counted], customers.shapes.rest, place[site[homes][counted]], tested.xy_m
+        )
+        drawing = replace(drawing, skill=judged.by_drawn_zones(folds, rule))
     # max-p is too slow to be redrawn for each shuffle.
-    if test_zones and rule.name != "max-p":
-        with progress.stage("Testing zones against chance", 0.5, 1.0):
-            p_values = zone_p_values(tested, shares[large], fit.zone[large], rule, for_zones)
-        drawing = replace(drawing, p_values=p_values)
-    return replace(drawing, links=links, link_zones=link_zones)
+    if rule.name == "max-p" or not (
+        size <= MOST_TESTED_SITES if test_zones is None else test_zones
+    ):
+        return drawing
+    with progress.stage("Testing zones against chance", 0.5, 1.0):
+        rule, loads = replace(rule, border_worth=fit.border_worth), rule.reads(tested.loads)
+        return replace(
+            drawing, p_values=zone_p_values(tested.graph, loads, fit.zone[large], rule, for_zones)
+        )
+
+
+def _site_shapes(shapes: np.ndarray | None, site: np.ndarray, sites: int) -> np.ndarray | None:
+    if shapes is None:
+        return None
+    means = means_by(site, shapes[:, :COMPONENTS])
+    return np.pad(means, [(0, sites - len(means)), (0, 0)])
+
+
+def _unlimited(sites: Sites, rule: Rule, fit: Fit, seed: int) -> np.ndarray:
+    """Return the zones that the load alone would give."""
+    if not fit.structure.found and rule.name != "strict":
+        return sites.graph.components
+    if not rule.limits:
+        return fit.zone
+    return sites.fit(replace(rule, limits=Limits(), n_zones=None), np.random.default_rng(seed)).zone
 
 
 def _unfitted(rule: Rule) -> Finding:
@@ -147,9 +200,7 @@ def _check_sites(graph: Graph, left: np.ndarray, limits: Limits, ids: pd.Series)
         )
 
 
-def _check_zone_count(
-    drawn: int, rule: Rule, graph: Graph | None = None, shares: np.ndarray | None = None
-) -> None:
+def _check_zone_count(drawn: int, rule: Rule, sites: Sites | None = None) -> None:
     if rule.n_zones in (None, drawn):
         return
     asked = f"--n-zones is {rule.n_zones}, but"
@@ -158,18 +209,18 @@ def _check_zone_count(
             f"{asked} the nearest number found within --min-meters {rule.min_meters} and "
             f"{rule.limits} is {drawn}. Leave --n-zones out, or change the limits."
         )
-    if graph is None or shares is None or not drawn or rule.name == "strict":
+    if sites is None or not drawn or rule.name == "strict":
         raise InputError(
             f"{asked} the {rule.name} rule finds exactly {count(drawn, 'zone')} of "
             f"{rule.min_meters} or more meters here. Leave --n-zones out, or change "
             "--zone-rule or --min-meters."
         )
-    large = graph.in_large_group(rule.min_meters)
-    graph = graph.among(large)
-    most = (
-        replace(rule, name="smooth", n_zones=len(graph) + 1).zones(graph, shares[large]).max() + 1
+    sites = sites.among(sites.graph.in_large_group(rule.min_meters))
+    finest = replace(rule, name="smooth", n_zones=len(sites.graph) + 1)
+    most, fewest = (
+        finest.zones(sites.graph, sites.loads).max() + 1,
+        sites.graph.components.max() + 1,
     )
-    fewest = graph.components.max() + 1
     raise InputError(
         f"{asked} only {fewest} to {most} zones can be drawn: barriers and gaps leave "
         f"{count(fewest, 'separate area')}, and a zone needs {count(rule.min_meters, 'meter')}. "

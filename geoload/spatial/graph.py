@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+import numba
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +29,15 @@ class Graph:
     @cached_property
     def averaging(self) -> sparse.csr_array:
         """The matrix that replaces each site's values by their mean over it and its neighbours."""
-        one_way = self.matrix()
-        linked = one_way + one_way.T + sparse.eye_array(len(self))
-        return sparse.csr_array(sparse.diags_array(1 / linked.sum(axis=1)) @ linked)
+        each = np.arange(len(self), dtype=np.int32)
+        one, other = self.edges.astype(np.int32, copy=False).T
+        rows, columns = np.concatenate([one, other, each]), np.concatenate([other, one, each])
+        return sparse.csr_array((1 / np.bincount(rows)[rows], (rows, columns)), (len(self),) * 2)
 
     @cached_property
     def components(self) -> np.ndarray:
         """The connected group of each site, numbered from 0."""
-        return csgraph.connected_components(self.matrix(), directed=False)[1]
+        return _joined(len(self), self.edges.astype(np.int32, copy=False))[0]
 
     def within(self, labels: np.ndarray) -> Graph:
         """Keep the edges whose two ends have the same label."""
@@ -73,10 +74,32 @@ class Graph:
 
     def spanning_forest(self, values: np.ndarray) -> Graph:
         """Return the minimum spanning forest on the distance between (n, d) `values`."""
-        # scipy reads a zero weight as "no edge", which would separate identical neighbours.
-        weights = np.maximum(self.squared_gaps(values), np.finfo(float).tiny)
-        forest = csgraph.minimum_spanning_tree(self.matrix(weights), overwrite=True)
-        return Graph(self.meters, np.column_stack(forest.nonzero()))
+        edges = self.edges[np.argsort(self.squared_gaps(values), kind="stable")].astype(
+            np.int32, copy=False
+        )
+        return Graph(self.meters, edges[_joined(len(self), edges)[1]])
+
+
+# A map is redrawn hundreds of times, and scipy's checks would then take longer than its search.
+@numba.njit(cache=True)
+def _joined(sites: int, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Join the ends of each edge in turn. Return the groups, and the edges that joined two."""
+    parent, joining = np.arange(sites), np.zeros(len(edges), np.bool_)
+    for edge in range(len(edges)):
+        one, other = edges[edge, 0], edges[edge, 1]
+        while parent[one] != one:
+            parent[one] = parent[parent[one]]
+            one = parent[one]
+        while parent[other] != other:
+            parent[other] = parent[parent[other]]
+            other = parent[other]
+        parent[max(one, other)], joining[edge] = min(one, other), one != other
+    groups = 0
+    for site in range(sites):
+        is_root = parent[site] == site
+        parent[site] = groups if is_root else parent[parent[site]]
+        groups += is_root
+    return parent, joining
 
 
 def distinct_pairs(pairs: np.ndarray) -> np.ndarray:
@@ -91,4 +114,21 @@ def distinct_pairs(pairs: np.ndarray) -> np.ndarray:
 
 def sums_by(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Add up the rows of (n, d) `values` for each label from 0 to the largest."""
-    return np.column_stack([np.bincount(labels, column) for column in values.T])
+    return _summed(labels.astype(np.int64, copy=False), np.ascontiguousarray(values, float))
+
+
+@numba.njit(cache=True)
+def _summed(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    sums = np.zeros((labels.max() + 1 if len(labels) else 0, values.shape[1]))
+    for row in range(len(labels)):
+        for column in range(values.shape[1]):
+            sums[labels[row], column] += values[row, column]
+    return sums
+
+
+def means_by(
+    labels: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Average the rows of `values` for each label. A label without rows has zeros."""
+    sums = sums_by(labels, values if weights is None else values * weights[:, None])
+    return sums / np.maximum(np.bincount(labels, weights), 1e-300)[:, None]

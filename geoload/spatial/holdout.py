@@ -1,66 +1,27 @@
-"""Zones of a graph and their types, and how well they predict sites that they never saw."""
+"""How well zones tell the types of sites that they never saw."""
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from geoload.spatial.graph import Graph, sums_by
-from geoload.spatial.permutation import SHUFFLES, Structure, p_values_of, structure_test
-from geoload.spatial.rules import Rule, zone_types
+from geoload.spatial.folds import Folds
+from geoload.spatial.graph import Graph
+from geoload.spatial.permutation import SHUFFLES, p_values_of
+from geoload.spatial.rules import Rule
 
-HELD_OUT_SHARE = 0.1
 MIN_HELD_OUT_SITES = 5
 SCORES = ["accuracy", "precision", "recall", "specificity", "f_score", "meters"]
 HOLDOUT_COLUMNS = [*SCORES, "p_value"]
 COMMONEST, SHUFFLED = "commonest type", "shuffled zones"
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """The `zone` of each site, from 0 by falling size or -1, and the `types` of the zones."""
-
-    zone: np.ndarray
-    types: np.ndarray
-    structure: Structure
-
-
-def fit_zones(graph: Graph, shares: np.ndarray, rule: Rule, rng: np.random.Generator) -> Fit:
-    """Test for structure and draw zones. Groups of too few meters take no part."""
-    zone = np.full(len(graph), -1)
-    large = graph.in_large_group(rule.min_meters)
-    if not large.any():
-        return Fit(zone, np.empty(0, dtype=int), Structure())
-    graph, shares, rule = graph.among(large), shares[large], rule.among(large)
-    structure = structure_test(graph, shares, rng)
-    if rule.draws_borders(structure.found):
-        drawn = rule.zones(graph, shares)
-    else:
-        drawn = rule.bound(graph, graph.components)
-    counts = sums_by(drawn + 1, shares * graph.meters[:, None])[1:]
-    if rule.name != "strict" and structure.found and (zoned := drawn >= 0).any():
-        types = zone_types(graph.among(zoned), shares[zoned], drawn[zoned])
-    else:
-        types = counts.argmax(axis=1)
-    by_size = np.argsort(-counts.sum(axis=1).round(), kind="stable")
-    zone[large] = np.append(np.argsort(by_size), -1)[drawn]
-    return Fit(zone, types[by_size], structure)
-
-
 def no_holdout() -> pd.DataFrame:
     return pd.DataFrame(columns=["zones", *HOLDOUT_COLUMNS], dtype=float)
 
 
-def holdout_scores(
-    graph: Graph,
-    counts: np.ndarray,
-    xy_m: np.ndarray,
-    rules: Sequence[Rule],
-    chosen: str,
-    rng: np.random.Generator,
-) -> pd.DataFrame:
+def holdout_scores(folds: Folds, rules: Sequence[Rule], chosen: str) -> pd.DataFrame:
     """Refit each rule without the same tenth of the sites, and guess their meters' types.
 
     A held-out site takes the zone of its nearest zoned neighbour, or else the commonest type.
@@ -68,26 +29,25 @@ def holdout_scores(
     against its own guesses dealt out at random. "shuffled zones" is the mean of those deals for
     the `chosen` rule. Beating "commonest type" proves nothing: any varied guess does so on F.
     """
-    held = rng.permutation(len(graph)) < int(HELD_OUT_SHARE * len(graph))
+    graph, held = folds.sites.graph, folds.hidden[0]
     if not rules or held.sum() < MIN_HELD_OUT_SITES:
         return no_holdout()
-    rest = graph.without(held)
-    shares = counts[~held] / rest.meters[:, None]
+    counts = (folds.sites.loads.shares * graph.meters[:, None]).round()
     pairs = np.vstack([graph.edges, graph.edges[:, ::-1]])
     pairs = pairs[held[pairs[:, 0]]]
-    pairs = pairs[np.argsort(Graph(graph.meters, pairs).squared_gaps(xy_m), kind="stable")]
+    gaps = Graph(graph.meters, pairs).squared_gaps(folds.sites.xy_m)
+    pairs = pairs[np.argsort(gaps, kind="stable")]
     commonest = np.full(len(graph), counts[~held].sum(axis=0).argmax())
     rows, baselines = {}, {COMMONEST: [1, *_scores(commonest[held], counts[held]), np.nan]}
     for rule in rules:
-        fit = fit_zones(rest, shares, rule.among(~held), deepcopy(rng))
-        zone_type = np.full(len(graph), -1)
-        zone_type[~held] = np.append(fit.types, -1)[fit.zone]
+        fit = folds.without(0, rule)
+        zone_type = np.append(fit.types, -1)[fit.zone]
         site, neighbour = pairs[zone_type[pairs[:, 1]] >= 0].T
         sites, nearest = np.unique(site, return_index=True)
         guessed = commonest.copy()
         guessed[sites] = zone_type[neighbour[nearest]]
         scores = _scores(guessed[held], counts[held])
-        by_chance, p_value = _dealt_out(guessed[held], counts[held], deepcopy(rng))
+        by_chance, p_value = _dealt_out(guessed[held], counts[held], deepcopy(folds.rng))
         rows[rule.name] = [len(fit.types), *scores, p_value]
         if rule.name == chosen:
             baselines[SHUFFLED] = [len(fit.types), *by_chance, np.nan]

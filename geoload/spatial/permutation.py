@@ -1,12 +1,16 @@
-"""Could the map have come from types placed at random? Two tests that shuffle whole sites."""
+"""Could the map have come from loads placed at random? Two tests that shuffle whole sites."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
+import numba
 import numpy as np
 
 from geoload.core import progress
 from geoload.spatial.graph import Graph, sums_by
-from geoload.spatial.rules import Rule, best_smoothing, standardize
+from geoload.spatial.rules import Rule
+from geoload.spatial.site_loads import SiteLoads
+from geoload.spatial.smoothing import best_smoothing
 
 SIGNIFICANCE = 0.05
 SHUFFLES = 999
@@ -18,61 +22,69 @@ _TIE = 1e-9
 
 @dataclass(frozen=True)
 class Structure:
-    """How often two meters at neighbouring sites share a type: `observed`, and `by_chance`.
+    """How alike neighbouring sites are: `observed`, and `by_chance`.
 
+    That is the correlation `of_shapes`, or else how often two of their meters share a type.
     `p_value` is the share of the `shuffles`, and the map itself, that did at least as well.
-    Without any neighbours there are no shuffles, both shares are NaN and `p_value` is 1.
+    Without any neighbours there are no shuffles, both figures are NaN and `p_value` is 1.
     """
 
     observed: float = np.nan
     by_chance: float = np.nan
     shuffles: int = 0
     p_value: float = 1.0
+    of_shapes: bool = False
 
     @property
     def found(self) -> bool:
-        """Whether types cluster in space, at the 5% level."""
+        """Whether like loads cluster in space, at the 5% level."""
         return self.p_value <= SIGNIFICANCE
 
 
-def structure_test(graph: Graph, shares: np.ndarray, rng: np.random.Generator) -> Structure:
-    """Compare the share of like-typed edges with that of shuffled sites."""
-    if not len(graph.edges):
+def structure_test(
+    graph: Graph, loads: SiteLoads, rng: np.random.Generator, shuffles: int = SHUFFLES
+) -> Structure:
+    """Compare how alike the two ends of the edges are with what shuffled sites give."""
+    if not len(edges := graph.edges):
         return Structure()
-    edges = graph.edges
     if len(edges) > MAX_EDGES:
         edges = rng.choice(edges, MAX_EDGES, replace=False)
     sites, ends = np.unique(edges, return_inverse=True)
-    linked = Graph(graph.meters[sites], ends.reshape(-1, 2)).matrix()
-    shares = shares[sites]
-
-    def alike(order: np.ndarray) -> float:
-        placed = shares.take(order, axis=0)
-        return float((placed * (linked @ placed)).sum() / len(edges))
-
+    of_shapes = loads.shapes is not None
+    values = loads[sites].departures() if of_shapes else loads.shares[sites]
+    alike = partial(_mean_product, np.ascontiguousarray(values), ends.reshape(-1, 2))
     observed = alike(np.arange(len(sites)))
-    chance = np.array([alike(rng.permutation(len(sites))) for _ in range(SHUFFLES)])
-    return Structure(observed, float(chance.mean()), SHUFFLES, float(p_values_of(observed, chance)))
+    chance = np.array([alike(rng.permutation(len(sites))) for _ in range(shuffles)])
+    p_value = float(p_values_of(observed, chance))
+    return Structure(observed, float(chance.mean()), shuffles, p_value, of_shapes)
+
+
+@numba.njit(cache=True)
+def _mean_product(values: np.ndarray, edges: np.ndarray, placed: np.ndarray) -> float:
+    total = 0.0
+    for edge in range(len(edges)):
+        one, other = placed[edges[edge, 0]], placed[edges[edge, 1]]
+        for column in range(values.shape[1]):
+            total += values[one, column] * values[other, column]
+    return total / len(edges)
 
 
 def zone_p_values(
-    graph: Graph, shares: np.ndarray, zone: np.ndarray, rule: Rule, rng: np.random.Generator
+    graph: Graph, loads: SiteLoads, zone: np.ndarray, rule: Rule, rng: np.random.Generator
 ) -> np.ndarray:
     """Return how often the best zone of a shuffled map stands out as much as each real zone.
 
     A zone was drawn to stand out, so each shuffle has its zones drawn afresh.
     """
-    values = standardize(shares)
+    values = loads.departures()
     # Left to choose, a shuffle would smooth all detail away and be too easy to beat.
-    rule = replace(
-        rule, smoothing=best_smoothing(graph, values), limits=rule.limits.in_meters(graph, zone)
-    )
+    rule = replace(rule, smoothing=best_smoothing(graph, loads.contrasts(graph)))
     unbordered = rule.bound(graph, graph.components)
     shuffles = 199 if len(graph) <= 2_000 else 99 if len(graph) <= 50_000 else 19
     best = []
     for _ in progress.track(range(shuffles), "Testing zones against chance"):
         order = rng.permutation(len(graph))
-        drawn = _distinctness(values[order], rule.zones(graph, shares[order]))
+        drawn = _distinctness(values[order], rule.zones(graph, loads[order]))
         # The rule may also end with no border but the barriers and the limits.
         best.append(max([0, *drawn, *_distinctness(values[order], unbordered)]))
     return p_values_of(_distinctness(values, zone), np.array(best))

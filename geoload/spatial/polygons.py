@@ -56,18 +56,12 @@ def _adopt(faces: np.ndarray, owner: np.ndarray, vacant: np.ndarray) -> np.ndarr
 def _voronoi_borders(mesh: Mesh, zone: np.ndarray) -> np.ndarray:
     """Return the Voronoi edges between sites of different zones."""
     one, other = np.append(zone, np.full(4, -1))[mesh.edges.T]
-    triangles, ends = np.unique(mesh.sides[one != other], return_inverse=True)
-    first, second, third = (mesh.points_m @ [1, 1j])[mesh.triangles[triangles].T]
-    u, v = second - first, third - first
-    centres = first + (abs(u) ** 2 * v - abs(v) ** 2 * u) / (u.conj() * v - u * v.conj())
-    # Sites on one circle, as on a street grid, give one centre several times, but for rounding.
-    centres_m = np.column_stack([centres.real, centres.imag]).round(5)
-    return shapely.linestrings(centres_m[ends.reshape(-1, 2)])
+    return shapely.linestrings(mesh.centres_m(mesh.sides[one != other]))
 
 
 def _settled_land(mesh: Mesh) -> shapely.Geometry:
     """Return the triangles and edges between near sites, with a margin that follows density."""
-    solid = np.bincount(mesh.sides[mesh.short].ravel(), minlength=len(mesh.triangles)) == 3
+    solid = mesh.solid
     rim = mesh.short & ~solid[mesh.sides].all(axis=1)
     beside = mesh.sides[rim][solid[mesh.sides[rim]]]
     faces = _faces(shapely.linestrings(mesh.points_m[mesh.edges[rim]]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import Delaunay, KDTree
@@ -61,6 +62,21 @@ class Mesh:
     @property
     def sites_m(self) -> np.ndarray:
         return self.points_m[:-4]
+
+    @cached_property
+    def solid(self) -> np.ndarray:
+        """Marks the triangles whose three edges are all short."""
+        return np.bincount(self.sides[self.short].ravel(), minlength=len(self.triangles)) == 3
+
+    def centres_m(self, triangles: np.ndarray) -> np.ndarray:
+        """Return the centre of the circle through each of these triangles' corners."""
+        first, second, third = np.moveaxis(
+            self.points_m[self.triangles[triangles]] @ [1, 1j], -1, 0
+        )
+        u, v = second - first, third - first
+        centres = first + (abs(u) ** 2 * v - abs(v) ** 2 * u) / (u.conj() * v - u * v.conj())
+        # Sites on one circle, as on a street grid, give one centre several times, but for rounding.
+        return np.stack([centres.real, centres.imag], axis=-1).round(5)
 
     @classmethod
     def from_meters(cls, xy_m: np.ndarray, cell_m: float) -> Mesh:

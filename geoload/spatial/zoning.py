@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING
 
 import geopandas as gpd
@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from geoload.cluster import Types
+from geoload.cluster.shapes import Shapes
 from geoload.core import progress
 from geoload.core.display import Displayed
 from geoload.core.errors import InputError, count, some
@@ -23,10 +24,12 @@ from geoload.spatial.delineation import Customers, Drawing, cross_count, draw
 from geoload.spatial.feeders import NO_GROUP, Grid
 from geoload.spatial.holdout import COMMONEST, HOLDOUT_COLUMNS, SHUFFLED
 from geoload.spatial.layout import Ground
+from geoload.spatial.local_clusters import Cluster
 from geoload.spatial.locations import locate
 from geoload.spatial.network import Network
 from geoload.spatial.permutation import Structure
 from geoload.spatial.rules import RULES, Rule
+from geoload.spatial.skill import Skill
 from geoload.spatial.weights import from_pysal, to_pysal
 
 if TYPE_CHECKING:
@@ -53,7 +56,16 @@ class Partition(Displayed):
     excluded
         Each meter without a zone, once, with the reason.
     structure
-        The test of whether neighbours share a type more often than by chance.
+        The test of whether neighbours are more alike than by chance.
+    skill
+        How much the zones tell about the shapes of hidden sites. None for bare labels, and under
+        20 sites.
+    borders
+        A line for each pair of facing zones (`zone`, `other`) and each `kind` of border between
+        them: "barrier", "gap", "load", "within" or "limit".
+    clusters
+        The outline of each place where a rare `type` crowds together inside a `zone`: its
+        `meters` of that type, their `share` there, the `usual` share and the `p_value`.
     holdout
         Scores on a tenth of the sites for "zones" fitted without them, for guessing the
         "commonest type", and for "shuffled zones". `p_value` tests the zones' F-score against
@@ -80,6 +92,10 @@ class Partition(Displayed):
     comparison: pd.DataFrame | None
     sites: pd.Series
     edges: np.ndarray
+    _: KW_ONLY
+    skill: Skill | None = None
+    borders: gpd.GeoDataFrame | None = None
+    clusters: gpd.GeoDataFrame | None = None
 
     @property
     def graph(self) -> libpysal.graph.Graph:
@@ -120,19 +136,20 @@ def partition(
     test_zones: bool | None = None,
     seed: int = 0,
 ) -> Partition:
-    """Group meters into connected zones of like types that cross no barrier.
+    """Group meters into connected zones of like load that cross no barrier.
 
     Parameters
     ----------
     meters
         Points indexed by meter id, in any CRS.
     types
-        The result of `cluster_profiles`, or each meter's type as a number or text. Only with the
-        first can a backtest draw the zones again, blind to its held-out weeks.
+        The result of `cluster_profiles`, whose shapes then draw the zones, or each meter's type
+        as a number or text. Only with the first can a backtest draw the zones again, blind to its
+        held-out weeks.
     barriers
         Layers of lines and polygons, in any CRS. A meter inside a barrier gets no zone.
     rule
-        "smooth" follows the local mix of types, and draws no border where types lie at random.
+        "smooth" follows the local mean of the load, and draws no border where it lies at random.
         "strict" is the paper's rule: unbroken runs of one type. "ward" and "max-p" are spopt's.
     n_zones
         The exact number of zones. By default it follows from the data.
@@ -175,6 +192,7 @@ def partition(
     """
     method = arguments.checked_rule(rule, min_meters, n_zones, max_meters, max_peak_kw)
     peaks_kw = arguments.peaks_of(readings, meters.index) if max_peak_kw else None
+    shapes = Shapes.of(types.profiles) if isinstance(types, Types) else None
     types = types.by_meter if isinstance(types, Types) else types
     within = (
         arguments.meter_column(meters, within, "--within") if isinstance(within, str) else within
@@ -205,7 +223,7 @@ def partition(
         NO_GROUP: grid.group < 0,
     }
     codes[covered | (grid.group < 0)] = -1
-    customers = Customers(ids, codes, shops & ~covered, peaks_kw)
+    customers = Customers(ids, codes, shops & ~covered, peaks_kw, shapes)
     scored = list(RULES) if compare_rules else [rule] * holdout
     drawing = draw(ground, grid, customers, method, test_zones=test_zones, scored=scored, seed=seed)
 
@@ -235,6 +253,9 @@ def partition(
         comparison=drawing.holdout.rename_axis("rule") if compare_rules else None,
         sites=pd.Series(drawing.site, ids),
         edges=drawing.edges,
+        skill=drawing.skill,
+        borders=drawing.borders,
+        clusters=_cluster_table(drawing, labels, ground),
     )
 
 
@@ -264,6 +285,14 @@ def _zone_table(
     return gpd.GeoDataFrame(table, geometry=polygons)
 
 
+def _cluster_table(drawing: Drawing, labels: pd.Index, ground: Ground) -> gpd.GeoDataFrame:
+    table = pd.DataFrame([*drawing.clusters], columns=Cluster._fields)
+    table = table.sort_values("p_value", ignore_index=True).astype({"type": int, "zone": "Int64"})
+    table = table.assign(type=labels[table["type"]], zone=(table["zone"] + 1).replace(0, pd.NA))
+    table.insert(0, "cluster", table.index + 1)
+    return gpd.GeoDataFrame(table, geometry=ground.plane.layer(table.pop("outline_m").to_numpy()))
+
+
 def _notes(drawing: Drawing, rule: Rule, reasons: pd.DataFrame) -> Iterable[Finding]:
     for reason in (IN_BARRIER, NO_GROUP, *drawing.dropped):
         if len(ids := reasons["meter_id"][reasons["code"] == reason.code]):
@@ -287,7 +316,7 @@ def _notes(drawing: Drawing, rule: Rule, reasons: pd.DataFrame) -> Iterable[Find
         yield (
             Finding(
                 "no_structure",
-                "Neighbours share a type no more often than chance can explain "
+                "Neighbours are no more alike than chance can explain "
                 f"(p = {drawing.structure.p_value:.2f}), so {outcome}.",
                 p=drawing.structure.p_value,
             )

@@ -14,6 +14,7 @@ from geoload.spatial.graph import Graph
 from geoload.spatial.holdout import _dealt_out, _scores
 from geoload.spatial.permutation import structure_test, zone_p_values
 from geoload.spatial.rules import Rule
+from geoload.spatial.site_loads import SiteLoads
 
 GRID = 50.0 * np.argwhere(np.ones((20, 20)))
 
@@ -84,15 +85,15 @@ def test_guesses_at_random_beat_shuffled_zones_half_the_time_and_rarely_clearly(
 def test_the_structure_test_raises_about_five_false_alarms_in_a_hundred():
     rng, graph = np.random.default_rng(0), lattice(10, meters=4)
     maps = np.eye(3)[rng.choice(3, (200, 100), p=[0.6, 0.3, 0.1])]
-    assert 3 <= sum(structure_test(graph, shares, rng).found for shares in maps) <= 18
+    assert 3 <= sum(structure_test(graph, SiteLoads(shares), rng).found for shares in maps) <= 18
 
 
 @pytest.mark.parametrize(("rule", "maps"), [(Rule("strict", 5), 20), (Rule("smooth", 5, 4), 6)])
 def test_chance_zones_are_rarely_called_real(rule, maps):
     rng, graph = np.random.default_rng(0), lattice(10)
     best = [
-        zone_p_values(graph, shares, rule.zones(graph, shares), rule, rng).min()
-        for shares in np.eye(2)[rng.integers(2, size=(maps, 100))]
+        zone_p_values(graph, loads, rule.zones(graph, loads), rule, rng).min()
+        for loads in map(SiteLoads, np.eye(2)[rng.integers(2, size=(maps, 100))])
     ]
     assert np.count_nonzero(np.array(best) <= 0.05) <= maps / 5
     assert 0.15 < np.median(best) < 0.85

@@ -1,4 +1,4 @@
-"""What to expect of a customer without a smart meter, from the metered ones in the same zone."""
+"""What to expect of a customer without a smart meter, from the metered ones around."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,9 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geoload.jobs.known_zones import zone_at
+from geoload.core.readings import WEEK_HOURS
+from geoload.jobs.addresses.blend import Blend
+from geoload.jobs.known_zones import KnownZones, zone_at
 
 WEEKS_PER_MONTH = 365.25 / 12 / 7
 LEAST_NET_SHARE = 0.25
@@ -21,25 +23,26 @@ class Estimates:
     ----------
     table
         On the addresses' index: `zone`, its commonest `type`, the `type_share` of its meters that
-        have it, `week_kwh`, `peak_kw`, the `scale` on the zone's week, and the `basis` in words.
-    zone_weeks_kw
-        The mean week of a meter: a row per zone and 168 columns, from Monday 00:00.
+        have it, `week_kwh`, `peak_kw`, the `scale` that fits a bill, and the `basis` in words.
+    blend
+        Their weeks before they are scaled.
     """
 
     table: pd.DataFrame
-    zone_weeks_kw: pd.DataFrame
+    blend: Blend
 
     def weeks_kw(self) -> pd.DataFrame:
-        """Return the expected week of each address that has one."""
-        known = self.table.dropna(subset="scale")
-        weeks = self.zone_weeks_kw.loc[known["zone"]].set_axis(known.index)
-        return weeks.mul(known["scale"].to_numpy(np.float32), axis=0)
+        """Return the expected week of each address that has one, from Monday 00:00."""
+        scale = self.table["scale"].to_numpy(np.float32)
+        known = np.flatnonzero(~np.isnan(scale))
+        weeks = self.blend.weeks_kw(known) * scale[known, None]
+        hours = pd.RangeIndex(WEEK_HOURS, name="hour_of_week")
+        return pd.DataFrame(weeks, self.table.index[known], hours, copy=False)
 
 
 def estimate_addresses(
     points: gpd.GeoSeries,
-    areas: gpd.GeoDataFrame,
-    meters: pd.DataFrame,
+    known: KnownZones,
     weeks_kw: pd.DataFrame,
     bills_kwh: pd.Series | None = None,
 ) -> Estimates:
@@ -49,41 +52,45 @@ def estimate_addresses(
     ----------
     points
         The addresses, in any CRS.
-    areas
-        The zones' polygons, with the column `zone`.
-    meters
-        `zone` and `type`, by meter id.
+    known
+        The zones with their meters and barriers.
     weeks_kw
         A row per meter and 168 columns.
     bills_kwh
         The use in a month of each of `points`, in their order; null where it is unknown.
     """
-    zone = zone_at(points, areas)
-    zone_weeks = weeks_kw.groupby(meters["zone"].reindex(weeks_kw.index)).mean()
-    shares = meters.groupby("zone")["type"].value_counts(normalize=True).rename("type_share")
+    zone = zone_at(points, known.areas)
+    barred = zone.isna() & zone_at(points, known.barriers.assign(zone=0)).notna()
+    blend = Blend.of(points.mask(barred), zone, known.meters, weeks_kw)
+    shares = known.meters.groupby("zone")["type"].value_counts(normalize=True).rename("type_share")
     per_zone = shares.reset_index("type").groupby("zone").head(1)
-    per_zone = per_zone.assign(
-        type=per_zone["type"].convert_dtypes(),
-        week_kwh=zone_weeks.sum(axis=1),
-        peak_kw=zone_weeks.max(axis=1),
-        gross_kwh=zone_weeks.abs().sum(axis=1),
-    )
-    table = per_zone.reindex(zone).set_axis(points.index)
-    table = table.astype(dict.fromkeys(table.columns.drop("type"), float))
+    table = per_zone.assign(type=per_zone["type"].convert_dtypes()).reindex(zone)
+    table = table.astype({"type_share": float}).set_axis(points.index)
     table.insert(0, "zone", zone.array)
+    batches = np.array_split(np.arange(len(points)), 1 + len(points) // 50_000)
+    week_kwh, peak_kw, gross_kwh = np.hstack([_figures(blend.weeks_kw(one)) for one in batches])
     bill = np.full(len(table), np.nan) if bills_kwh is None else bills_kwh.to_numpy(float)
-    week_kwh = table["week_kwh"].to_numpy()
-    scalable = week_kwh > LEAST_NET_SHARE * table.pop("gross_kwh").to_numpy()
+    scalable = week_kwh > LEAST_NET_SHARE * gross_kwh
     scale = np.where(np.isnan(week_kwh), np.nan, 1)
     np.divide(bill / WEEKS_PER_MONTH, week_kwh, out=scale, where=scalable & (bill >= 0))
     cases = {
         "no coordinates": points.isna() | points.is_empty,
-        "outside every zone": zone.isna(),
+        "outside every zone": zone.isna() & np.isnan(week_kwh),
         "no meter of its zone has a week of readings": np.isnan(week_kwh),
-        "its zone's week": np.isnan(bill),
-        "its zone's week, not scaled: the bill is negative": bill < 0,
-        "its zone's week, not scaled: the zone exports too much": ~scalable,
     }
-    table[["week_kwh", "peak_kw"]] *= scale[:, None]
-    basis = np.select(list(cases.values()), list(cases), "its zone's week, scaled to its bill")
-    return Estimates(table.assign(scale=scale, basis=basis), zone_weeks)
+    whose = np.where(zone.isna(), "the nearest meters' week", "its zone's week")
+    scaling = {
+        "": np.isnan(bill),
+        ", not scaled: the bill is negative": bill < 0,
+        ", not scaled: the zone exports too much": ~scalable,
+    }
+    how = np.select([*scaling.values()], [*scaling], ", scaled to its bill")
+    basis = np.select([*cases.values()], [*cases], np.strings.add(whose, how))
+    table = table.assign(week_kwh=week_kwh * scale, peak_kw=peak_kw * scale)
+    return Estimates(table.assign(scale=scale, basis=basis), blend)
+
+
+def _figures(weeks_kw: np.ndarray) -> np.ndarray:
+    return np.array(
+        [weeks_kw.sum(axis=1), weeks_kw.max(axis=1), np.abs(weeks_kw).sum(axis=1)], float
+    )

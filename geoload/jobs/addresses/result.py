@@ -48,6 +48,14 @@ class AddressStudy(Result):
         )
         return Finding("expected_weeks", text, estimated=estimated, week_kwh=week_kwh)
 
+    def _blend(self) -> Finding:
+        near = self.estimates.blend.near_share
+        text = (
+            f"Within a zone, a week takes {near:.0%} of its shape from the eight nearest sites and "
+            "the rest from the whole zone. That blend tells metered sites best from the others."
+        )
+        return Finding("blend", text, near_share=near)
+
     def contents(self) -> Contents:
         customers, table = self.customers, self.estimates.table.reset_index(drop=True)
         areas, estimated = customers.known.areas, table["scale"].notna()
@@ -59,7 +67,7 @@ class AddressStudy(Result):
             Finding("basis", f"{basis.capitalize()}: {number:,}.", basis=basis, addresses=number)
             for basis, number in bases.items()
         ]
-        findings = [self.headline(), *counts, *self.notes, ONLY_MEANS]
+        findings = [self.headline(), *counts, self._blend(), *self.notes, ONLY_MEANS]
         kinds = "Type " + table["type"].astype("str") + (": " + table["type_name"]).fillna("")
         kinds = kinds.fillna("in no zone")
         by_type = type_colours(sorted(customers.known.meters["type"].dropna().unique()))
@@ -83,7 +91,8 @@ class AddressStudy(Result):
         files = layer_and_table("addresses", layer)
         files["expected_weeks.parquet"] = pd.DataFrame(weeks, copy=False)
         summary = {"addresses": len(table), "estimated": estimated.sum(), "basis": bases.to_dict()}
-        contents = Contents("Customers without a smart meter", findings, sections, summary, files)
+        title, names = "Customers without a smart meter", customers.known.names
+        contents = Contents(title, findings, sections, summary, files, zone_names=names)
         return with_readings(contents, customers.repaired, customers.excluded)
 
 

@@ -17,7 +17,7 @@ OUTSIZED = Finding("outsized", "too large to stand for an address")
 def run_addresses(settings: AddressSettings) -> AddressStudy:
     """Give addresses without a smart meter their zone, likely type and expected week.
 
-    The week is the mean of the zone's meters, scaled to the address's bill if it has one.
+    The week blends the zone's meters with the nearest ones, and is scaled to any bill.
 
     Returns
     -------
@@ -44,7 +44,5 @@ def run_addresses(settings: AddressSettings) -> AddressStudy:
     zoneless = exclude("zones", known.meters.index[known.meters["zone"].isna()], NO_ZONE)
     unwanted = first_reasons(zoneless, exclude("cleaning", repaired.outsized, OUTSIZED))
     customers = customers_of(repaired, known, unwanted)
-    estimates = estimate_addresses(
-        points.geometry, known.areas, known.meters, customers.weeks_kw, bills_kwh
-    )
+    estimates = estimate_addresses(points.geometry, known, customers.weeks_kw, bills_kwh)
     return AddressStudy(settings, customers, points, estimates, notes)

@@ -6,7 +6,7 @@ from geoload.core.findings import Finding
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Section, Table
 from geoload.spatial.holdout import COMMONEST, SHUFFLED
-from geoload.spatial.permutation import SIGNIFICANCE
+from geoload.spatial.permutation import SIGNIFICANCE, Structure
 from geoload.spatial.spopt_rules import MAX_SITES
 
 
@@ -17,11 +17,10 @@ def chance_findings(zones: Zones) -> list[Finding]:
         findings.append(
             Finding(
                 "structure",
-                "Neighbours share a type more often than chance explains (p = "
+                "Neighbours are more alike than chance explains (p = "
                 f"{zones.structure_p:.3f})"
                 + (
-                    f". In {distinct} of the zones, the mix of types stands out from chance by "
-                    "itself."
+                    f". In {distinct} of the zones, the load stands out from chance by itself."
                     if zones.zones["p_value"].notna().any()
                     else ". The single zones were not tested: see --test-zones."
                 ),
@@ -56,7 +55,6 @@ def holdout_finding(holdout: pd.DataFrame) -> Finding:
 
 
 def chance_section(zones: Zones) -> Section:
-    structure = zones.structure
     scores = ["accuracy", "precision", "recall", "specificity", "f_score"]
     columns = {
         "model": ("Type guessed from", ""),
@@ -67,11 +65,7 @@ def chance_section(zones: Zones) -> Section:
     return Section(
         "Tests against chance",
         [
-            f"Meters at neighbouring sites share a type {structure.observed:.0%} of the time. With "
-            f"the sites shuffled {structure.shuffles} times, they did so {structure.by_chance:.0%} "
-            f"of the time on average (p = {structure.p_value:.3f})."
-            if structure.shuffles
-            else "No two sites are neighbours, so there is nothing to test.",
+            _structure_sentence(zones.structure),
             "A tenth of the sites were set aside, and the zones drawn without them. The table says "
             "how well those zones tell their types, beside always guessing the commonest type. "
             "Shuffled zones make the same guesses, dealt out among those sites at random. A p "
@@ -81,6 +75,24 @@ def chance_section(zones: Zones) -> Section:
             Table(zones.holdout.rename_axis("model").reset_index(), columns),
             *_compared_rules(zones, columns),
         ],
+    )
+
+
+def _structure_sentence(structure: Structure) -> str:
+    if not structure.shuffles:
+        return "No two sites are neighbours, so there is nothing to test."
+    found, by_chance = structure.observed, structure.by_chance
+    alike, shuffled = (
+        (f"The shapes of neighbouring sites have a correlation of {found:.2f}", f"{by_chance:z.2f}")
+        if structure.of_shapes
+        else (
+            f"Meters at neighbouring sites share a type {found:.0%} of the time",
+            f"{by_chance:.0%}",
+        )
+    )
+    return (
+        f"{alike}. With the sites shuffled {structure.shuffles} times, that was {shuffled} on "
+        f"average (p = {structure.p_value:.3f})."
     )
 
 

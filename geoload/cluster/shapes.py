@@ -1,0 +1,54 @@
+"""One shape for each meter, in few enough numbers for a whole city."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from geoload.cluster.profiles import Profiles
+
+SAMPLED_METERS = 2000
+MOST_VALUES, FEWEST_COMPONENTS = 2**23, 12
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """How each meter's week departs from the area's, as `scores` on principal components.
+
+    A large city keeps only the first components. `rest` is the mean sum of squares of a meter
+    that the others hold, and `length` the number of values in a week.
+    """
+
+    scores: pd.DataFrame
+    rest: float
+    length: int
+
+    @classmethod
+    def of(cls, profiles: Profiles) -> Self:
+        """Average each meter's rows. A month counts against the area's same month."""
+        index = profiles.index
+        meter, ids = pd.factorize(index.get_level_values(0), sort=True)
+        month = pd.factorize(index.get_level_values(-1))[0] * (index.nlevels > 1)
+        sampled = np.flatnonzero(meter % -(-len(ids) // SAMPLED_METERS) == 0)
+        rows = pd.DataFrame(profiles.take(sampled))
+        usual = rows.groupby(month[sampled]).mean().reindex(range(month.max() + 1))
+        usual = usual.fillna(rows.mean()).to_numpy()
+        sample = (rows - usual[month[sampled]]).groupby(meter[sampled]).mean().to_numpy()
+        variances, axes = (one[..., ::-1] for one in np.linalg.eigh(sample.T @ sample))
+        kept = max(FEWEST_COMPONENTS, MOST_VALUES // len(ids))
+        axes, weight = axes[:, :kept], 1 / np.bincount(meter)
+        scores = np.zeros((len(ids), axes.shape[1]))
+        for part in profiles.parts:
+            at = part.meter_ids.to_numpy()
+            own, place = np.unique(meter[at], return_inverse=True)
+            averaging = sparse.csr_array((weight[meter[at]], (place, np.arange(len(at)))))
+            scores[own] += averaging @ ((part.load().to_numpy().T - usual[month[at]]) @ axes)
+        rest = float(variances[kept:].sum() / len(sample))
+        return cls(pd.DataFrame(scores, ids, copy=False), rest, profiles.length)
+
+    def at(self, ids: pd.Index) -> np.ndarray:
+        """Return the scores of these meters, whose ids match as text. NaN where there are none."""
+        scores = self.scores.set_axis(self.scores.index.astype("str"))
+        return scores.reindex(ids.astype("str")).to_numpy()

@@ -1,0 +1,121 @@
+"""What the map tells about load: its zone skill, its borders and its local clusters."""
+
+import numpy as np
+import pandas as pd
+
+from geoload.core.errors import count
+from geoload.core.findings import Finding
+from geoload.jobs.zones.zone_layers import Zones
+from geoload.report import Section, Table
+
+ALMOST_NOTHING = 0.05
+BORDER_WORDS = {
+    "barrier": "a barrier",
+    "gap": "a gap between settlements",
+    "within": "a change of --within",
+    "limit": "a limit on the zones' size or number",
+    "load": "a difference in load",
+}
+
+
+def skill_findings(zones: Zones) -> list[Finding]:
+    """State the zone skill beside the yardstick, and that of geoload's zones beside districts'."""
+    if (skill := zones.skill) is None:
+        return []
+    noun = "districts" if "name" in zones.zones else "zones"
+    text = f"{noun} explain {_per_cent(skill.zones)} of how hidden meters' weekly shapes differ"
+    if zones.own and zones.own.skill:
+        drawn = count(len(zones.own.zones), "zone")
+        text += f", the {drawn} that geoload would draw {_per_cent(zones.own.skill.zones)}"
+    if not np.isnan(skill.nearest):
+        text += (
+            f", and the eight nearest sites, a yardstick for any map, {_per_cent(skill.nearest)}"
+        )
+    if skill.zones >= ALMOST_NOTHING:
+        return [Finding("zone_skill", f"The {text}.", **skill_summary(zones))]
+    text = (
+        f"The {noun} tell almost nothing about load shape: they{text.removeprefix(noun)}. "
+        "Use them to add up load, and not to tell what a customer there is like."
+    )
+    return [Finding("little_skill", text, **skill_summary(zones))]
+
+
+def _per_cent(skill: float) -> str:
+    return f"{skill:.0%}" if skill >= 0.005 else "none"
+
+
+def skill_summary(zones: Zones) -> dict[str, float | None]:
+    own, skill = zones.own and zones.own.skill, zones.skill
+    return {
+        "zone_skill": skill.zones if skill else None,
+        "nearest_skill": skill.nearest if skill else None,
+        "hidden_meters": skill.meters if skill else None,
+        **({"drawn_zone_skill": own.zones} if own else {}),
+    }
+
+
+def cluster_findings(zones: Zones) -> list[Finding]:
+    if zones.clusters is None or zones.clusters.empty:
+        return []
+    first, more = zones.clusters.iloc[0], len(zones.clusters) - 1
+    text = (
+        f"A local cluster{'' if pd.isna(first['zone']) else f' in zone {first.zone}'} has "
+        f"{count(first['meters'], 'meter')} of a rare type ({zones.names[first['type']]}): "
+        f"{first['share']:.0%} of those there, against {first['usual']:.0%} around it."
+    )
+    text += f" The layer clusters has {more:,} more." * bool(more)
+    return [Finding("local_clusters", text, clusters=len(zones.clusters))]
+
+
+def skill_section(zones: Zones) -> Section:
+    parts = [*_skill_parts(zones), *_border_parts(zones), *_cluster_parts(zones)]
+    return Section("What the map tells", parts)
+
+
+def _skill_parts(zones: Zones) -> list[str | Table]:
+    if (skill := zones.skill) is None:
+        return ["Zone skill was not measured: it takes 20 sites whose shapes differ."]
+    rows = {"Their district" if "name" in zones.zones else "Their zone": skill.zones}
+    if zones.own and zones.own.skill:
+        rows["The zone that geoload would draw"] = zones.own.skill.zones
+    rows |= {"The eight nearest sites": skill.nearest, "The whole area": 0.0}
+    table = pd.Series(rows, name="skill").dropna().rename_axis("guess").reset_index()
+    return [
+        f"{count(skill.meters, 'meter')} were hidden, a tenth of the sites at a time, and their "
+        "weekly shapes guessed from the others. Skill is the share of the squared error of the "
+        "area's mean shape that a guess saves.",
+        Table(table, {"guess": ("Shape guessed from", ""), "skill": ("Skill", ".1%")}),
+    ]
+
+
+def _border_parts(zones: Zones) -> list[str | Table]:
+    if zones.borders is None or zones.borders.empty:
+        return []
+    longest_first = zones.borders.sort_values("length_m", ascending=False, kind="stable")
+    words = longest_first.assign(kind=longest_first["kind"].map(BORDER_WORDS))
+    table = words.groupby(["zone", "other"])["kind"].agg("; ".join).reset_index()
+    columns = {"zone": ("Zone", ""), "other": ("and zone", ""), "kind": ("are parted by", "")}
+    return [
+        "A border that is a barrier or a gap says nothing about load: the zones on its two sides "
+        "may be alike. Where a border has several causes, that of the longest stretch is first.",
+        Table(table, columns),
+    ]
+
+
+def _cluster_parts(zones: Zones) -> list[str | Table]:
+    if zones.clusters is None or zones.clusters.empty:
+        return []
+    columns = {
+        "cluster": ("Cluster", ""),
+        "zone": ("In zone", ""),
+        "type": ("Of", ""),
+        "meters": ("Such meters", ","),
+        "share": ("Share there", ".0%"),
+        "usual": ("Share around", ".0%"),
+        "p_value": ("p", ".3f"),
+    }
+    return [
+        "Local clusters are places where a rare type crowds together beyond chance, though they "
+        "make no zone of their own.",
+        Table(zones.clusters.assign(type=zones.clusters["type"].map(zones.names)), columns),
+    ]

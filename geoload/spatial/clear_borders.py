@@ -1,0 +1,79 @@
+"""Zones whose every border is a step in load that chance cannot explain."""
+
+from functools import partial
+
+import numpy as np
+
+from geoload.spatial.graph import Graph, means_by
+from geoload.spatial.merging import absorb_weak
+from geoload.spatial.skater import cut_forest
+from geoload.spatial.smoothing import SMOOTHING_STEPS, smooth
+
+SETTLING_ROUNDS, SHARPENING_ROUNDS = 8, 3
+
+MIN_GAIN = 1.0
+"""SKATER goes on while a cut explains as much as one site's chance variance."""
+
+PER_EDGE = 0.4
+"""A longer border had more ways to fit the noise, and must explain this much more for each edge."""
+
+OWN_SAY = 0.25
+"""Half of what a normal likelihood gives a site's own load, since contrary homes are common."""
+
+
+def clear_zones(
+    graph: Graph, values: np.ndarray, smoothed: np.ndarray, min_meters: int
+) -> np.ndarray:
+    """Cut the `smoothed` contrasts into pieces, and keep the borders that the `values` bear out."""
+    # The largest of n chance contrasts grows like 2 log n.
+    worth = 2 * np.log(len(graph)) + values.shape[1] - 1
+    absorb = partial(absorb_weak, graph, values, min_meters=min_meters)
+    zone = absorb(cut_forest(graph, smoothed, min_meters, min_gain=MIN_GAIN), worth=worth / 2)
+    around = smooth(graph, values, SMOOTHING_STEPS[0])
+    for needed in (worth / 2, worth):
+        zone = absorb(_settle_borders(graph, around, zone), worth=needed, per_edge=PER_EDGE)
+    return absorb(_sharpen_borders(graph, values, zone), worth=worth, per_edge=PER_EDGE)
+
+
+def _settle_borders(graph: Graph, around: np.ndarray, zone: np.ndarray) -> np.ndarray:
+    """Move border sites to the adjacent zone whose mean is nearest to that `around` them.
+
+    Smoothing spreads a rare type well beyond its estate; this draws the border back to it.
+    """
+    zone, (first, second) = zone.copy(), graph.edges.T
+    for _ in range(SETTLING_ROUNDS):
+        means = means_by(zone, around)
+        border = graph.edges[zone[first] != zone[second]]
+        site, offered = border.ravel(), zone[border[:, ::-1].ravel()]
+        staying = ((around[site] - means[zone[site]]) ** 2).sum(axis=1)
+        moving = ((around[site] - means[offered]) ** 2).sum(axis=1)
+        better = np.flatnonzero(moving < staying)
+        if not better.size:
+            break
+        better = better[np.argsort(moving[better], kind="stable")]
+        movers, best = np.unique(site[better], return_index=True)
+        zone[movers] = offered[better[best]]
+    return graph.within(zone).components
+
+
+def _sharpen_borders(graph: Graph, values: np.ndarray, zone: np.ndarray) -> np.ndarray:
+    """Let a border site's own load overrule its neighbours, as far as the zones are uniform.
+
+    Each site takes the adjacent zone with the best log-likelihood of its values, plus one for each
+    of its neighbours in that zone (a step of iterated conditional modes in a Potts model).
+    """
+    means = means_by(zone, values)
+    variance = max((values - means[zone]).var(axis=0).max(), 1e-9)
+    ends = np.vstack([graph.edges, graph.edges[:, ::-1]]).astype(np.int64)
+    zone = zone.copy()
+    for _ in range(SHARPENING_ROUNDS):
+        on_border = np.zeros(len(graph), dtype=bool)
+        on_border[ends[zone[ends[:, 0]] != zone[ends[:, 1]], 0]] = True
+        site, neighbour = ends[on_border[ends[:, 0]]].T
+        offers, votes = np.unique(site * len(means) + zone[neighbour], return_counts=True)
+        site, offered = np.divmod(offers, len(means))
+        misfit = ((values[site] - means[offered]) ** 2).sum(axis=1) / variance
+        order = np.argsort(OWN_SAY * misfit - votes, kind="stable")
+        movers, best = np.unique(site[order], return_index=True)
+        zone[movers] = offered[order[best]]
+    return graph.within(zone).components
