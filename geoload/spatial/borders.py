@@ -39,25 +39,29 @@ def borders(
         LIMIT: unlimited[one] == unlimited[other],
     }
     kind = np.select([*kinds.values()], [*kinds], LOAD)
-    sides = mesh.sides[crossing]
-    inland = mesh.solid[sides] & ~(kinds[BARRIER] | kinds[GAP])[:, None]
-    lines, facing = _midlines(mesh.points_m[edges], mesh.centres_m(sides), inland)
+    reach = np.where(np.isin(kind, (BARRIER, GAP)), 0.5, 20)[:, None]
+    lines, facing = _midlines(mesh.points_m[edges], mesh.centres_m(mesh.sides[crossing]), reach)
     table = pd.DataFrame({"zone": pairs[:, 0] + 1, "other": pairs[:, 1] + 1, "kind": kind})
     shown = facing | (joined & ~kinds[BARRIER])
     pieces = gpd.GeoDataFrame(table, geometry=lines)[shown]
     merged = pieces.groupby([*table]).geometry.agg(lambda own: shapely.multilinestrings(own.array))
-    lines = shapely.line_merge(merged.to_numpy())
-    table = merged.index.to_frame(index=False).assign(length_m=shapely.length(lines).round())
+    table, lines = merged.index.to_frame(index=False), shapely.line_merge(merged.to_numpy())
+    jutting = ~table["kind"].isin((BARRIER, GAP)) & ~shapely.contains(layout.land_m, lines)
+    inland = shapely.intersection(lines[jutting], layout.land_m)
+    lines[jutting] = np.where(
+        shapely.length(inland) > 0, shapely.line_merge(inland), lines[jutting]
+    )
+    table["length_m"] = shapely.length(lines).round()
     return gpd.GeoDataFrame(table, geometry=layout.ground.plane.layer(lines))
 
 
 def _midlines(
-    ends_m: np.ndarray, centres_m: np.ndarray, inland: np.ndarray
+    ends_m: np.ndarray, centres_m: np.ndarray, reach: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the Voronoi edges, cut short unless they end `inland`, and if they part the sites."""
+    """Return the Voronoi edges, cut off at `reach` times their sites' gap, and if they part them."""
     ends, centres = ends_m @ [1, 1j], centres_m @ [1, 1j]
     middle, across = ends.mean(axis=1, keepdims=True), 1j * np.diff(ends)
     along = ((centres - middle) / across).real
-    cut = np.where(inland | (np.abs(along) <= 0.5), centres, middle + np.sign(along) * across / 2)
+    cut = np.where(np.abs(along) <= reach, centres, middle + np.sign(along) * reach * across)
     lines = shapely.linestrings(np.stack([cut.real, cut.imag], axis=-1))
     return lines, along.prod(axis=1) <= 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import geopandas as gpd
 import numpy as np
@@ -13,7 +14,7 @@ from geoload.core.errors import InputError
 from geoload.spatial.barriers import Barriers, Layer
 from geoload.spatial.graph import Graph
 from geoload.spatial.plane import Plane
-from geoload.spatial.polygons import zone_polygons
+from geoload.spatial.polygons import settled_land, zone_polygons
 from geoload.spatial.sites import Mesh, site_size_m
 
 MAX_REACH_M = 5_000_000
@@ -71,8 +72,15 @@ class Layout:
         np.minimum.at(first, mesh.site, ground.xy[taking_part] @ [1, 1j])
         return cls(ground, mesh, graph, np.column_stack([first.real, first.imag]))
 
+    @cached_property
+    def land_m(self) -> shapely.Geometry:
+        """The settled land outside the barriers."""
+        land = shapely.difference(settled_land(self.mesh), self.ground.barriers.walls)
+        shapely.prepare(land)
+        return land
+
     def polygons(self, zone: np.ndarray) -> gpd.GeoSeries:
-        return zone_polygons(self.mesh, zone, self.ground.barriers.walls, self.ground.plane)
+        return zone_polygons(self.mesh, zone, self.land_m, self.ground.plane)
 
     def links(self, zone: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the lines of the shortest tree through each zone, and the zone of each line."""

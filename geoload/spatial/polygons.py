@@ -12,7 +12,7 @@ MIN_MARGIN_M = 15.0
 
 
 def zone_polygons(
-    mesh: Mesh, zone: np.ndarray, walls: shapely.Geometry, plane: Plane
+    mesh: Mesh, zone: np.ndarray, land: shapely.Geometry, plane: Plane
 ) -> gpd.GeoSeries:
     """Return a MultiPolygon for each zone from 0. `zone` is -1 for the sites that have none.
 
@@ -20,7 +20,6 @@ def zone_polygons(
     whose sites it holds. So neighbours share their vertices exactly, and no zone keeps the piece
     of a cell that lies on the far bank of a river.
     """
-    land = shapely.difference(_settled_land(mesh), walls)
     borders = shapely.line_merge(shapely.multilinestrings(_voronoi_borders(mesh, zone)))
     # Borders run out to the far corners, which may be no place on Earth.
     borders = shapely.intersection(borders, land.envelope.buffer(1, join_style="mitre"))
@@ -59,9 +58,9 @@ def _voronoi_borders(mesh: Mesh, zone: np.ndarray) -> np.ndarray:
     return shapely.linestrings(mesh.centres_m(mesh.sides[one != other]))
 
 
-def _settled_land(mesh: Mesh) -> shapely.Geometry:
+def settled_land(mesh: Mesh) -> shapely.Geometry:
     """Return the triangles and edges between near sites, with a margin that follows density."""
-    solid = mesh.solid
+    solid = np.bincount(mesh.sides[mesh.short].ravel(), minlength=len(mesh.triangles)) == 3
     rim = mesh.short & ~solid[mesh.sides].all(axis=1)
     beside = mesh.sides[rim][solid[mesh.sides[rim]]]
     faces = _faces(shapely.linestrings(mesh.points_m[mesh.edges[rim]]))

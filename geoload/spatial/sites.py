@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.spatial import Delaunay, KDTree
@@ -62,11 +61,6 @@ class Mesh:
     @property
     def sites_m(self) -> np.ndarray:
         return self.points_m[:-4]
-
-    @cached_property
-    def solid(self) -> np.ndarray:
-        """Marks the triangles whose three edges are all short."""
-        return np.bincount(self.sides[self.short].ravel(), minlength=len(self.triangles)) == 3
 
     def centres_m(self, triangles: np.ndarray) -> np.ndarray:
         """Return the centre of the circle through each of these triangles' corners."""

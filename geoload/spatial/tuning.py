@@ -18,8 +18,8 @@ FOLDS, ENOUGH_HIDDEN = 5, 1000
 FEWEST_SITES, MOST_SITES = 25, 20_000
 """A larger city has so many sites that every border worth drawing is a clear one."""
 
-LEAST_SKILL = 0.05
-"""Gradual zones that explain less than this of hidden sites would mostly trace the noise."""
+LEAST_SKILL, PLAIN_CHOICES = 0.05, 3
+"""Where fine zones explain less of hidden sites, they trace noise: only the plainest may be had."""
 
 
 def tuned(rule: Rule, graph: Graph, loads: SiteLoads, xy_m: np.ndarray) -> Rule:
@@ -37,14 +37,13 @@ def tuned(rule: Rule, graph: Graph, loads: SiteLoads, xy_m: np.ndarray) -> Rule:
         return rule
     worths = BORDER_WORTHS[:1] if rule.n_zones else BORDER_WORTHS
     gains = _hidden_gains(free, worths, graph, loads, xy_m)
-    if (
-        gains[0].sum()
-        < LEAST_SKILL * graph.meters[gains[0] != 0].sum() * loads.shapes.var(axis=0).sum()
-    ):
-        return rule
-    # So few sites make a noisy judge: a choice must lead the finest one by a standard error.
-    leads = gains - gains[0]
-    best = (leads.sum(axis=1) - np.linalg.norm(leads, axis=1)).argmax()
+    variance = graph.meters[gains[0] != 0].sum() * loads.shapes.var(axis=0).sum()
+    if gains[0].sum() < LEAST_SKILL * variance:
+        best = max(range(len(gains))[-PLAIN_CHOICES:], key=lambda choice: gains[choice].sum())
+    else:
+        # So few sites make a noisy judge: a choice must lead the finest one by a standard error.
+        leads = gains - gains[0]
+        best = int((leads.sum(axis=1) - np.linalg.norm(leads, axis=1)).argmax())
     return replace(rule, border_worth=(*worths, None)[best])
 
 
