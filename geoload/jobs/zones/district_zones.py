@@ -9,7 +9,7 @@ import pandas as pd
 
 from geoload.cluster import Types
 from geoload.core.errors import InputError, count, some
-from geoload.core.excluded import exclude, exclude_each, exclude_where, first_reasons
+from geoload.core.excluded import NO_READINGS, exclude, exclude_each, exclude_where, first_reasons
 from geoload.core.findings import Finding
 from geoload.core.ids import is_among
 from geoload.jobs.inputs import unmatched
@@ -25,7 +25,7 @@ from geoload.spatial.layout import Ground
 from geoload.spatial.locations import locate
 from geoload.spatial.rules import zone_types
 
-NO_LOAD = Finding("no_readings", "no readings, or another id stands for its supply point")
+REPLACED = Finding("replaced", "it stopped or began as another id did, which stands for both")
 NO_EDGES = np.empty((0, 2), int)
 
 
@@ -78,11 +78,17 @@ def as_zones(
 
 
 def _without_zone(districts: Districts, mapped: pd.Index, repaired: Repaired) -> pd.DataFrame:
+    idle = mapped.intersection(repaired.readings.meter_ids).difference(
+        repaired.account.service.index
+    )
+    read = repaired.readings.select(idle).map(pd.DataFrame.count, "Checking each meter")
+    blank = [meter for hours in read for meter in hours.index[hours == 0]]
     return first_reasons(
         unmatched(repaired.readings.meter_ids, mapped),
         exclude_each("cleaning", repaired.readings.faults),
         districts.excluded,
-        exclude("cleaning", mapped.difference(repaired.account.service.index), NO_LOAD),
+        exclude("cleaning", pd.Index(blank), NO_READINGS),
+        exclude("cleaning", idle, REPLACED),
     )
 
 

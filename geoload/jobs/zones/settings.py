@@ -98,12 +98,14 @@ class ZonesSettings(FactOptions, ZoneRecipe, WithMap, WithReadings):
         default=None,
         label="Your own districts",
         column_of="meters",
+        advanced=True,
     )
     name_column: str | None = option(
         "Column of the districts' layer with their names, where its name is unusual.",
         default=None,
         label="Column of the districts' names",
         column_of="districts",
+        advanced=True,
     )
     test_zones: bool | None = option(
         "Give each zone its p-value also above 100,000 sites, where that takes minutes.",

@@ -17,7 +17,7 @@ from geoload.sample import sample_street
 
 QUICK = {"k": 2, "method": "euclidean"}
 READINGS, STREET = sample_street()
-KW = READINGS.to_frame().assign(**{"39": 0.5})  # A stuck meter has no load type.
+KW = READINGS.to_frame().assign(**{"39": 0.5}, blank=np.nan)  # A stuck meter has no load type.
 FEEDERS = ["007"] * 17 + ["=1+1"] * 20 + [None, "1.10", "1.1"]
 
 
@@ -40,6 +40,7 @@ def feeders(tmp_path_factory):
     folder = tmp_path_factory.mktemp("feeders")
     table = pd.DataFrame({"meter_id": STREET.index, "Feeder": FEEDERS, "name": "own", "kva": 25})
     table.loc[40], table.loc[41] = ("new", "007", "own", 25), ("unread", "spare", "own", 25)
+    table.loc[42] = "blank", "spare", "own", 25
     table.to_csv(folder / "meters.csv", index=False)
     given = READINGS.from_frame(KW), folder / "meters.csv"
     gl.run(*given, districts="feeder", model="median-days", test_weeks=1, **QUICK).save(
@@ -50,7 +51,7 @@ def feeders(tmp_path_factory):
 
 def test_a_column_needs_no_coordinates_and_every_meter_counts_in_its_district(feeders):
     zones = feeders.layer("zones").set_index("name")
-    loads = KW.T.groupby(FEEDERS).sum().loc[zones.index]
+    loads = KW.T[:40].groupby(FEEDERS).sum().loc[zones.index]
     assert zones["zone"].to_dict() == {"=1+1": 1, "007": 2, "1.1": 3, "1.10": 4}
     assert zones["meters"].tolist() == [20, 17, 1, 1]
     np.testing.assert_allclose(zones["peak_kw"], loads.max(axis=1), rtol=1e-5)
@@ -60,7 +61,12 @@ def test_a_column_needs_no_coordinates_and_every_meter_counts_in_its_district(fe
 
 def test_meters_in_no_district_and_empty_districts_are_listed(feeders):
     codes = feeders.table("excluded").set_index("meter_id")["code"].to_dict()
-    assert codes == {"37": "no_district", "new": "not_in_readings", "unread": "not_in_readings"}
+    assert codes == {
+        "37": "no_district",
+        "new": "not_in_readings",
+        "unread": "not_in_readings",
+        "blank": "no_readings",
+    }
     empty = feeders.table("empty_districts")
     assert empty[["name", "code"]].to_numpy().tolist() == [["spare", "no_readings"]]
 
