@@ -94,6 +94,6 @@ def _hidden(
         ratio = np.abs(expected.to_numpy() - real).mean() / np.abs(naive - real).mean()
         yield Figure(
             f"Hidden meters, {name}{', with bills' if column else ''}",
-            f"{ratio:.2f} ({len(real)} of {len(truth)} lie in a zone)",
+            f"{ratio:.2f} ({len(real)} of {len(truth)} have an estimate)",
             "the city's mean week: 1",
         )

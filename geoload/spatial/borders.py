@@ -58,7 +58,7 @@ def borders(
 def _midlines(
     ends_m: np.ndarray, centres_m: np.ndarray, reach: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the Voronoi edges, cut off at `reach` times their sites' gap, and if they part them."""
+    """Return the Voronoi edges, cut at `reach` times their sites' gap, and if they part them."""
     ends, centres = ends_m @ [1, 1j], centres_m @ [1, 1j]
     middle, across = ends.mean(axis=1, keepdims=True), 1j * np.diff(ends)
     along = ((centres - middle) / across).real
