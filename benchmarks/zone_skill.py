@@ -1,4 +1,4 @@
-"""What zones tell about hidden sites of real cities, measured apart from the product's own skill."""
+"""What zones tell about hidden sites of real cities, measured apart from their stated skill."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from benchmarks.measure import DATA, Figure
 from benchmarks.real_sets import CASES, Case
 from geoload.jobs.addresses.blend import Blend
 from geoload.jobs.known_zones import zone_at
+from geoload.jobs.zones.zone_layers import Zones
 from geoload.prepare.mean_week import mean_week
 from geoload.spatial.graph import Graph
 from geoload.spatial.skater import cut_forest
@@ -39,7 +40,7 @@ def _city(case: Case) -> Iterator[tuple[str, str]]:
     shapes, xy = _scaled(weeks_kw), meters.to_crs(meters.estimate_utm_crs()).get_coordinates()
     site = pd.factorize(xy["x"].round(1) + 1j * xy["y"].round(1))[0]
 
-    def draw(ids: pd.Index, seed: int = 0, holdout: bool = False) -> gl.Zones:
+    def draw(ids: pd.Index, seed: int = 0, holdout: bool = False) -> Zones:
         types = gl.cluster_profiles(weeks.loc[ids], seed=seed)
         nearby = gl.proximity_filter(meters.loc[ids]).meters
         return gl.find_zones(nearby, types, [water], holdout=holdout, test_zones=False, seed=seed)
@@ -78,7 +79,7 @@ def _city(case: Case) -> Iterator[tuple[str, str]]:
 
 
 def _by_zones(
-    zones: gl.Zones, shapes: pd.DataFrame, xy: pd.DataFrame, hidden: pd.Index
+    zones: Zones, shapes: pd.DataFrame, xy: pd.DataFrame, hidden: pd.Index
 ) -> Iterator[tuple[object, np.ndarray]]:
     """Guess by the zone of the nearest zoned site. The peers get the same sites and graph."""
     zone = zones.meters["zone"].dropna()
