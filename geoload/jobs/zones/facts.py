@@ -118,10 +118,12 @@ def _figures(
     meters = pd.concat(account.map(partial(meter_facts, area_peak=sound_kw.idxmax()), zone.index))
     batches = [(load_facts(kw, city_kw.idxmax()), LoadCurves.of(kw)) for kw in account.loads(zone)]
     facts = zone_facts(pd.concat(loads for loads, _ in batches), city_kw, meters, zone)
-    ranks = saving_ranks(meters.drop(repaired.outsized, errors="ignore"), zone, sound_kw.max())
+    sound = meters.drop(repaired.outsized, errors="ignore")
+    ranks = saving_ranks(sound, zone, sound_kw.max())
     facts = facts.assign(measured=account.measured_share(repaired.measured, zone)).join(ranks)
     last_without_rank = facts["save_rank"].rank(method="first", na_option="bottom").astype(int)
     curves, area = LoadCurves.joined(one for _, one in batches), LoadCurves.of(sound_kw.to_frame(0))
     sized = facts.assign(meters=zone.value_counts(), steady=is_steady(meters, zone, len(city_kw)))
-    portraits = Portraits(curves, area, zone_traits(sized, curves, area, names))
+    usual_kw = (sound["energy_kwh"] / sound["hours"]).mean()
+    portraits = Portraits(curves, area, zone_traits(sized, curves, area, usual_kw, names))
     return facts.assign(save_rank=last_without_rank)[FIELDS], portraits

@@ -8,7 +8,7 @@ import pandas as pd
 
 from geoload.jobs.zone_names import label
 from geoload.jobs.zones.zone_curves import PER_CENTS, WHOLE, LoadCurves
-from geoload.report.words import quantity
+from geoload.report.words import quantity, share
 
 TIMES_OF_DAY = ((0, 6), (6, 10), (10, 16), (16, 22))
 LEAST_CONTRAST = 1.05
@@ -36,17 +36,20 @@ class Shape(NamedTuple):
 
 
 def zone_traits(
-    zones: pd.DataFrame, curves: LoadCurves, area: LoadCurves, names: Mapping[int, str]
+    zones: pd.DataFrame,
+    curves: LoadCurves,
+    area: LoadCurves,
+    usual_kw: float,
+    names: Mapping[int, str],
 ) -> pd.Series:
     """Return a sentence per zone, with its peak and the two traits in which it differs most.
 
     `zones` has their facts by `zone`: `meters`, `peak_kw`, `kw_meter`, `top_share`, and whether
     their meters were `steady`, that is in service all along. Otherwise seasons tell nothing.
+    `usual_kw` is the mean load per meter that theirs is compared with.
     """
     (usual,) = _shapes(area).values()
-    shapes, usual_kw = _shapes(curves), zones["kw_meter"].mul(zones["meters"]).sum()
-    usual_kw /= zones["meters"].sum()
-    sentences = {}
+    shapes, sentences = _shapes(curves), {}
     for zone, facts in zones.to_dict("index").items():
         name = label(zone, names)
         if zone not in shapes or pd.isna(facts["peak_kw"]):
@@ -122,12 +125,12 @@ def _by_season(own: Shape, area: Shape, season: str) -> Trait:
 
 def _of_size(facts: Mapping[str, Any], usual_kw: float) -> Iterator[Trait]:
     if facts["meters"] > 2 and facts["top_share"] > 0.5:
-        yield Trait(np.inf, f"one meter has {facts['top_share']:.0%} of its energy")
+        yield Trait(np.inf, f"one meter has {share(facts['top_share'], 1)} of its energy")
     elif facts["kw_meter"] > 0 and usual_kw > 0:
         yield Trait(
             _weight(facts["kw_meter"], usual_kw, LEAST_SIZE_RATIO),
             f"its meters draw {quantity(facts['kw_meter'], 'W')} on average "
-            f"(those of all zones {quantity(usual_kw, 'W')})",
+            f"(the area's {quantity(usual_kw, 'W')})",
         )
 
 

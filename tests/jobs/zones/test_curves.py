@@ -12,8 +12,9 @@ HABITS = {
     "Offices": EVENING * np.where(HOURS.day_of_week >= 5, 0.5, 1),
     "Solar": EVENING - np.where((HOURS.hour >= 11) & (HOURS.hour < 14), 2.0, 0),
     "New": np.where(HOURS.month >= 7, EVENING, np.nan),
+    "Smelter": 200 * EVENING[::-1],
 }
-SIZES = {"Plain": 40, "Heated": 2, "Offices": 2, "Solar": 1, "New": 1}
+SIZES = {"Plain": 40, "Heated": 2, "Offices": 2, "Solar": 1, "New": 1, "Smelter": 1}
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,9 @@ def test_a_zones_weeks_and_load_duration_equal_direct_sums(year):
     for season, months in {"June to August": [6, 7, 8], "December to February": [12, 1, 2]}.items():
         by_hand = tuesdays["Heated"][tuesdays.index.month.isin(months)].mean()
         assert weeks["Tue 18"]["Heated", season] == pytest.approx(by_hand, rel=1e-4)
-    assert weeks["Tue 18"].iloc[0] == pytest.approx(tuesdays.sum(axis=1).mean(), rel=1e-4)
+    assert weeks["Tue 18"].iloc[0] == pytest.approx(
+        tuesdays.drop(columns="Smelter").sum(axis=1).mean(), rel=1e-4
+    )
 
     duration = saved.table("load_duration").query("name == 'Offices'").set_index("hours_pct")["kw"]
     assert duration[0] == pytest.approx(kw["Offices"].max(), rel=1e-4)
@@ -60,7 +63,7 @@ def test_each_sentence_tells_the_planted_trait_and_none_is_made_up(year):
 
 def test_substations_without_coordinates_have_curves_but_no_map_and_no_tariff_bands(year):
     page = (year[1].folder / "report.html").read_text("utf-8")
-    assert page.count(">June to August, MW<") == 5
+    assert page.count(">June to August, MW<") == 6
     assert '<figure class="map">' not in page
     assert "Tariff strata" not in page
     assert "strata" not in year[1].tables
