@@ -14,8 +14,8 @@ WARNINGS = (
 )
 """They change what a figure means, or say that something asked for is missing."""
 ANSWERS = (
-    *("week_ahead", "zone_skill", "zoned", "zones_drawn", "load_types", "forecast_error"),
-    *("next_day", "next_hours", "error"),
+    *("little_skill", "week_ahead", "zone_skill", "zoned", "zones_drawn", "load_types"),
+    *("forecast_error", "local_clusters", "next_day", "next_hours", "error"),
 )
 """What the job was run for."""
 CAUTIONS = (
