@@ -1,6 +1,7 @@
 """From a table of weather to hourly values on the clock of the readings."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 
@@ -11,6 +12,8 @@ import pyarrow as pa
 from geoload.core.errors import InputError, count, some
 from geoload.core.findings import Finding
 from geoload.core.readings import WEEK_HOURS
+from geoload.core.stations import Stations
+from geoload.io.formats.layers import Crs
 from geoload.io.formats.tables import Sources, Table, open_tables
 from geoload.io.parse import names, stamps
 from geoload.io.parse.cells import NumberReader, as_text
@@ -19,36 +22,54 @@ from geoload.io.parse.stamps import DAY, HOUR, MINUTE, NONE
 from geoload.io.readings.columns import time_columns
 from geoload.io.readings.reading_options import ReadingOptions
 from geoload.io.readings.time_grid import spell
+from geoload.io.readings.weather_stations import (
+    stacked,
+    stations_of,
+    temperature_first,
+    with_gaps_filled,
+)
 
 BRIDGED_HOURS = 6
 """How far apart two values may lie for the hours between them to be interpolated."""
 
 _PLACEHOLDERS = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999, 99999.9, 999999, 32767)
 _STATION = r"(weather)?(stations?|stn|site|location|city|)(id|name|code|no|nr|number|)"
+_ABOUT_COORDINATES = {"station", "stn", "site", "deg", "degrees", "dd"}
 # The mean of directions or codes has no meaning.
 _NO_VARIABLE = {"direction", "dir", "wdir", "winddir", "code", "weathercode", "flag", "quality"}
 _CALENDAR = {"year", "month", "day", "hour", "minute", "index", "column1", "unnamed0"}
-_TEMPERATURE = r"temp|^(t|tt|t2m?|2t|ta|tair|tavg|tmean|tg|tmp[cf]?)(deg)?[cfk]?$|drybulb"
-_OTHER_TEMPERATURE = r"dew|wet|soil|sea|water|ground|apparent|feel|min|max"
 
 
 @dataclass(frozen=True, eq=False)
 class Weather:
-    """A column per variable and a row per hour, NaN where unknown, and notes on the reading."""
+    """The weather on the clock of some readings.
+
+    Attributes
+    ----------
+    hourly
+        The area's mean: a column per variable and a row per hour, NaN where unknown.
+    notes
+        What reading it had to decide or skip.
+    stations
+        Each station's own temperature in those hours. None for one station.
+    """
 
     hourly: pd.DataFrame
     notes: tuple[Finding, ...]
+    stations: Stations | None = None
 
 
 def read_weather(
     source: Sources,
     clock: pd.DatetimeIndex,
     *,
+    ahead: int = WEEK_HOURS,
     timezone: str | None = None,
     encoding: str = "utf-8",
     date_order: str | None = None,
+    crs: Crs = None,
 ) -> Weather:
-    """Read the weather for the span of some readings and the week after them.
+    """Read the weather for the span of some readings and the hours after them.
 
     Parameters
     ----------
@@ -56,10 +77,14 @@ def read_weather(
         Files or DataFrames with a column of stamps and a column per variable.
     clock
         The readings' `times`.
+    ahead
+        How many hours after the readings to read.
     timezone
         That of weather stamps without an offset. The default is the readings' own.
     encoding, date_order
         As in `read_readings`.
+    crs
+        That of the stations' x and y. Columns lon and lat need none.
 
     Returns
     -------
@@ -79,11 +104,14 @@ def read_weather(
         raise InputError(str(error).replace("--timezone", "--weather-timezone")) from None
     tables, notes = open_tables(source, encoding), list[Finding]()
     place = tables[0].name if tables[0].is_file else "The weather"
-    rows = pd.concat([_rows(table, clock.tz, options, notes) for table in tables])
+    read = [_rows(table, clock.tz, options, notes) for table in tables]
+    rows = stacked([numbers for numbers, _ in read], [table.name for table in tables])
     notes += [note for table in tables for note in table.notes]
-    hours = _hours(clock)
-    hourly = pd.DataFrame({name: _variable(rows[name], hours, notes) for name in rows}, index=hours)
-    past = hourly[hours <= clock[-1]]
+    hours = _hours(clock, ahead)
+    is_past = np.asarray(hours <= clock[-1])
+    by_station = {name: _by_station(rows[name], hours, notes) for name in rows}
+    hourly = pd.DataFrame({name: table.mean(axis=1) for name, table in by_station.items()}, hours)
+    past = hourly[is_past]
     if past.isna().all(axis=None):
         given = as_index(rows.index.unique("time").to_numpy(), clock.tz).date
         raise InputError(
@@ -96,38 +124,42 @@ def read_weather(
     if constant := [name for name in past if name not in varying]:
         text = f"Left out weather that is empty or never changes: {some(constant, 8)}."
         notes.append(Finding("weather_constant", text, columns=constant))
-    if (stations := len(rows.index.unique("station"))) > 1:
-        text = f"The weather is the mean of {stations} stations, or of those that report."
-        notes.append(Finding("weather_stations_averaged", text, stations=stations))
     # A saved model needs the same order from every export.
-    first = min(varying, key=_temperature_first)
+    first = min(varying, key=temperature_first)
     hourly = hourly[sorted(varying, key=lambda name: (name != first, name))]
-    unknown = hourly.iloc[:, 0].isna()
-    for code, when, part in (
-        ("weather_unknown", "readings", unknown[:-WEEK_HOURS]),
-        ("weather_unknown_ahead", "coming week", unknown[-WEEK_HOURS:]),
-    ):
-        if lost := int(part.sum()):
-            text = f'"{part.name}" is unknown for {count(lost, "hour")} of the {when}.'
-            notes.append(Finding(code, text, hours=lost))
-    return Weather(hourly, tuple(dict.fromkeys(notes)))
+    # Otherwise the mean would jump whenever a warm or a cold station fails.
+    hourly[first] = with_gaps_filled(by_station[first]).mean(axis=1)
+    if (reporting := len(rows.index.unique("station"))) > 1:
+        text = f"The area's weather is the mean of {reporting} stations."
+        notes.append(Finding("weather_stations_averaged", text, stations=reporting))
+    places = pd.concat(places for _, places in read).groupby(level="station").first()
+    stations = stations_of(by_station[first], is_past, places, crs, notes)
+    notes += _unknown(hourly[first], is_past)
+    return Weather(hourly, tuple(dict.fromkeys(notes)), stations)
 
 
-def _hours(clock: pd.DatetimeIndex) -> pd.DatetimeIndex:
+def _hours(clock: pd.DatetimeIndex, ahead: int) -> pd.DatetimeIndex:
     shown = clock[0].tz_localize(None)
-    first, last = clock[0] - (shown - shown.floor("h")), clock[-1] + pd.Timedelta(hours=WEEK_HOURS)
+    first, last = clock[0] - (shown - shown.floor("h")), clock[-1] + pd.Timedelta(hours=ahead)
     return pd.date_range(first, last, freq="h", name="timestamp", unit="us")
 
 
-def _temperature_first(name: str) -> tuple[bool, bool]:
-    is_one = bool(re.search(_TEMPERATURE, names.key(name)))
-    return not is_one, is_one and bool(re.search(_OTHER_TEMPERATURE, names.key(name)))
+def _unknown(temperature: pd.Series, is_past: np.ndarray) -> Iterator[Finding]:
+    ahead = int((~is_past).sum())
+    coming = "coming week" if ahead == WEEK_HOURS else f"coming {count(ahead, 'hour')}"
+    for code, when, part in (
+        ("weather_unknown", "readings", temperature[is_past]),
+        ("weather_unknown_ahead", coming, temperature[~is_past]),
+    ):
+        if lost := int(part.isna().sum()):
+            text = f'"{part.name}" is unknown for {count(lost, "hour")} of the {when}.'
+            yield Finding(code, text, hours=lost)
 
 
 def _rows(
     table: Table, zone: tzinfo | None, options: ReadingOptions, notes: list[Finding]
-) -> pd.DataFrame:
-    """Return a table's numbers, indexed by station and instant."""
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return a table's numbers by station and instant, and its coordinates by station."""
     if not (sample := table.sample()):
         raise InputError(f"{table.name} has no rows of weather. Export it again.")
     try:
@@ -140,10 +172,13 @@ def _rows(
     cells = table.whole(table.columns)
     written = stamps.joined(*(cells[name] for name in when))
     station = pd.Series("", range(len(written)), dtype="str")
-    numbers, others = {}, []
+    numbers, others, places = {}, [], {}
     for name in (name for name in cells if name not in when):
-        if re.fullmatch(_STATION, names.key(name)) or names.key(name) in names.COORDINATE:
-            station += "|" + as_text(cells[name])
+        if re.fullmatch(_STATION, names.key(name)):
+            station += " " + as_text(cells[name])
+        elif _is_coordinate(name):
+            places[name] = as_text(cells[name])
+            station += " " + places[name]
         elif (values := _numbers(table, name, cells[name], notes)) is None:
             others.append(name)
         else:
@@ -174,8 +209,14 @@ def _rows(
     if lost := int((time == NONE).sum()):
         text = f"Left out {count(lost, 'weather row')} with an unreadable or skipped time."
         notes.append(Finding("weather_rows_left_out", text, rows=lost))
-    index = pd.MultiIndex.from_arrays([station, time], names=["station", "time"])
-    return pd.DataFrame(numbers, index)[time != NONE]
+    index = pd.MultiIndex.from_arrays([station.str.strip(), time], names=["station", "time"])
+    coordinates = pd.DataFrame(places, station.index).set_axis(index.droplevel("time"))
+    return pd.DataFrame(numbers, index)[time != NONE], coordinates
+
+
+def _is_coordinate(name: str) -> bool:
+    words = [word for word in names.words(name) if word not in _ABOUT_COORDINATES]
+    return "".join(words) in names.COORDINATE
 
 
 def _numbers(table: Table, name: str, cells: pa.Array, notes: list[Finding]) -> np.ndarray | None:
@@ -214,10 +255,10 @@ def _instants(
     return found.time + again * found.fold_minutes.astype(np.int64) * MINUTE
 
 
-def _variable(rows: pd.Series, hours: pd.DatetimeIndex, notes: list[Finding]) -> pd.Series:
-    """Bring each station's values to `hours`, and average the stations."""
-    total, reporting = np.zeros(len(hours)), np.zeros(len(hours))
-    for _, station in rows.dropna().groupby(level="station"):
+def _by_station(rows: pd.Series, hours: pd.DatetimeIndex, notes: list[Finding]) -> pd.DataFrame:
+    """Bring one variable to `hours`, with a column per station."""
+    columns = {}
+    for name, station in rows.dropna().groupby(level="station"):
         values = station.groupby(level="time").mean()
         step = int(np.median(np.diff(values.index))) if len(values) > 1 else HOUR
         if step > DAY + HOUR:
@@ -236,9 +277,8 @@ def _variable(rows: pd.Series, hours: pd.DatetimeIndex, notes: list[Finding]) ->
                     "between two values were interpolated."
                 )
                 notes.append(Finding("weather_interpolated", text, column=rows.name, hours=added))
-        total += np.nan_to_num(hourly)
-        reporting += ~np.isnan(hourly)
-    return pd.Series(total / np.where(reporting > 0, reporting, np.nan), hours)
+        columns[name] = hourly
+    return pd.DataFrame(columns, hours, dtype=float).rename_axis(columns="station")
 
 
 def _held_all_day(values: pd.Series, hours: pd.DatetimeIndex) -> np.ndarray:

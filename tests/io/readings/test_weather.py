@@ -82,3 +82,61 @@ def test_a_messy_export_of_two_stations(tmp_path):
 def test_unusable_weather_is_explained(table, zone, message):
     with pytest.raises(InputError, match=message):
         read_weather(table, PLAIN, timezone=zone)
+
+
+WAVE = 10 + 5 * np.sin(np.arange(96) / 4)
+WARMER = {"Kew": 0, "Swansea": 2, "Birmingham": -5}
+
+
+def by_rows():
+    return pd.concat(
+        pd.DataFrame({"station": name, "time": PLAIN, "temp": WAVE + warmer, "lon": at, "lat": 51})
+        for at, (name, warmer) in enumerate(WARMER.items())
+    )
+
+
+@pytest.mark.parametrize("layout", ["rows", "files", "temp {}", "{}"])
+def test_stations_are_told_apart_in_every_layout(layout, tmp_path):
+    source = by_rows()
+    if layout == "files":
+        for name, rows in source.groupby("station"):
+            rows[["time", "temp"]].to_csv(tmp_path / f"{name}.csv", index=False)
+        source = sorted(tmp_path.iterdir())
+    elif layout != "rows":
+        source = source.pivot(index="time", columns="station", values="temp")
+        source = source.rename(columns=layout.format)
+    weather = read_weather(source, PLAIN)
+    np.testing.assert_allclose(weather.hourly[:96], WAVE[:, None] - 1)
+    assert weather.stations.temperature.iloc[0].tolist() == [5, 10, 12]
+    if layout == "rows":
+        assert weather.stations.points.x.tolist() == [2, 0, 1]
+    else:
+        assert weather.stations.points is None
+
+
+def test_other_variables_of_a_wide_table_are_averaged_too():
+    table = {"temp_a": WAVE, "temp_b": WAVE + 2, "wind_a": range(96), "wind_b": range(2, 98)}
+    assert read_weather(pd.DataFrame(table, PLAIN), PLAIN).hourly.iloc[0].to_dict() == {
+        "temperature": 11,
+        "wind": 1,
+    }
+
+
+def test_other_temperatures_and_units_are_no_stations():
+    table = {"temp_c": WAVE, "temp_f": WAVE * 1.8 + 32, "tempmin": WAVE - 1, "dew temp": WAVE - 2}
+    weather = read_weather(pd.DataFrame(table, PLAIN), PLAIN)
+    assert weather.stations is None
+    np.testing.assert_allclose(weather.hourly.iloc[:96, 0], WAVE)
+
+
+def test_a_cold_station_that_fails_does_not_warm_the_area():
+    rows = by_rows()
+    weather = read_weather(rows[(rows["station"] != "Birmingham") | (rows.index < 50)], PLAIN)
+    np.testing.assert_allclose(weather.stations.temperature.iloc[:96, 0], WAVE - 5)
+    np.testing.assert_allclose(weather.hourly["temp"][:96], WAVE - 1)
+
+
+def test_only_the_hours_ahead_that_are_asked_for_are_missed():
+    assert not read_weather(rising(PLAIN), PLAIN[:72], ahead=24).notes
+    (note,) = read_weather(rising(PLAIN), PLAIN[:72], ahead=336).notes
+    assert (note.code, note.data) == ("weather_unknown_ahead", {"hours": 312})
