@@ -63,6 +63,10 @@ STYLES = {
     ),
     "ZONES": Style(by_type("type"), ZONE_LABEL, {"type": "Type that stands out"}),
     "LINKS": Style(plain(GREY)),
+    "BORDERS": Style(by_words("kind"), aliases={"kind": "Parted by", "other": "Other zone"}),
+    "CLUSTERS": Style(
+        by_type("type"), aliases={"share": "Share of that type", "usual": "Its share around"}
+    ),
     "TYPED_METERS": Style(by_type("if(zone IS NULL, -1, type)", others="In no zone")),
     "ZONE_FORECAST": Style(
         by_hour,

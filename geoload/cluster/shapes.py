@@ -11,8 +11,8 @@ from geoload.cluster.profiles import Profiles
 
 SAMPLED_METERS = 2000
 MOST_VALUES, FEWEST_COMPONENTS = 2**23, 12
-USUAL_ROWS = 0.99
-"""A month that is odder than these, as when a meter stuck, yields to the meter's other months."""
+USUAL_ROWS, ODDEST = 0.99, 3
+"""No row counts with more times the sum of squares of these: one stuck meter would outweigh all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +37,18 @@ class Shapes:
         usual = rows.groupby(month[sampled]).mean().reindex(range(month.max() + 1))
         usual = usual.fillna(rows.mean()).to_numpy()
         departures = rows.to_numpy() - usual[month[sampled]]
-        odd = max(np.quantile(np.square(departures).sum(axis=1), USUAL_ROWS), 1e-12)
-        _, sums, weights = _sums(meter[sampled], departures, odd)
-        sample = sums / weights[:, None]
+        most = ODDEST * np.quantile(np.square(departures).sum(axis=1), USUAL_ROWS, method="lower")
+        sample = pd.DataFrame(_at_most(departures, most)).groupby(meter[sampled]).mean().to_numpy()
         variances, axes = (one[..., ::-1] for one in np.linalg.eigh(sample.T @ sample))
         kept = max(FEWEST_COMPONENTS, MOST_VALUES // len(ids))
-        axes = axes[:, :kept]
-        scores, total = np.zeros((len(ids), axes.shape[1])), np.zeros(len(ids))
+        axes, weight = axes[:, :kept], 1 / np.bincount(meter)
+        scores = np.zeros((len(ids), axes.shape[1]))
         for part in profiles.parts:
             at = part.meter_ids.to_numpy()
-            own, sums, weights = _sums(meter[at], part.load().to_numpy().T - usual[month[at]], odd)
-            scores[own] += sums @ axes
-            total[own] += weights
-        scores /= total[:, None]
+            own, place = np.unique(meter[at], return_inverse=True)
+            averaging = sparse.csr_array((weight[meter[at]], (place, np.arange(len(at)))))
+            departures = _at_most(part.load().to_numpy().T - usual[month[at]], most)
+            scores[own] += averaging @ (departures @ axes)
         rest = float(variances[kept:].sum() / len(sample))
         return cls(pd.DataFrame(scores, ids, copy=False), rest)
 
@@ -59,9 +58,7 @@ class Shapes:
         return scores.reindex(ids.astype("str")).to_numpy()
 
 
-def _sums(meter: np.ndarray, departures: np.ndarray, odd: float) -> tuple[np.ndarray, ...]:
-    """Return the meters of some rows, with their weighted sums and the sums of their weights."""
-    own, place = np.unique(meter, return_inverse=True)
-    weights = odd / np.maximum(np.square(departures).sum(axis=1), odd)
-    summing = sparse.csr_array((weights, (place, np.arange(len(place)))))
-    return own, summing @ departures, np.bincount(place, weights)
+def _at_most(departures: np.ndarray, most: float) -> np.ndarray:
+    squares = np.einsum("ij,ij->i", departures, departures)
+    departures[squares > most] *= np.sqrt(most / squares[squares > most])[:, None]
+    return departures

@@ -88,12 +88,15 @@ class KnownZones:
         meters = meters.astype(
             dict.fromkeys(meters.columns.intersection(["zone", "in_zone"]), "Int64")
         )
-        recipe = summary.get("zone_recipe")
+        # Results of 0.1.0 name no scaling.
+        recipe, made = summary.get("zone_recipe"), {"scaling": "range"}
         return cls(
             _with_around(meters, areas),
             areas,
             read_layer(folder, "barriers"),
-            ZoneRecipe(**recipe | {"sweep": summary["settings"]["sweep"]}) if recipe else None,
+            ZoneRecipe(**made | recipe | {"sweep": summary["settings"]["sweep"]})
+            if recipe
+            else None,
             ReadAs.from_summary(summary) if recipe else None,
             tuple(pd.Timestamp(summary[key]) for key in ("start", "end") if key in summary),
             {"network": read_layer(folder, "network")} if summary.get("zone_network") else {},
@@ -110,6 +113,14 @@ class KnownZones:
             raise InputError(
                 f"`geoload {job}` needs the meters' places, and these districts have none. Add "
                 "lon and lat to the meters, and run `geoload zones` again."
+            )
+
+    def check_drawn(self) -> None:
+        """Refuse districts, for a job that draws the zones again."""
+        if self.names:
+            raise InputError(
+                "These zones are your own districts, which no readings can redraw. Give a result "
+                "that was made without --districts."
             )
 
     def load(self, settings: WithReadings) -> tuple[Self, Loaded]:
@@ -130,11 +141,6 @@ class KnownZones:
     def redraw(self, repaired: Repaired) -> ZoneStudy:
         """Follow the recipe on other readings, with the same map, grid and limits."""
         assert self.recipe is not None
-        if self.names:
-            raise InputError(
-                "These zones are your own districts, which no readings can redraw. Give a result "
-                "that was made without --districts."
-            )
         meters = self.meters.assign(commercial=self.meters.get("commercial", False))
         options = {"holdout": False, "test_zones": False, **self.neighbours}
         return draw_zones(repaired, meters, [self.barriers], self.recipe, **options)

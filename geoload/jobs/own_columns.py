@@ -27,8 +27,8 @@ def own_columns(meters: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(meters.drop(columns=ours, errors="ignore"))
 
 
-def set_apart(own: pd.DataFrame, taken: list[str]) -> pd.DataFrame:
-    """Put own_ before each name that is `taken`, in any letter case, as a GeoPackage counts it.
+def set_apart(own: pd.DataFrame, taken: list[str], prefix: str = "own_") -> pd.DataFrame:
+    """Put `prefix` before each name that is `taken` in any letter case, as in a GeoPackage.
 
     >>> list(set_apart(pd.DataFrame(columns=["Zone", "kva", "KVA", "fid"]), ["zone"]))
     ['own_Zone', 'kva', 'own_KVA', 'own_fid']
@@ -36,7 +36,7 @@ def set_apart(own: pd.DataFrame, taken: list[str]) -> pd.DataFrame:
     used, names = {name.casefold() for name in (*taken, *FILE_FIELDS)}, []
     for name in map(str, own.columns):
         while name.casefold() in used:
-            name = f"own_{name}"
+            name = prefix + name
         used.add(name.casefold())
         names.append(name)
     return own.set_axis(names, axis=1)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.image import imread
@@ -24,6 +25,7 @@ from geoload.io.results.folder import read_summary
 from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.spatial.permutation import Structure
+from geoload.spatial.skill import Skill
 
 T = TypeVar("T")
 
@@ -122,6 +124,10 @@ class SavedResult(Displayed):
         }
         if "empty_districts" in self.tables:
             held["empty"] = self.table("empty_districts")
+        held |= {name: self.layer(name) for name in ("borders", "clusters") if name in self.layers}
+        if summary.get("zone_skill") is not None:
+            nearest = np.nan if summary["nearest_skill"] is None else summary["nearest_skill"]
+            held["skill"] = Skill(summary["zone_skill"], nearest, summary["hidden_meters"])
         for field, name in {"holdout": "holdout", "comparison": "rules"}.items():
             if name in self.tables:
                 held[field] = (table := self.table(name)).set_index(table.columns[0])

@@ -159,3 +159,10 @@ def test_an_estate_of_a_rare_type_shows_though_it_makes_no_zone(meters_at):
     assert (len(result.zones), cluster.type) == (1, 2)
     assert meters[estate].within(cluster.geometry).all()
     assert cluster.meters == pytest.approx(estate.sum(), abs=3)
+
+
+def test_one_wild_meter_does_not_decide_the_skill(meters_at):
+    meters, weeks = meters_at(GRID), HABITS[(GRID[:, 0] >= 500) * 1]
+    skill = quickly(meters, typed(weeks, meters)).skill.zones
+    weeks[0, 5] = 200
+    assert quickly(meters, typed(weeks, meters)).skill.zones == pytest.approx(skill, abs=0.05)

@@ -44,7 +44,7 @@ class Blend:
         own = np.hstack([weeks, np.abs(weeks).mean(axis=1, keepdims=True)])
         in_zone, zones = pd.factorize(meters["zone"])
         located = meters.geometry[meters.geometry.notna() & ~meters.geometry.is_empty]
-        crs = metric_crs(located) if len(located) else places.crs
+        crs = metric_crs(located)
         site, sites = pd.factorize(_xy_m(meters.geometry, crs))
         rows = np.vstack(
             [_averaging(site, len(sites)) @ own, _averaging(in_zone, len(zones)) @ own]
@@ -108,7 +108,7 @@ def _averaging(group: np.ndarray, groups: int) -> sparse.csr_array:
 
 def _xy_m(points: gpd.GeoSeries, crs: object) -> np.ndarray:
     """Return x + iy to a tenth of a metre, or NaN."""
-    points = points.to_crs(crs) if points.crs else points
+    points = points.to_crs(crs)
     return (points.x.to_numpy() + 1j * points.y.to_numpy()).round(1)
 
 

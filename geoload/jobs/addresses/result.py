@@ -11,7 +11,9 @@ from geoload.core.readings import WEEK_HOURS
 from geoload.jobs.addresses.expected_weeks import Estimates
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.customers import Customers, layer_and_table
+from geoload.jobs.own_columns import set_apart
 from geoload.jobs.readings_report import with_readings
+from geoload.jobs.zone_names import named
 from geoload.report import Section, Table
 from geoload.report.style import INK, type_colours
 from geoload.report.words import quantity
@@ -81,7 +83,10 @@ class AddressStudy(Result):
         caption = "Addresses, by likely type."
         picture = customers.map(self.addresses, kinds, colours.to_dict(), caption)
         sections = [Section("Result", [picture, Table(zones.reset_index(), COLUMNS)])]
-        layer = _beside(self.addresses.reset_index(drop=True), table)
+        names = customers.known.names
+        layer = set_apart(
+            self.addresses.reset_index(drop=True), [*named(table, names)], "in_"
+        ).join(table)
         rows = table.loc[estimated, "row"].to_numpy(np.int32)
         weeks = {
             "row": rows.repeat(WEEK_HOURS),
@@ -91,17 +96,6 @@ class AddressStudy(Result):
         files = layer_and_table("addresses", layer)
         files["expected_weeks.parquet"] = pd.DataFrame(weeks, copy=False)
         summary = {"addresses": len(table), "estimated": estimated.sum(), "basis": bases.to_dict()}
-        title, names = "Customers without a smart meter", customers.known.names
+        title = "Customers without a smart meter"
         contents = Contents(title, findings, sections, summary, files, zone_names=names)
         return with_readings(contents, customers.repaired, customers.excluded)
-
-
-def _beside(addresses: gpd.GeoDataFrame, table: pd.DataFrame) -> gpd.GeoDataFrame:
-    """Keep the user's columns, under another name where a GeoPackage would confuse two."""
-    taken, names = {*table.columns, "fid", "geom"}, []
-    for name in addresses.columns:
-        while name.casefold() in taken:
-            name = f"in_{name}"
-        taken.add(name.casefold())
-        names.append(name)
-    return addresses.set_axis(names, axis=1).join(table)

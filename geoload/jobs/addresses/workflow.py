@@ -37,6 +37,7 @@ def run_addresses(settings: AddressSettings) -> AddressStudy:
     [100.0, 200.0]
     """
     known = KnownZones.of(settings.zones)
+    known.check_placed("addresses")
     points, bills_kwh, notes = read_addresses(
         settings.addresses, settings.bill_column, crs=settings.crs, encoding=settings.encoding
     )

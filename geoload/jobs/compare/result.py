@@ -26,7 +26,9 @@ COLOURS = {
 }
 ZONE_COLUMNS = {
     "new_zone": ("Zone now", ""),
+    "new_name": ("Name now", ""),
     "old_zone": ("Zone before", ""),
+    "old_name": ("Name before", ""),
     "change": ("Change", ""),
     "new_meters": ("Meters now", ","),
     "joined": ("Joined", ","),
@@ -69,14 +71,16 @@ class Comparison(Result):
         alike = {name: rand_index(meters, name) for name in ("type", "zone")}
         now = zones.dropna(subset="new_zone").rename(columns={"new_zone": "zone"})
         # A meter that never had a zone may lie anywhere, and would shrink the map to a dot.
-        zoned = meters.dropna(subset=["old_zone", "new_zone"], how="all")
-        zone_parts: list[str | Table | Picture] = [
+        zoned = meters.dropna(subset=["old_zone", "new_zone"], how="all").dropna(subset="geometry")
+        zone_parts: list[str | Table | Picture | None] = [
             Picture(
                 kinds_map(zoned, zoned["change"], COLOURS, now, around=zoned.geometry),
                 "Each dot is a meter with a zone in either result, coloured by what changed. The "
                 "outlines are the later zones.",
-            ),
-            Table(zones, ZONE_COLUMNS),
+            )
+            if now.geometry.notna().all() and len(zoned)
+            else None,
+            Table(zones, {name: ZONE_COLUMNS[name] for name in ZONE_COLUMNS if name in zones}),
             "Zones are paired by their overlap: the share of the meters in either that are in "
             f"both, among those that both results have. Below {LEAST_OVERLAP:.0%}, one zone is "
             "gone and another is new.",

@@ -56,4 +56,8 @@ def run_compare(settings: CompareSettings) -> Comparison:
     zones = match_members(old.meters["zone"], new.meters["zone"], LEAST_OVERLAP)
     by_meter = meter_changes(old.meters, new.meters, types, zones)
     by_zone = zone_changes(old.areas, new.areas, types, zones)
+    for side, names in (("old", old.names), ("new", new.names)):
+        for table in (by_meter, by_zone) if names else ():
+            at = [*table].index(f"{side}_zone") + 1
+            table.insert(at, f"{side}_name", table[f"{side}_zone"].map(names).astype("str"))
     return Comparison(settings, by_meter, by_zone, listed, old_weeks, new_weeks, alike)

@@ -43,6 +43,7 @@ def run_confidence(settings: ConfidenceSettings) -> Confidence:
             "These zones were drawn from given types, which cannot be fitted again. "
             "Draw them with `run_zones`, or give `find_zones` the result of `cluster_profiles`."
         )
+    known.check_drawn()
     known, repaired = known.cleaned(settings, until=0.1)
     missing = unmatched(repaired.readings.meter_ids, known.meters.index)
     read = known.meters[~known.meters.index.isin(missing["meter_id"])]

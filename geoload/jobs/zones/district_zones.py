@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geoload.cluster import Types
+from geoload.cluster.shapes import Shapes
 from geoload.core.errors import InputError, count, some
 from geoload.core.excluded import NO_READINGS, exclude, exclude_each, exclude_where, first_reasons
 from geoload.core.findings import Finding
@@ -23,7 +24,8 @@ from geoload.spatial.graph import Graph
 from geoload.spatial.holdout import no_holdout
 from geoload.spatial.layout import Ground
 from geoload.spatial.locations import locate
-from geoload.spatial.rules import zone_types
+from geoload.spatial.site_loads import zone_types
+from geoload.spatial.skill import skill_of_districts
 
 REPLACED = Finding("replaced", "it stopped or began as another id did, which stands for both")
 NO_EDGES = np.empty((0, 2), int)
@@ -72,6 +74,7 @@ def as_zones(
         comparison=None,
         sites=own.sites if own else pd.Series(dtype=int),
         edges=own.edges if own else NO_EDGES,
+        skill=skill_of_districts(meters["zone"], Shapes.of(types.profiles), points, types.seed),
         own=own,
         empty=empty,
     )

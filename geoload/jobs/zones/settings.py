@@ -80,7 +80,7 @@ class ZoneRecipe(TypeRecipe, ZoneSizes):
         label="Isolation: radius (m)",
     )
     zone_rule: str = option(
-        "smooth: areas with a like mix of types. strict: unbroken runs of one type. "
+        "smooth: areas of like load. strict: unbroken runs of one type. "
         "ward and max-p: the methods of PySAL's spopt, for up to 10,000 and 1,000 sites.",
         default="smooth",
         choices=("smooth", "strict", "ward", "max-p"),
@@ -139,6 +139,8 @@ class ZonesSettings(FactOptions, ZoneRecipe, WithMap, WithReadings):
 ZONE_OUTPUTS = (
     Output("ZONES", "Zones", "zones.gpkg", "zones"),
     Output("LINKS", "Links within zones", "zones.gpkg", "links", by_default=False),
+    Output("BORDERS", "Borders", "zones.gpkg", "borders", by_default=False),
+    Output("CLUSTERS", "Local clusters", "zones.gpkg", "clusters", by_default=False),
     Output("TYPED_METERS", "Meters by type", "zones.gpkg", "meters"),
     EXCLUDED,
     Output("EMPTY_DISTRICTS", "Empty districts", "empty_districts.csv", by_default=False),

@@ -33,6 +33,8 @@ GEOMETRY_TYPES = {
     "meters": "Point",
     "links": "LineString",
     "network": "LineString",
+    "borders": "MultiLineString",
+    "clusters": "Polygon",
 }
 
 
@@ -91,8 +93,8 @@ class Zones(Partition):
             "links": self.links.copy(),
             "barriers": self.barriers.copy(),
         }
-        if self.network is not None:
-            layers["network"] = self.network.copy()
+        more = {"network": self.network, "borders": self.borders, "clusters": self.clusters}
+        layers |= {name: layer.copy() for name, layer in more.items() if layer is not None}
         for name, layer in layers.items():
             layer.attrs = {"geometry_type": GEOMETRY_TYPES.get(name, "Unknown")}
         return layers
