@@ -5,6 +5,7 @@ import pandas as pd
 
 from geoload.core.errors import count
 from geoload.core.findings import Finding
+from geoload.core.quantities import quantity
 from geoload.core.readings import WEEK_HOURS
 from geoload.forecast.group_forecasts import GroupSums
 from geoload.forecast.history import History
@@ -44,8 +45,8 @@ def zones_and_area(
         (
             "outside_zones",
             len(zones) and len(counted) - len(zones),
-            f"The area's total includes {outside_kwh:z,.0f} kWh of {{}} in no zone's sum. A new "
-            "meter joins its zone when the zones are next drawn.",
+            f"The area's total includes {quantity(outside_kwh, 'Wh')} of {{}} in no zone's sum. "
+            "A new meter joins its zone when the zones are next drawn.",
         ),
         (
             "unmapped_swaps",

@@ -14,6 +14,7 @@ from geoload.core.errors import InputError, count
 from geoload.core.excluded import exclude, exclude_each, exclude_where, first_reasons
 from geoload.core.findings import Finding
 from geoload.core.ids import is_among
+from geoload.core.quantities import quantity
 from geoload.core.readings import DAY, HOUR, WEEK_HOURS, Readings
 from geoload.forecast import findings
 from geoload.forecast.auto import TEST_METERS, Candidates, candidates_for
@@ -27,7 +28,7 @@ from geoload.forecast.predictions import MeterForecasts
 from geoload.forecast.scores import score_table
 from geoload.forecast.silent_meters import from_estimates
 from geoload.forecast.sums import long_table, zones_and_area
-from geoload.report.words import day, quantity
+from geoload.report.words import day
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,6 +5,7 @@ import pandas as pd
 from numba import njit
 from scipy.spatial import KDTree
 
+from geoload.core.quantities import quantity
 from geoload.core.readings import Readings
 from geoload.prepare.jumps import find_jumps
 
@@ -102,7 +103,7 @@ def _outsized(meters: pd.DataFrame) -> pd.DataFrame:
     high_kw = mean_kw.quantile(0.9, "lower") if len(mean_kw) >= FEWEST_PEERS else np.inf
     found, median_kw = meters[meters["mean_kw"] > OUTSIZED_TIMES * high_kw], mean_kw.median()
     evidence = [
-        f"Its mean load of {_figure(kw)} kW is {kw / median_kw:,.0f} times the median meter's."
+        f"Its mean load of {quantity(kw, 'W')} is {kw / median_kw:,.0f} times the median meter's."
         for kw in found["mean_kw"]
     ]
     return _rows(found["energy_kwh"], evidence)
@@ -111,7 +112,7 @@ def _outsized(meters: pd.DataFrame) -> pd.DataFrame:
 def _stuck(meters: pd.DataFrame, times: pd.DatetimeIndex) -> pd.DataFrame:
     found = meters[meters["flat_kw"].abs() > IDLE_SHARE * meters["mean_kw"]]
     evidence = [
-        f"It reads {_figure(kw)} kW in every hour for {hours / 24:,.0f} days from {start}."
+        f"It reads {quantity(kw, 'W')} in every hour for {hours / 24:,.0f} days from {start}."
         for kw, hours, start in zip(
             found["flat_kw"], found["flat_hours"], _days(times, found["flat_from"]), strict=True
         )
@@ -153,7 +154,8 @@ def _twins(sketches: np.ndarray) -> np.ndarray:
 def _jumped(meters: pd.DataFrame, times: pd.DatetimeIndex) -> pd.DataFrame:
     found = meters.dropna(subset="jump_at")
     evidence = [
-        f"Its load goes from {_figure(before)} to {_figure(after)} kW around {start}, and stays."
+        f"Its load goes from {quantity(before, 'W')} to {quantity(after, 'W')} around {start}, "
+        "and stays."
         for before, after, start in zip(
             found["before_kw"], found["after_kw"], _days(times, found["jump_at"]), strict=True
         )

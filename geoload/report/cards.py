@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from geoload.core.quantities import prefix_for
 from geoload.report.svg import relative_path
-from geoload.report.words import prefix_for
 
 OPEN_CARDS = 24
 """Cards that are shown and printed at once. The others unfold, or come with a click on the map."""

@@ -9,7 +9,7 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from geoload.report.words import prefix_for
+from geoload.core.quantities import prefix_for
 
 INK, GREY, PALE = "#1f2933", "#7b8794", "#e4e7eb"
 BARRIER = "#a9a9a6"

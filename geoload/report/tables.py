@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from geoload.report.words import prefix_for
+from geoload.core.quantities import prefix_for
 
 MOST_ROWS = 200
 """Rows of a table on the page. The result's files hold the rest."""

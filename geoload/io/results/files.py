@@ -161,7 +161,7 @@ def read_table(
         ids = [
             name
             for name, cells in read(dtype="str").items()
-            if re.fullmatch(r"(.*_)?(id|key)", name) or cells.str.match(r"0\d").any()
+            if re.fullmatch(r"(.*_)?(id|key|name)", name) or cells.str.match(r"0\d").any()
         ]
         table = read(dtype=dict.fromkeys(ids, "str"))
     except (OSError, ValueError) as error:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.findings import Finding
+from geoload.core.quantities import quantity
 from geoload.core.readings import WEEK_HOURS
 from geoload.jobs.addresses.expected_weeks import Estimates
 from geoload.jobs.base_result import Contents, Result
@@ -16,7 +17,6 @@ from geoload.jobs.readings_report import with_readings
 from geoload.jobs.zone_names import named
 from geoload.report import Section, Table
 from geoload.report.style import INK, type_colours
-from geoload.report.words import quantity
 
 COLUMNS = {
     "zone": ("Zone", ""),

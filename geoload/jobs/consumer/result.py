@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import pandas as pd
 
 from geoload.core.findings import Finding
+from geoload.core.quantities import quantity
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.consumer import plots
 from geoload.jobs.consumer.cases import PER_DAY, STEP
 from geoload.jobs.consumer.half_hours import HalfHours
 from geoload.report import Picture, Section, Table
-from geoload.report.words import day, quantity
+from geoload.report.words import day
 
 ENDS = {0.5: "The next half-hour", 6.0: "The twelfth half-hour"}
 MODEL = {"model": ("Model", ""), "inputs": ("Features", "")}

@@ -6,6 +6,7 @@ import pandas as pd
 
 from geoload.core.errors import count
 from geoload.core.findings import Finding
+from geoload.core.quantities import quantity
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.ensemble import plots
 from geoload.jobs.ensemble.cluster_ensemble import CLUSTERED
@@ -13,7 +14,7 @@ from geoload.jobs.ensemble.community import MOSTLY
 from geoload.jobs.ensemble.tree_models import EXTRA
 from geoload.jobs.readings_report import reasons_table
 from geoload.report import Picture, Section, Table
-from geoload.report.words import day, quantity
+from geoload.report.words import day
 
 SCORES = {
     "model": ("Model", ""),

@@ -9,6 +9,7 @@ import pandas as pd
 
 from geoload.core.errors import count
 from geoload.core.findings import Finding
+from geoload.core.quantities import quantity
 from geoload.core.readings import HOUR, WEEK_HOURS
 from geoload.forecast import Forecast, History
 from geoload.io.results.files import Content, Parts
@@ -27,7 +28,7 @@ from geoload.jobs.readings_report import (
 from geoload.jobs.zone_names import label, names_of
 from geoload.prepare import Repaired
 from geoload.report import Picture, Section, Table
-from geoload.report.words import day, quantity
+from geoload.report.words import day
 
 ZONES_SHOWN = 6
 TOTAL = "All meters"

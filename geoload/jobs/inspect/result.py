@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from geoload.core.findings import Finding
+from geoload.core.quantities import quantity
 from geoload.io.readings.inspection import Inspection
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.inspect.plots import coverage
 from geoload.report import Picture, Section, Table
-from geoload.report.words import quantity
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from geoload.core.readings import WEEK_HOURS
 from geoload.jobs.maintenance.windows import Slots
 from geoload.jobs.zone_names import label
-from geoload.report.style import GREEN, INK, PALE, mark_days, panels, styled
+from geoload.report.style import GREEN, INK, PALE, mark_days, mark_load, panels, styled
 
 
 def window_weeks(
@@ -30,7 +30,8 @@ def window_weeks(
                 middle = (start + hours / 2) % WEEK_HOURS
                 ax.text(middle, 0.88, rank, ha="center", weight="bold", transform=full_height)
             ax.stairs(week, baseline=None, color=INK)
-            ax.set(title=label(zone, names), ylabel="kW")
+            ax.set_title(label(zone, names))
+            mark_load(ax)
             ax.set_ylim(bottom=min(0, week.min()))
             mark_days(ax)
     return figure

@@ -7,6 +7,7 @@ import pandas as pd
 
 from geoload.core.errors import count
 from geoload.core.findings import Finding
+from geoload.core.quantities import quantity
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.maintenance.plots import window_weeks
 from geoload.jobs.maintenance.settings import MaintenanceSettings
@@ -15,7 +16,7 @@ from geoload.jobs.readings_report import MOSTLY_MEASURED, with_readings
 from geoload.jobs.zone_names import label, names_of
 from geoload.prepare import Repaired
 from geoload.report import Picture, Section, Table
-from geoload.report.words import quantity, share
+from geoload.report.words import share
 
 ZONES_SHOWN = 6
 COLUMNS = {

@@ -5,7 +5,7 @@ from matplotlib import dates
 from matplotlib.figure import Figure
 
 from geoload.core.readings import HOUR, clock
-from geoload.report.style import INK, PALETTE, panels, styled
+from geoload.report.style import INK, PALETTE, mark_load, panels, styled
 
 
 def outage_load(read_kw: pd.Series, load: pd.DataFrame, step: pd.Timedelta) -> Figure:
@@ -26,7 +26,7 @@ def outage_load(read_kw: pd.Series, load: pd.DataFrame, step: pd.Timedelta) -> F
         ax.xaxis.set_major_locator(dates.AutoDateLocator())
         ax.xaxis.set_major_formatter(dates.DateFormatter("%H:%M\n%a %d %b"))
         ax.yaxis.set_major_formatter("{x:,.10g}")
-        ax.set(ylabel="kW")
+        mark_load(ax)
         ax.grid(axis="y")
         figure.legend(loc="outside upper right", ncols=2)
     return figure

@@ -9,6 +9,7 @@ import pandas as pd
 from geoload.core.calendar import region_note
 from geoload.core.errors import count
 from geoload.core.findings import Finding
+from geoload.core.quantities import quantity
 from geoload.core.readings import DAY, Readings
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.outage.energy_not_supplied import LEAST_REHEARSALS, Outage
@@ -18,7 +19,7 @@ from geoload.jobs.own_columns import with_own_columns
 from geoload.jobs.readings_report import left_out_sections
 from geoload.prepare.totals import summed
 from geoload.report import Picture, Section, Table
-from geoload.report.words import day, quantity
+from geoload.report.words import day
 
 METERS_SHOWN = 20
 COLUMNS = {

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from geoload.report.style import QUIET, RED, mark_days, panels, styled
+from geoload.report.style import QUIET, RED, mark_days, mark_load, panels, styled
 
 USUAL = "median of its zone, or of the area if in none"
 
@@ -16,7 +16,8 @@ def week_pairs(own_kw: pd.DataFrame, usual_kw: pd.DataFrame) -> Figure:
         for ax, (title, own), usual in zip(axes, own_kw.iterrows(), usual_kw.values, strict=False):
             ax.stairs(own, np.arange(169), baseline=None, color=RED, label="the meter")
             ax.stairs(usual, np.arange(169), fill=True, color=QUIET, label=USUAL, zorder=0.9)
-            ax.set(title=str(title), ylabel="kW")
+            ax.set_title(str(title))
+            mark_load(ax)
             mark_days(ax)
         for ax in axes[len(own_kw) :]:
             ax.remove()

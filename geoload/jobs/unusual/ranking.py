@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from geoload.core.errors import InputError, count
+from geoload.core.quantities import quantity
 from geoload.core.readings import WEEK_HOURS
 
 _DAY, _HOUR = np.divmod(np.arange(WEEK_HOURS), 24)
@@ -127,8 +128,8 @@ def _evidence(facts: pd.DataFrame, scores: pd.DataFrame) -> list[str]:
             )
         if high or low:
             said.append(
-                f"Draws {meter.mean * WEEK_HOURS:,.0f} kWh a week, against a median of "
-                f"{meter.usual * WEEK_HOURS:,.0f} kWh in {meter.peers}."
+                f"Draws {quantity(meter.mean * WEEK_HOURS, 'Wh')} a week, against a median of "
+                f"{quantity(meter.usual * WEEK_HOURS, 'Wh')} in {meter.peers}."
             )
         texts.append(" ".join(said) or "Nothing stands out.")
     return texts

@@ -6,6 +6,7 @@ import pandas as pd
 
 from geoload.core.errors import count
 from geoload.core.findings import Finding
+from geoload.core.quantities import quantity
 from geoload.jobs.readings_report import MOSTLY_MEASURED
 from geoload.jobs.zone_names import label, names_of
 from geoload.jobs.zones import plots
@@ -13,7 +14,7 @@ from geoload.jobs.zones.facts import Facts
 from geoload.jobs.zones.strata import HOURS
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Picture, Section, Table
-from geoload.report.words import quantity, share
+from geoload.report.words import share
 
 DEMAND = {
     "conn_kw": ("Connected, kW", ",.0f"),

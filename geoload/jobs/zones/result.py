@@ -24,6 +24,13 @@ from geoload.jobs.zones.facts import Facts
 from geoload.jobs.zones.facts_report import fact_findings, facts_section, strata_sections
 from geoload.jobs.zones.map_report import excluded_section, zones_section
 from geoload.jobs.zones.settings import ZoneRecipe
+from geoload.jobs.zones.skill_report import (
+    cluster_findings,
+    overlays,
+    skill_findings,
+    skill_section,
+    skill_summary,
+)
 from geoload.jobs.zones.types_report import type_table, types_finding, types_section
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.prepare import Repaired
@@ -47,7 +54,7 @@ class ZoneStudy(Result):
     facts: Facts | None = None
 
     def headline(self) -> str:
-        return _findings(self)[1]
+        return _zoned(self.zones)
 
     def contents(self) -> Contents:
         assert self.facts is not None
@@ -74,13 +81,14 @@ class ZoneStudy(Result):
             title="Load types and zones",
             findings=[*_findings(self), *fact_findings(self.zones), *clock_findings(read_as)],
             sections=[
-                zones_section(self.zones),
+                zones_section(self.zones, overlays(self.zones)),
+                skill_section(self.zones),
                 *([curves_section(self.zones, portraits)] if portraits else []),
                 types_section(self.types, by_type, self.zones.names, self.sweep),
                 facts_section(self.zones.zones, self.facts),
                 *strata_sections(self.zones, self.facts),
                 excluded_section(self.zones, self.nearby.radius_m),
-                chance_section(self.zones),
+                *([] if names_of(self.zones.zones) else [chance_section(self.zones)]),
                 readings_section(self.repaired),
             ],
             summary=readings_summary(self.repaired)
@@ -112,6 +120,7 @@ def _summary(study: ZoneStudy, by_type: pd.DataFrame) -> dict[str, Any]:
         "silhouette": study.types.silhouette,
         "radius_m": study.nearby.radius_m,
         "structure_p": zones.structure_p,
+        **skill_summary(zones),
         "types": by_type.to_dict("records"),
         "zone_recipe": zones.recipe.part(ZoneRecipe),
         "zoning": zoning_of(zones.meters["zone"]),
@@ -120,21 +129,20 @@ def _summary(study: ZoneStudy, by_type: pd.DataFrame) -> dict[str, Any]:
     }
 
 
+def _zoned(zones: Zones) -> Finding:
+    counts, noun = _counts(zones), "district" if names_of(zones.zones) else "zone"
+    text = (
+        f"{counts['zoned']:,} of {count(counts['meters'], 'meter')} "
+        f"({share(counts['zoned'], counts['meters'])}) lie in {count(counts['zones'], noun)}."
+    )
+    text += " excluded.csv gives a reason for each of the others." * bool(counts["excluded"])
+    return Finding("zoned", text, **counts)
+
+
 def _findings(study: ZoneStudy) -> list[Finding]:
-    zones, counts = study.zones, _counts(study.zones)
-    noun = "district" if names_of(zones.zones) else "zone"
-    findings = [
-        types_finding(study.types),
-        Finding(
-            "zoned",
-            f"{counts['zoned']:,} of {count(counts['meters'], 'meter')} "
-            f"({share(counts['zoned'], counts['meters'])}) lie in {count(counts['zones'], noun)}."
-            + (
-                " excluded.csv gives a reason for each of the others." if counts["excluded"] else ""
-            ),
-            **counts,
-        ),
-    ]
+    zones = study.zones
+    findings = [types_finding(study.types), _zoned(zones), *skill_findings(zones)]
+    findings.sort(key=lambda finding: finding.code != "little_skill")
     unmatched = zones.excluded.query("stage == 'matching'")
     unplaced = unmatched["code"] == "not_on_map"
     if unplaced.any() and not unplaced.all():
@@ -148,4 +156,5 @@ def _findings(study: ZoneStudy) -> list[Finding]:
                 "were counted twice: spell their ids alike in both.",
             )
         )
-    return [*findings, *chance_findings(zones), *zones.notes]
+    tests = [] if names_of(zones.zones) else chance_findings(zones)
+    return [*findings, *cluster_findings(zones), *tests, *zones.notes]

@@ -7,6 +7,8 @@ from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Section, Table
+from geoload.report.style import BLUE, INK, WINE
+from geoload.report.zoom_map import Overlay
 
 ALMOST_NOTHING = 0.05
 BORDER_WORDS = {
@@ -65,6 +67,20 @@ def cluster_findings(zones: Zones) -> list[Finding]:
     )
     text += f" The layer clusters has {more:,} more." * bool(more)
     return [Finding("local_clusters", text, clusters=len(zones.clusters))]
+
+
+def overlays(zones: Zones) -> list[Overlay]:
+    """Return what the map shows beside zones and barriers."""
+    found = []
+    if (lines := zones.borders) is not None:
+        asked = lines["kind"].isin(["within", "limit"])
+        found += [
+            Overlay("Border by load", lines.geometry[lines["kind"] == "load"], INK),
+            Overlay("Border by your options", lines.geometry[asked], BLUE, dashed=True),
+        ]
+    if zones.clusters is not None:
+        found.append(Overlay("Local cluster", zones.clusters.geometry, WINE))
+    return [overlay for overlay in found if len(overlay.shapes)]
 
 
 def skill_section(zones: Zones) -> Section:

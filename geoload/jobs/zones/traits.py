@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from geoload.core.quantities import quantity
 from geoload.jobs.zone_names import label
 from geoload.jobs.zones.zone_curves import PER_CENTS, WHOLE, LoadCurves
-from geoload.report.words import quantity, share
+from geoload.report.words import share
 
 TIMES_OF_DAY = ((0, 6), (6, 10), (10, 16), (16, 22))
 LEAST_CONTRAST = 1.05
