@@ -11,6 +11,7 @@ from geoload.core.calendar import days_off
 from geoload.core.excluded import NO_READINGS
 from geoload.core.findings import Finding
 from geoload.core.readings import HOUR, WEEK_HOURS, Readings, clock
+from geoload.core.stations import Stations
 from geoload.prepare import Account
 from geoload.prepare.service import GONE_AFTER
 
@@ -45,6 +46,9 @@ class History:
         Where torch works: "auto", "cpu", "cuda" or "mps".
     pretrained
         The name or the folder of the Chronos-2 model.
+    stations
+        The temperature of each weather station, where there are several. It counts only in the
+        hours in which `weather` is known.
     """
 
     readings: Readings
@@ -53,6 +57,7 @@ class History:
     country: str | None = None
     device: str = "auto"
     pretrained: str = "amazon/chronos-2"
+    stations: Stations | None = None
 
     @cached_property
     def zones(self) -> pd.Series:

@@ -16,6 +16,7 @@ class ForecastRecipe(Seeded):
         default="auto",
         choices=(
             "auto",
+            "regression",
             "lstm",
             "paper-lstm",
             "lightgbm",

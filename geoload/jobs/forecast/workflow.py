@@ -118,7 +118,8 @@ def study_forecast(
             encoding=settings.encoding,
             date_order=settings.date_order,
         )
-        history, notes = replace(history, weather=weather.hourly), [*notes, *weather.notes]
+        history = replace(history, weather=weather.hourly, stations=weather.stations)
+        notes += weather.notes
     plan = Plan(
         settings.model,
         settings.test_weeks,
