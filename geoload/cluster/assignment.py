@@ -69,12 +69,22 @@ def assign_meters(
     gamma: float,
     band: int | None,
     seed: int,
+    rare: np.ndarray | None = None,
 ) -> Assignment:
-    """Cluster meters by their seasons, and judge each month by the types' weeks of that month."""
-    with progress.stage("Finding types", 0.0, 0.5):
-        centres, fitted = fit_meters(sample, method, k, gamma, band, seed)
-    monthly = sample.type_weeks(fitted, k)
+    """Cluster meters by their seasons, and judge each month by the types' weeks of that month.
+
+    `rare` numbers the sample's meters by rare habits, which get types beyond the `k`, or is -1.
+    """
+    rare = np.full(len(sample.meters), -1) if rare is None else rare
     between = partial(divergences, method=method, gamma=gamma, band=band)
+    with progress.stage("Finding types", 0.0, 0.5):
+        centres, common = fit_meters(sample.only(rare < 0), method, k, gamma, band, seed)
+    fitted = k + rare
+    fitted[rare < 0] = common
+    if rare.max() >= 0:
+        centres, fitted = _with_rare_types(sample.usual, centres, fitted, between)
+    k = len(centres)
+    monthly = sample.type_weeks(fitted, k)
     meter, month = meters_of(profiles.index)[0], months_of_rows(profiles.index)[0]
     with progress.stage("Assigning types", 0.5, 0.9):
         measure = partial(_block_divergences, between, monthly, month)
@@ -102,6 +112,18 @@ def fit_meters(
     model = fit_model(meters, method, k, gamma, band, seed)
     centres = model.centres.reshape(k, *weeks.shape[1:]).mean(axis=1)
     return centres, model.label(values, model.fitted_labels(meters.fingerprints))
+
+
+def _with_rare_types(
+    weeks: np.ndarray, centres: np.ndarray, labels: np.ndarray, between: Divergences
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give a centre to each label beyond the `centres`, and the meters that the trial missed."""
+    common = len(centres)
+    means = np.array([weeks[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
+    nearest = between(means, weeks).argmin(axis=0)
+    moved = np.where((labels < common) & (nearest >= common), nearest, labels)
+    every_type = len(np.unique(moved)) == len(means)
+    return np.vstack([centres, means[common:]]), moved if every_type else labels
 
 
 def _block_divergences(

@@ -11,7 +11,7 @@ import pandas as pd
 from geoload.cluster.assignment import Assignment, assign_meters, assign_rows
 from geoload.cluster.methods import METHODS, usual_gamma
 from geoload.cluster.months import Months
-from geoload.cluster.number_of_types import best_number, try_numbers
+from geoload.cluster.number_of_types import Trials, best_number
 from geoload.cluster.profiles import Profiles
 from geoload.cluster.stability import meters_of, monthly_changes, stability_of
 from geoload.cluster.type_names import describe
@@ -30,6 +30,9 @@ from geoload.core.readings import WEEK_HOURS
 
 USUAL_K = 3
 """For profiles that are not weeks, and so have no halves to choose a number by."""
+
+FEWEST_FOR_RARE = 100
+"""Among fewer meters, a handful is no small share, and k-means finds it by itself."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -171,17 +174,17 @@ def cluster_profiles(
     with progress.stage("Checking profiles", 0.0, 0.1):
         checked = Profiles.of(profiles)
     gamma = usual_gamma(checked) if gamma is None else checked_gamma(gamma)
-    tried, sample = None, None
-    if checked.scaling == "mean":
-        sample = Months.sample(checked, seed).without_loners(k or 1)
-    if k is None and checked.length == WEEK_HOURS:
-        with progress.stage("Counting types", 0.1, 0.2):
-            tried = try_numbers(sample or Months.sample(checked, seed))
-        k = best_number(tried)
-    settings = method, k or USUAL_K, gamma, band, seed
+    sample = (
+        Months.sample(checked, seed).without_loners(k or 1) if checked.scaling == "mean" else None
+    )
+    with progress.stage("Counting types", 0.1, 0.2):
+        common, rare, tried = _count_types(checked, sample, k, seed)
+    settings = method, common, gamma, band, seed
     with progress.stage("Finding types", 0.2, 1.0):
         found = (
-            assign_meters(checked, sample, *settings) if sample else assign_rows(checked, *settings)
+            assign_meters(checked, sample, *settings, rare)
+            if sample
+            else assign_rows(checked, *settings)
         )
     return Types(
         **_by_falling_size(found, checked, names),
@@ -193,6 +196,24 @@ def cluster_profiles(
         profiles=checked,
         numbers_tried=tried,
     )
+
+
+def _count_types(
+    profiles: Profiles, sample: Months | None, k: int | None, seed: int
+) -> tuple[int, np.ndarray | None, pd.DataFrame | None]:
+    """Return how many types to cluster, the `sample`'s rare habits, and the numbers tried."""
+    may_hide_rare = sample is not None and len(sample.meters) >= FEWEST_FOR_RARE
+    if profiles.length != WEEK_HOURS or (k and not may_hide_rare):
+        return k or USUAL_K, None, None
+    trials = Trials.of(sample or Months.sample(profiles, seed))
+    common = best_number(tried := trials.table())
+    if not may_hide_rare:
+        return common, None, tried
+    rare = trials.rare_habits(common)
+    if k is None:
+        return common, rare, tried
+    # Whoever names the types of a first run, or gives their number, must get those types again.
+    return (common, rare, None) if common + rare.max() + 1 == k else (k, None, None)
 
 
 def _by_falling_size(found: Assignment, profiles: Profiles, names: list[str]) -> dict[str, Any]:

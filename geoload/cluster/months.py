@@ -17,6 +17,8 @@ FAR = 2.0
 AREA_WEIGHT = 3
 """A type's months follow the area's as if that were so many more meters of the type."""
 
+ODD, EVEN = slice(0, None, 2), slice(1, None, 2)
+
 
 @dataclass(frozen=True, eq=False)
 class Months:
@@ -79,12 +81,19 @@ class Months:
 
         They are alternate months, or alternate days where most meters have only one month.
         """
-        odd, even = slice(0, None, 2), slice(1, None, 2)
-        both = np.all([self.known[:, half].any(axis=1) for half in (odd, even)], axis=0)
-        if both.mean() > 0.5:
-            return self.only(both, odd).by_season(), self.only(both, even).by_season()
+        if (both := self._in_both_halves).mean() > 0.5:
+            return self.only(both, ODD).by_season(), self.only(both, EVEN).by_season()
         days = self.usual.reshape(len(both), 1, 7, 24)
-        return days[:, :, odd].reshape(len(both), 1, -1), days[:, :, even].reshape(len(both), 1, -1)
+        return days[:, :, ODD].reshape(len(both), 1, -1), days[:, :, EVEN].reshape(len(both), 1, -1)
+
+    @property
+    def halved(self) -> np.ndarray:
+        """Mark the meters that `halves` holds."""
+        return self._in_both_halves | (self._in_both_halves.mean() <= 0.5)
+
+    @cached_property
+    def _in_both_halves(self) -> np.ndarray:
+        return np.all([self.known[:, half].any(axis=1) for half in (ODD, EVEN)], axis=0)
 
     def without_loners(self, keep: int) -> "Months":
         """Leave out meters that are like no other, unless fewer than `keep` different ones remain.

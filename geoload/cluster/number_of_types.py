@@ -1,5 +1,6 @@
 """How many types the data has: the most that are distinct, and return on other weeks."""
 
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -27,43 +28,86 @@ OTHER_SHAPE = 0.33
 CLEAR_GAP = 5.0
 """Standard deviations between two groups. The halves of one bell curve lie 2.7 apart."""
 
+RARE = 0.2
+"""k-means may halve a type many times before it spends a cluster on a smaller part than this."""
 
-def try_numbers(sample: Months) -> pd.DataFrame:
-    """Cluster each half of the weeks on its own, with each number of types.
+UNLIKE = 0.66
+"""As `OTHER_SHAPE`, for a correlation of about 0.8. A few meters need that to make a type."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Each half of the weeks, clustered on its own with each number of types.
 
     Plain k-means on principal components stands in for the method, so that this costs little.
-
-    Returns
-    -------
-    pandas.DataFrame
-        By `k`: how many of the `types` have more than a few meters, the least `overlap` of such a
-        type between the halves, and whether all of them are `distinct`.
+    `labels` has both halves' by `k`. Groups of the first half are measured on the `second`, whose
+    noise had no say in them. A group under `few` meters is no type.
 
     References
     ----------
     Hennig (2007), Cluster-wise assessment of cluster stability, *Computational Statistics & Data
     Analysis* 52.
     """
-    from sklearn.cluster import KMeans
 
-    halves = sample.halves()
-    few = int(np.clip(len(halves[0]) // 10, 2, 5))
-    rows = {1: (1, 1.0, True)}
-    # One thread is quicker on so few points, and sums them in one order.
-    with threadpool_limits(1):
-        points = [_components(half) for half in halves]
-        most = min(MOST_TYPES, len(points[0]) // few, *(len(np.unique(p, axis=0)) for p in points))
-        for k in progress.track(range(2, most + 1), "Counting types"):
-            first, second = (
-                KMeans(k, n_init=STARTS, random_state=0).fit_predict(p) for p in points
-            )
-            groups = [first == n for n in np.flatnonzero(np.bincount(first) >= few)]
+    sample: Months
+    second: np.ndarray
+    few: int
+    labels: dict[int, list[np.ndarray]]
+
+    @classmethod
+    def of(cls, sample: Months) -> "Trials":
+        from sklearn.cluster import KMeans
+
+        halves = sample.halves()
+        few = int(np.clip(len(halves[0]) // 10, 2, 5))
+        # One thread is quicker on so few points, and sums them in one order.
+        with threadpool_limits(1):
+            points = [_components(half) for half in halves]
+            different = (len(np.unique(p, axis=0)) for p in points)
+            most = min(MOST_TYPES, len(points[0]) // few, *different)
+            labels = {
+                k: [KMeans(k, n_init=STARTS, random_state=0).fit_predict(p) for p in points]
+                for k in progress.track(range(2, most + 1), "Counting types")
+            }
+        return cls(sample, halves[1], few, labels)
+
+    def table(self) -> pd.DataFrame:
+        """Return how each `k` fared.
+
+        That is how many of the `types` have more than a few meters, the least `overlap` of such a
+        type between the halves, and whether all of them are `distinct`.
+        """
+        rows = {1: (1, 1.0, True)}
+        for k, (first, second) in self.labels.items():
+            groups = self._groups(first)
             overlap = min(_overlap(group, second) for group in groups)
-            # Groups of one half are measured on the other, whose noise had no say in them.
             pairs = combinations(groups, 2)
-            rows[k] = len(groups), overlap, all(_distinct(halves[1], *pair) for pair in pairs)
-    table = pd.DataFrame.from_dict(rows, "index", columns=["types", "overlap", "distinct"])
-    return table.rename_axis("k")
+            rows[k] = len(groups), overlap, all(_distinct(self.second, *pair) for pair in pairs)
+        table = pd.DataFrame.from_dict(rows, "index", columns=["types", "overlap", "distinct"])
+        return table.rename_axis("k")
+
+    def rare_habits(self, k: int) -> np.ndarray:
+        """Number the sample's meters by the rare habits that `k` types miss, and the others -1.
+
+        Such a habit is a group of any trial that returns, is a small part of its type, and has a
+        shape unlike that of every type.
+        """
+        types = self.labels[k][0] if k > 1 else np.zeros(len(self.second), int)
+        habit = np.full(len(types), -1)
+        for first, second in self.labels.values():
+            for group in self._groups(first):
+                host = types == np.bincount(types[group]).argmax()
+                if group.sum() > RARE * host.sum() or _overlap(group, second) < LEAST_OVERLAP:
+                    continue
+                others = self._groups(np.where(habit < 0, types, k + habit))
+                if habit[group].max() < 0 and all(_unlike(self.second, group, o) for o in others):
+                    habit[group] = habit.max() + 1
+        of_meter = np.full(len(self.sample.meters), -1)
+        of_meter[self.sample.halved] = habit
+        return of_meter
+
+    def _groups(self, labels: np.ndarray) -> list[np.ndarray]:
+        return [labels == n for n in np.flatnonzero(np.bincount(labels) >= self.few)]
 
 
 def best_number(tried: pd.DataFrame) -> int:
@@ -91,6 +135,14 @@ def _overlap(group: np.ndarray, labels: np.ndarray) -> float:
 
 def _distinct(weeks: np.ndarray, one: np.ndarray, other: np.ndarray) -> bool:
     return any(_differ(season[one], season[other]) for season in weeks.swapaxes(0, 1))
+
+
+def _unlike(weeks: np.ndarray, one: np.ndarray, other: np.ndarray) -> bool:
+    seasons = ((season[one], season[other]) for season in weeks.swapaxes(0, 1))
+    return any(
+        _differ(*pair) and _rms(*(_standardised(rows.mean(axis=0)) for rows in pair)) >= UNLIKE
+        for pair in seasons
+    )
 
 
 def _differ(ones: np.ndarray, others: np.ndarray) -> bool:

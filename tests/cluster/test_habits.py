@@ -41,10 +41,12 @@ def test_a_difference_that_does_not_return_on_other_weeks_makes_no_type():
     assert types_of(kw).k == 2
 
 
-def test_a_rare_habit_gets_a_type():
-    kw, habit = planted_habits(2, meters=600, days=14)
-    kept = (habit == 0) | (np.arange(600) < 12)
-    assert types_of(kw.loc[:, kept]).table["meters"].tolist() == [300, 6]
+@pytest.mark.parametrize("options", [{}, {"type_names": "evening, night"}])
+def test_a_habit_of_one_home_in_a_hundred_gets_a_type_also_when_it_is_named(options):
+    kw, habit = planted_habits(2, meters=2000, days=7)
+    habit = habit[(habit == 0) | (np.arange(2000) < 20)]
+    types = types_of(kw[habit.index], method="euclidean", **options)
+    assert types.by_meter.tolist() == habit.tolist()
 
 
 def test_a_stuck_meter_with_one_spike_takes_no_type_from_the_habits():
