@@ -19,7 +19,7 @@ def test_the_plugins_tools_agree_with_the_workflows():
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("tests/qgis/test_*.py")))
-def test_in_qgis(name, real_data):
+def test_in_qgis(name):
     if not ((QGIS / "bin/qgis_process").exists() and shutil.which("micromamba")):
         skip_or_fail(f"no QGIS in {QGIS}; `make qgis` installs one with micromamba")
     if not shutil.which("xvfb-run"):
@@ -28,7 +28,7 @@ def test_in_qgis(name, real_data):
     done = subprocess.run(
         ["micromamba", "run", "-p", QGIS, "python", "-m", "pytest", "-q", name],
         cwd=ROOT / "tests/qgis",
-        env=own | {"GEOLOAD_PYTHON": sys.executable, "GEOLOAD_DATA": str(real_data.resolve())},
+        env=own | {"GEOLOAD_PYTHON": sys.executable},
         capture_output=True,
         text=True,
     )

@@ -12,7 +12,6 @@ import pytest
 from qgis.core import QgsVectorLayer
 
 BASE = Path(os.environ["GEOLOAD_PYTHON"]).resolve()
-LONDON = Path(os.environ["GEOLOAD_DATA"], "west-london")
 PUBLISHER = {key: f"The {key}, 100%" for key in ("author", "email", "repository", "tracker")}
 
 
@@ -83,13 +82,13 @@ def test_the_plugin_imports_only_qgis_and_the_standard_library_and_uses_no_shell
 
 
 def test_a_new_user_installs_the_engine_and_gets_the_zones_of_the_command_line(
-    application, qgis_process, in_engine, tmp_path
+    application, qgis_process, in_engine, town, tmp_path
 ):
     readings, meters, rivers = (
-        LONDON / name for name in ("readings.parquet", "locations.csv", "waterways.geojson")
+        town / name for name in ("readings.csv", "meters.gpkg", "river.gpkg")
     )
     zones = [
-        *("run", "geoload:zones", "--", f"READINGS={readings}", "UNIT=Wh", "STAMP=end"),
+        *("run", "geoload:zones", "--", f"READINGS={readings}"),
         *(f"METERS={meters}", f"BARRIERS={rivers}", f"ZONES={tmp_path / 'zonas é.shp'}"),
     ]
     assert "The engine is not installed" in qgis_process(*zones, succeeds=False)
@@ -102,7 +101,7 @@ def test_a_new_user_installs_the_engine_and_gets_the_zones_of_the_command_line(
     assert not list(tmp_path.rglob("pyvenv.cfg"))
 
     in_engine(
-        *("-m", "geoload", "zones", readings, "--unit", "Wh", "--stamp", "end"),
+        *("-m", "geoload", "zones", readings),
         *("--meters", meters, "--barrier", rivers, "--out", tmp_path / "cli", "--format", "shp"),
     )
     found = zones_in(tmp_path / "zonas é.shp")
