@@ -19,6 +19,11 @@ def names_of(zones: pd.DataFrame) -> Mapping[int, str]:
     return dict(zip(zones["zone"].tolist(), zones["name"].tolist(), strict=True))
 
 
+def noun_of(zones: pd.DataFrame) -> str:
+    """Return the word for these zones in a sentence."""
+    return "district" if "name" in zones else "zone"
+
+
 def label(zone: int, names: Mapping[int, str]) -> str:
     """Name a zone in a sentence or a legend, where a bare number or letter would not read as one.
 

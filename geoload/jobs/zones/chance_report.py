@@ -11,25 +11,32 @@ from geoload.spatial.spopt_rules import MAX_SITES
 
 
 def chance_findings(zones: Zones) -> list[Finding]:
-    findings = []
-    if zones.structure.found:
-        distinct = (zones.zones["p_value"] <= SIGNIFICANCE).sum()
-        findings.append(
-            Finding(
-                "structure",
-                "Neighbours are more alike than chance explains (p = "
-                f"{zones.structure_p:.3f})"
-                + (
-                    f". In {distinct} of the zones, the load stands out from chance by itself."
-                    if zones.zones["p_value"].notna().any()
-                    else ". The single zones were not tested: see --test-zones."
-                ),
-                p=zones.structure_p,
-            )
-        )
-    if len(zones.holdout):
+    """Zone skill answers the hold-out's question from all sites, so it takes that one's place."""
+    findings = [_structure_finding(zones)] if zones.structure.found else []
+    if _tells_types(zones) and zones.skill is None:
         findings.append(holdout_finding(zones.holdout))
     return findings
+
+
+def _structure_finding(zones: Zones) -> Finding:
+    text = f"Neighbours are more alike than chance explains (p = {zones.structure_p:.3f})."
+    if len(p_values := zones.zones["p_value"]) < 2:
+        free = zones.recipe is not None and zones.recipe.n_zones is None and len(p_values) == 1
+        text += " Yet no border is clear enough to draw: see --n-zones." * free
+    elif p_values.isna().all():
+        text += " The single zones were not tested: see --test-zones."
+    else:
+        distinct = (p_values <= SIGNIFICANCE).sum()
+        text += (
+            f" Zones that differ from the rest of the area beyond chance: {distinct:,} of "
+            f"{len(p_values):,}."
+        )
+    return Finding("structure", text, p=zones.structure_p)
+
+
+def _tells_types(zones: Zones) -> bool:
+    """Whether sites were held out, and there are types to tell apart."""
+    return len(zones.holdout) > 0 and zones.meters.dropna(subset="zone")["type"].nunique() > 1
 
 
 def holdout_finding(holdout: pd.DataFrame) -> Finding:
@@ -62,20 +69,17 @@ def chance_section(zones: Zones) -> Section:
         "meters": ("Meters", ","),
         "p_value": ("p", ".3f"),
     }
-    return Section(
-        "Tests against chance",
-        [
-            _structure_sentence(zones.structure),
-            "A tenth of the sites were set aside, and the zones drawn without them. The table says "
-            "how well those zones tell their types, beside always guessing the commonest type. "
-            "Shuffled zones make the same guesses, dealt out among those sites at random. A p "
-            "above 0.05 means that the zones' F-score is no better than theirs."
-            if len(zones.holdout)
-            else "There are too few sites to set a tenth aside for a test.",
+    parts: list[str | Table] = [_structure_sentence(zones.structure)]
+    if _tells_types(zones):
+        parts += [
+            "A tenth of the sites were set aside, and the zones drawn without them. Shuffled zones "
+            "make the same guesses of their types, dealt out among those sites at random. "
+            + holdout_finding(zones.holdout),
             Table(zones.holdout.rename_axis("model").reset_index(), columns),
-            *_compared_rules(zones, columns),
-        ],
-    )
+        ]
+    elif zones.holdout.empty:
+        parts.append("There are too few sites to set a tenth aside for a test.")
+    return Section("Tests against chance", [*parts, *_compared_rules(zones, columns)])
 
 
 def _structure_sentence(structure: Structure) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.errors import count
-from geoload.jobs.zone_names import label, names_of
+from geoload.jobs.zone_names import label, names_of, noun_of
 from geoload.jobs.zones.facts import Portraits
 from geoload.jobs.zones.strata import HOURS
 from geoload.jobs.zones.zone_curves import PER_CENTS, WHOLE, LoadCurves
@@ -19,6 +19,7 @@ MOST_CARDS = 1000
 def curves_section(zones: Zones, portraits: Portraits) -> Section:
     own, area = portraits.curves, portraits.area
     names, colours = names_of(zones.zones), zone_colours(zones.zones)
+    noun = noun_of(zones.zones)
     factors = (own.size_kw / area.size_kw.iloc[0]).dropna()
 
     def beside(zone: int, own_kw: pd.DataFrame, area_kw: pd.DataFrame) -> Curve:
@@ -39,14 +40,14 @@ def curves_section(zones: Zones, portraits: Portraits) -> Section:
         if zone in factors
     ]
     return Section(
-        "What sets each zone apart",
+        f"What sets each {noun} apart",
         [
-            "The dark line is the load of the zone's meters together. The thin orange line is that "
-            "of the whole area without outsized meters, scaled to the zone's mean so that only its "
-            "shape differs. The axes of the weeks need not start at zero. The load-duration curve "
-            "shows the load that is reached in each share of the hours.",
+            f"The dark line is the load of the {noun}'s meters together. The thin orange line is "
+            "that of the whole area without outsized meters, scaled to the same mean so that only "
+            "its shape differs. The axes of the weeks need not start at zero. The load-duration "
+            "curve shows the load that is reached in each share of the hours.",
             Cards(cards, PER_CENTS),
-            f"These are the {MOST_CARDS:,} largest zones. zone_traits.csv, season_weeks.csv and "
+            f"These are the {MOST_CARDS:,} largest {noun}s. zone_traits.csv, season_weeks.csv and "
             "load_duration.csv have all."
             if len(zones.zones) > MOST_CARDS
             else None,

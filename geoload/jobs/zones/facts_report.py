@@ -8,7 +8,7 @@ from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.core.quantities import quantity
 from geoload.jobs.readings_report import MOSTLY_MEASURED
-from geoload.jobs.zone_names import label, names_of
+from geoload.jobs.zone_names import label, names_of, noun_of
 from geoload.jobs.zones import plots
 from geoload.jobs.zones.facts import Facts
 from geoload.jobs.zones.strata import HOURS
@@ -35,8 +35,8 @@ def _ranking(zones: pd.DataFrame, names: Mapping[int, str]) -> list[Finding]:
         Finding(
             "saving_rank",
             f"{label(first['zone'], names)} ranks first for a saving campaign: its meters draw "
-            f"{quantity(first['rank_kw'], 'W')} on average, and {share(first['rank_share'], 1)} of "
-            "the area's peak.",
+            f"{quantity(first['rank_kw'], 'W')} on average, and together "
+            f"{share(first['rank_share'], 1)} of the area's peak.",
             zone=first["zone"],
         )
     ]
@@ -49,8 +49,8 @@ def _estimates(zones: pd.DataFrame, names: Mapping[int, str]) -> list[Finding]:
     return [
         Finding(
             "estimated_energy",
-            f"In {count(len(gappy), 'zone')}, over {1 - MOSTLY_MEASURED:.0%} of the energy fell "
-            f"into gaps and is estimated. {label(gappy['zone'].iloc[0], names)} has the least "
+            f"In {count(len(gappy), noun_of(zones))}, over {1 - MOSTLY_MEASURED:.0%} of the energy "
+            f"fell into gaps and is estimated. {label(gappy['zone'].iloc[0], names)} has the least "
             f"that was measured: {gappy['measured'].iloc[0]:.1%}.",
             zones=len(gappy),
         )
@@ -58,7 +58,7 @@ def _estimates(zones: pd.DataFrame, names: Mapping[int, str]) -> list[Finding]:
 
 
 def facts_section(zones: pd.DataFrame, facts: Facts) -> Section:
-    zones = zones.sort_values("save_rank")
+    zones, noun = zones.sort_values("save_rank"), noun_of(zones)
     sizes = {
         "zone": ("Zone", ""),
         "energy_kwh": ("Energy, kWh", ",.0f"),
@@ -75,7 +75,7 @@ def facts_section(zones: pd.DataFrame, facts: Facts) -> Section:
         "rank_share": ("Share of the area's peak", ".1%"),
     }
     return Section(
-        "Zone facts",
+        f"{noun.capitalize()} facts",
         [
             Table(zones.sort_values("zone"), sizes | (DEMAND if "conn_kw" in zones else {})),
             "The load factor is the mean load divided by the peak. The diversity factor is the sum "
@@ -84,10 +84,12 @@ def facts_section(zones: pd.DataFrame, facts: Facts) -> Section:
             f"{count(facts.unconnected, 'meter')}."
             if facts.unconnected
             else None,
-            "For a saving campaign, zones are ranked by the sum of their places in use per meter "
-            "and in their share of the hour in which all meters together peaked. Outsized meters "
-            "are left out of this, and each zone's largest meter counts as its second largest.",
-            Table(zones, ranks),
+            f"For a saving campaign, {noun}s are ranked by use per meter and by their share of the "
+            "hour in which all meters together peaked, and the two places are added. Outsized "
+            f"meters are left out, and each {noun}'s largest meter counts as its second largest."
+            if len(zones) > 1
+            else None,
+            Table(zones, ranks) if len(zones) > 1 else None,
             "There are no tariff strata, since these meters are far larger than the bands of "
             f"households. Most use {facts.bands[-1]} a month; --bands-kwh sets other limits."
             if facts.strata is None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from geoload.core.errors import count
 from geoload.jobs.readings_report import reasons_table
-from geoload.jobs.zone_names import names_of
+from geoload.jobs.zone_names import names_of, noun_of
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Overlay, Picture, Section, Table, ZoneMap, maps
 from geoload.spatial.locations import locate
@@ -19,7 +19,7 @@ def zones_section(zones: Zones, overlays: Sequence[Overlay] = ()) -> Section:
     }
     columns = {
         "zone": ("Zone", ""),
-        "type_name": ("Stands out for", ""),
+        "type_name": ("Its type", ""),
         **({"within": ("Within", "")} if "within" in zones.zones else {}),
         "meters": ("Meters", ","),
         **shares,
@@ -27,15 +27,16 @@ def zones_section(zones: Zones, overlays: Sequence[Overlay] = ()) -> Section:
         **({"p_value": ("p", ".3f")} if zones.zones["p_value"].notna().any() else {}),
     }
     tints = maps.zone_colours(zones.zones)
+    noun = noun_of(zones.zones)
     return Section(
-        "Zones",
+        f"{noun.capitalize()}s",
         [
             _map(zones, overlays),
             Table(zones.zones, columns, [tints[zone] for zone in zones.zones["zone"]]),
-            "A zone stands out for the type that is most above its share of the whole area, which "
-            "need not be its commonest. The peak is the highest hourly load of its meters together."
+            f"A {noun}'s type is the one that is most clearly above its share of the whole area, "
+            "or else its commonest. The peak is its meters' highest hourly load together."
             + (
-                " A p above 0.05 means that types placed at random give a zone as distinct as this."
+                " A p above 0.05 means that shuffling the sites often gives a zone as distinct."
                 if "p_value" in columns
                 else ""
             ),
@@ -64,7 +65,9 @@ def excluded_section(zones: Zones, radius_m: float) -> Section:
         "Excluded meters",
         [
             f"Excluded: {count(len(zones.excluded), 'meter')}."
-            + (isolation if math.isfinite(radius_m) else ""),
+            + (isolation if math.isfinite(radius_m) else "")
+            if len(zones.excluded)
+            else "No meter was excluded.",
             reasons_table(zones.excluded),
             Picture(
                 maps.excluded_map(meters, zones.barriers),

@@ -17,7 +17,7 @@ from geoload.jobs.readings_report import (
     readings_summary,
     with_suspects,
 )
-from geoload.jobs.zone_names import names_of
+from geoload.jobs.zone_names import names_of, noun_of
 from geoload.jobs.zones.chance_report import chance_findings, chance_section
 from geoload.jobs.zones.curves_report import curve_files, curves_section
 from geoload.jobs.zones.facts import Facts
@@ -130,7 +130,7 @@ def _summary(study: ZoneStudy, by_type: pd.DataFrame) -> dict[str, Any]:
 
 
 def _zoned(zones: Zones) -> Finding:
-    counts, noun = _counts(zones), "district" if names_of(zones.zones) else "zone"
+    counts, noun = _counts(zones), noun_of(zones.zones)
     text = (
         f"{counts['zoned']:,} of {count(counts['meters'], 'meter')} "
         f"({share(counts['zoned'], counts['meters'])}) lie in {count(counts['zones'], noun)}."

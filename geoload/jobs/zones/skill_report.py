@@ -2,13 +2,17 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import betainc
 
 from geoload.core.errors import count
 from geoload.core.findings import Finding
+from geoload.jobs.zone_names import label, names_of, noun_of
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Section, Table
 from geoload.report.style import BLUE, INK, WINE
 from geoload.report.zoom_map import Overlay
+from geoload.spatial.local_clusters import RARE
+from geoload.spatial.permutation import SIGNIFICANCE
 
 ALMOST_NOTHING = 0.05
 BORDER_WORDS = {
@@ -24,26 +28,54 @@ def skill_findings(zones: Zones) -> list[Finding]:
     """State the zone skill beside the yardstick, and that of geoload's zones beside districts'."""
     if (skill := zones.skill) is None:
         return []
-    noun = "districts" if "name" in zones.zones else "zones"
-    text = f"{noun} explain {_per_cent(skill.zones)} of how hidden meters' weekly shapes differ"
+    text = f"{_per_cent(skill.zones)} of how the weekly shapes of hidden meters differ."
+    if _mostly_single_sites(zones):
+        text += " Most lie at one site, and are hidden whole with it."
     if zones.own and zones.own.skill:
-        drawn = count(len(zones.own.zones), "zone")
-        text += f", the {drawn} that geoload would draw {_per_cent(zones.own.skill.zones)}"
+        drawn = f"geoload's own map, with {count(len(zones.own.zones), 'zone')},"
+        text += f" {drawn} explains {_per_cent(zones.own.skill.zones)}."
     if not np.isnan(skill.nearest):
-        text += (
-            f", and the eight nearest sites, a yardstick for any map, {_per_cent(skill.nearest)}"
-        )
+        text += f" The yardstick, the eight nearest sites, explains {_per_cent(skill.nearest)}."
+    nouns = f"{noun_of(zones.zones)}s"
     if skill.zones >= ALMOST_NOTHING:
-        return [Finding("zone_skill", f"The {text}.", **skill_summary(zones))]
+        return [Finding("zone_skill", f"The {nouns} explain {text}", **skill_summary(zones))]
     text = (
-        f"The {noun} tell almost nothing about load shape: they{text.removeprefix(noun)}. "
-        "Use them to add up load, and not to tell what a customer there is like."
+        f"The {nouns} tell almost nothing about a meter's load shape: they explain {text} "
+        f"Use the {nouns} to add up load, not to tell what a customer is like.{_exception(zones)}"
     )
     return [Finding("little_skill", text, **skill_summary(zones))]
 
 
 def _per_cent(skill: float) -> str:
-    return f"{skill:.0%}" if skill >= 0.005 else "none"
+    if skill < 0.005:
+        return "none"
+    return f"{skill:.1%}" if skill < ALMOST_NOTHING else f"{skill:.0%}"
+
+
+def _mostly_single_sites(zones: Zones) -> bool:
+    if "name" not in zones.zones:
+        return False
+    sites = zones.meters.get_coordinates().join(zones.meters["zone"]).drop_duplicates()
+    return bool((sites["zone"].value_counts() == 1).sum() > len(zones.zones) / 2)
+
+
+def _exception(zones: Zones) -> str:
+    """Name the zone, if any, that is mostly of a type which is rare elsewhere."""
+    table = zones.meters[["zone", "type"]].dropna().value_counts().reset_index(name="alike")
+    meters = table.groupby("zone")["alike"].transform("sum")
+    usual = table["type"].map(zones.meters["type"].value_counts(normalize=True)).astype(float)
+    alike = table["alike"].astype(int)
+    chance = betainc(alike, meters.astype(int) - alike + 1, usual) * len(table)
+    # A zone that was drawn around its meters looks pure by chance, which only its own p allows for.
+    doubtful = table["zone"].isin(zones.zones["zone"][zones.zones["p_value"] > SIGNIFICANCE])
+    chance = chance[(chance <= SIGNIFICANCE) & (alike > meters / 2) & (usual < RARE) & ~doubtful]
+    if chance.empty:
+        return ""
+    zone, kind, most = table.loc[at := chance.idxmin()]
+    return (
+        f" {label(zone, names_of(zones.zones))} is an exception: {most:,} of its "
+        f"{count(meters[at], 'meter')} are of a type that is rare elsewhere ({zones.names[kind]})."
+    )
 
 
 def skill_summary(zones: Zones) -> dict[str, float | None]:
@@ -91,16 +123,16 @@ def skill_section(zones: Zones) -> Section:
 def _skill_parts(zones: Zones) -> list[str | Table]:
     if (skill := zones.skill) is None:
         return ["Zone skill was not measured: it takes 20 sites whose shapes differ."]
-    rows = {"Their district" if "name" in zones.zones else "Their zone": skill.zones}
+    rows = {f"Their {noun_of(zones.zones)}": skill.zones}
     if zones.own and zones.own.skill:
         rows["The zone that geoload would draw"] = zones.own.skill.zones
     rows |= {"The eight nearest sites": skill.nearest, "The whole area": 0.0}
     table = pd.Series(rows, name="skill").dropna().rename_axis("guess").reset_index()
     return [
-        f"{count(skill.meters, 'meter')} were hidden, a tenth of the sites at a time, and their "
-        "weekly shapes guessed from the others. Skill is the share of the squared error of the "
-        "area's mean shape that a guess saves.",
-        Table(table, {"guess": ("Shape guessed from", ""), "skill": ("Skill", ".1%")}),
+        f"{count(skill.meters, 'meter')} were hidden, a tenth at a time, and their weekly shapes "
+        "guessed from the others. Meters at one site were hidden together. Skill is how much less "
+        "squared error a guess has than the whole area's mean shape. Below 0% it has more.",
+        Table(table, {"guess": ("Shape guessed from", ""), "skill": ("Skill", "z.1%")}),
     ]
 
 

@@ -12,8 +12,10 @@ from geoload.jobs.zones import plots
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Picture, Section, Table
 from geoload.report.style import type_colours
+from geoload.report.words import share
 
 WEEKS_DRAWN = 5000
+FEW_METERS = 50
 
 SCALES = {
     "mean": "Typical weeks, where 1 is each meter's mean load",
@@ -39,14 +41,17 @@ def type_table(types: Types, zones: Zones) -> pd.DataFrame:
 def types_finding(types: Types) -> Finding:
     table = types.table
     if types.k == 1 and types.numbers_tried is not None:
+        few = " So few meters may hide one." if table["meters"].sum() < FEW_METERS else ""
         return Finding(
             "load_types",
-            f"The meters share one habit ({table['description'][0]}): no groups of them differ "
-            "clearly in shape and return on other weeks. Pass --k to split them all the same.",
+            f"The meters share one habit ({table['description'][0]}): no group of them has a "
+            f"clearly different shape that returns on other weeks.{few} --k splits them anyway.",
             k=1,
         )
     shares = table["meters"] / table["meters"].sum()
-    kinds = "; ".join(f"{words} ({shares[n]:.0%})" for n, words in table["description"].items())
+    kinds = "; ".join(
+        f"{words} ({share(shares[n], 1)})" for n, words in table["description"].items()
+    )
     return Finding(
         "load_types",
         f"The meters fall into {count(types.k, 'load type')}: {kinds}.",
@@ -61,7 +66,7 @@ def types_section(
         "type": ("Type", ""),
         "description": ("Shape", ""),
         "meters": ("Meters", ","),
-        "stable": ("Never change", ","),
+        **({"stable": ("Never change", ",")} if len(types.changes) > 1 else {}),
         "isolated": ("Isolated", ","),
         "zoned": ("In a zone", ","),
         "zones": ("Zones", ","),
