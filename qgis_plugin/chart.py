@@ -1,5 +1,6 @@
-"""A chart of one week of hourly kW."""
+"""A chart of kW over some hours or days."""
 
+import math
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -8,15 +9,16 @@ from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QWidget
 
-from .results import Curve
+from .results import WEEK_HOURS, Curve
 
-HOURS = 168
+SHORT_HOURS = 36
+"""Up to this length the axis names hours, and beyond it days."""
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 Align = Qt.AlignmentFlag
 
 
 class Chart(QWidget):
-    """Draws `line` from the hour `start`, and a band between `low` and `high` if both are there."""
+    """Draws `line` over `hours` from `start`, and a band between `low` and `high` if given."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -25,6 +27,7 @@ class Chart(QWidget):
         self.high: Curve = []
         self.span_kw = (0.0, 0.0)
         self.start = datetime.min  # A Monday at midnight.
+        self.hours: float = WEEK_HOURS
         self.colour = QColor()
         self.setMinimumSize(260, 120)
 
@@ -39,7 +42,7 @@ class Chart(QWidget):
 
         def place(hour: float, kw: float) -> QPointF:
             rise = area.height() * (kw - least) / (most - least)
-            return QPointF(area.left() + area.width() * hour / HOURS, area.bottom() - rise)
+            return QPointF(area.left() + area.width() * hour / self.hours, area.bottom() - rise)
 
         ink = self.palette().text().color()
         faint = QColor(ink)
@@ -48,23 +51,33 @@ class Chart(QWidget):
             painter.fillRect(area, self.palette().base())
             for tick, text in zip(ticks, words):  # noqa: B905
                 painter.setPen(faint)
-                painter.drawLine(place(0, tick), place(HOURS, tick))
+                painter.drawLine(place(0, tick), place(self.hours, tick))
                 painter.setPen(ink)
                 box = QRectF(0, place(0, tick).y() - 20, left - 4, 40)
                 painter.drawText(box, Align.AlignRight | Align.AlignVCenter, text)
-            for hour in range(HOURS):
+            for hour in range(math.ceil(self.hours)):
                 time, foot = self.start + timedelta(hours=hour), place(hour, least)
-                painter.setPen(ink if time.hour else faint)
                 if time.hour == 0:
+                    painter.setPen(faint)
                     painter.drawLine(foot, place(hour, most))
-                elif time.hour == 12 and 6 <= hour <= HOURS - 6:
+                if 0.035 <= hour / self.hours <= 0.965 and (text := self._label(time)):
+                    painter.setPen(ink)
                     box = QRectF(foot.x() - 40, foot.y() + 2, 80, font.height())
-                    painter.drawText(box, Align.AlignCenter, DAYS[time.weekday()])
+                    painter.drawText(box, Align.AlignCenter, text)
             self._draw_curves(painter, place)
 
+    def _label(self, time: datetime) -> str:
+        if self.hours <= SHORT_HOURS:
+            return "" if time.hour % math.ceil(self.hours / 6) else f"{time:%H:%M}"
+        day = DAYS[time.weekday()] if time.hour == 12 else ""
+        return day if self.hours <= WEEK_HOURS else day[:1]
+
     def _draw_curves(self, painter: QPainter, place: Any) -> None:
+        def point(at: int, kw: float) -> QPointF:
+            return place((at + 0.5) * self.hours / len(self.line), kw)
+
         def points(curve: Curve) -> list[QPointF]:
-            return [place(hour + 0.5, kw) for hour, kw in enumerate(curve) if kw is not None]
+            return [point(at, kw) for at, kw in enumerate(curve) if kw is not None]
 
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         pale = QColor(self.colour)
@@ -73,8 +86,8 @@ class Chart(QWidget):
         painter.setBrush(pale)
         painter.drawPolygon(QPolygonF(points(self.low) + points(self.high)[::-1]))
         path = QPainterPath()
-        for hour, kw in enumerate(self.line):
+        for at, kw in enumerate(self.line):
             if kw is not None:
-                joined = hour and self.line[hour - 1] is not None
-                (path.lineTo if joined else path.moveTo)(place(hour + 0.5, kw))
+                joined = at and self.line[at - 1] is not None
+                (path.lineTo if joined else path.moveTo)(point(at, kw))
         painter.strokePath(path, QPen(self.colour, 1.6))

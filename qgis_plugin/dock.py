@@ -130,7 +130,7 @@ class Dock(QgsDockWidget):
         known = [kw for curve in curves.values() for kw in curve if kw is not None] or [0]
         self.week.span_kw = self.forecast.span_kw = (min(known), max(known))
         if "typical" in curves:
-            _plot(self.week, self.about_week, "Typical week", curves["typical"])
+            _plot(self.week, self.about_week, "Typical week, in kW. Peak", curves["typical"])
         else:
             _say(self.about_week, f"This {kind} has no readings.")
         if (start := result.forecast_start) is None:
@@ -139,9 +139,10 @@ class Dock(QgsDockWidget):
             _say(self.note, f"This {kind} has no forecast. The report says why.")
         else:
             chart = self.forecast
-            chart.start = start
+            chart.start, chart.hours = start, result.forecast_hours
             chart.low, chart.high = curves.get("kw_p10", []), curves.get("kw_p90", [])
-            _plot(chart, self.about_forecast, f"Forecast from {start:%Y-%m-%d}", curves["kw"])
+            words = f"Forecast from {start:%Y-%m-%d}, in kW. Highest expected"
+            _plot(chart, self.about_forecast, words, curves["kw"])
             if chart.low:
                 _say(self.about_forecast, f"{self.about_forecast.text()}. Shaded: p10 to p90")
 
@@ -167,7 +168,7 @@ def _named(kind: str, values: dict[str, Any]) -> tuple[str, str]:
 
 def _plot(chart: Chart, caption: QLabel, words: str, line: Curve) -> None:
     peak_kw = max(kw for kw in line if kw is not None)
-    _say(caption, f"{words}, in kW. Peak: {peak_kw:,.{2 if peak_kw < 10 else 0}f}")
+    _say(caption, f"{words}: {peak_kw:,.{2 if peak_kw < 10 else 0}f}")
     chart.line = line
     chart.show()
     chart.update()

@@ -17,7 +17,7 @@ def forecast_week(result: Result) -> QgsDateTimeRange:
     """The controller shows UTC, so the readings' wall clock is passed off as that."""
     text = f"{result.forecast_start:%Y-%m-%dT%H:%M:%S}Z"
     start = QDateTime.fromString(text, Qt.DateFormat.ISODate)
-    return QgsDateTimeRange(start, start.addDays(7), True, False)
+    return QgsDateTimeRange(start, start.addSecs(round(3600 * result.forecast_hours)), True, False)
 
 
 def playable(result: Result) -> QgsMapLayer | None:
@@ -33,7 +33,7 @@ def is_forecast(layer: QgsMapLayer) -> bool:
 
 
 def play(iface: Any, layer: QgsMapLayer, result: Result) -> None:
-    """Show `layer` in place of the result's other layers, and play its week."""
+    """Show `layer` in place of the result's other layers, and play its forecast."""
     for node in QgsProject.instance().layerTreeRoot().findLayers():
         if node.layerId() == layer.id():
             node.setItemVisibilityCheckedParentRecursive(True)

@@ -34,7 +34,7 @@ INK, GREY, PALE = "#1f2933", "#7b8794", "#b8c2cc"
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#f0e442")
 HOUR_FIELD = re.compile(r"h(\d\d)(\d\d)_(\d\d)")
 KW_NOW = (
-    "if(@map_start_time IS NULL, peak_kw, "
+    "if(@map_start_time IS NULL, coalesce(attribute('peak_p50'), peak_kw), "
     "attribute('h' || format_date(@map_start_time, 'MMdd_HH')))"
 )
 
@@ -108,8 +108,9 @@ def by_hour(layer: QgsVectorLayer, result: Result) -> None:
     }
     for at, match in hours.items():
         layer.setFieldAlias(at, "{}-{} {}:00, kW".format(*match.groups()))
+    loads = [*hours, *({"peak_p50"} & set(layer.fields().names()))]
     extremes = [
-        pick(row[at] for at in hours) / row["meters"]
+        pick(row[at] for at in loads) / row["meters"]
         for row in layer.getFeatures()
         for pick in (min, max)
     ]

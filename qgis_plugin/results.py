@@ -19,6 +19,7 @@ ZONING = "geoload/zoning"  # The mark of the zones that it shows.
 
 CURVES = "curves.sqlite"
 TOP = 254
+WEEK_HOURS = 168
 
 Curve = list[Optional[float]]  # noqa: UP045  QGIS on macOS may have Python 3.9.
 
@@ -45,6 +46,10 @@ class Result:
         """On the wall clock of the readings."""
         start = self.summary.get("forecast_start")
         return datetime.fromisoformat(start).replace(tzinfo=None) if start else None
+
+    @property
+    def forecast_hours(self) -> float:
+        return self.summary.get("forecast_hours", WEEK_HOURS)
 
     def curves(self, kind: str, key: str) -> dict[str, Curve]:
         """Return the curves in kW of a "meter" or a "zone", by name."""

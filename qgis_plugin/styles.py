@@ -51,6 +51,7 @@ ZONE_LABEL = "coalesce(attribute('name'), 'Zone ' || zone)"
 # By the output's name. The first lies lowest on the map.
 STYLES = {
     "SCORES": Style(),
+    "PEAK_FORECAST": Style(aliases={"kind": "Peak of", "key": "Meter or zone"}),
     "EXCLUDED": Style(),
     "EMPTY_DISTRICTS": Style(aliases={"reason": "Why it has no figures"}),
     "BILL_CLASSES": Style(),
@@ -72,7 +73,7 @@ STYLES = {
         by_hour,
         f"{ZONE_LABEL} || if(@map_start_time IS NULL, ': peak ', ': ') "
         f"|| format_number({KW_NOW}, if(peak_kw < 100, 1, 0)) || ' kW'",
-        {"meters": "Meters with a forecast", "peak_kw": "Forecast peak, kW"},
+        {"meters": "Meters with a forecast", "peak_kw": "Highest expected load, kW"},
     ),
     "PUBLIC_ZONES": Style(by_words("type_name"), ZONE_LABEL, {"peak_time": "Time of the peak"}),
     "ZONE_CONFIDENCE": Style(graduated("100 * confidence", "% sure", "Blues"), ZONE_LABEL),

@@ -1,8 +1,8 @@
 """Forecasts of past weeks from what was known before each, scored on what was then measured."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,17 +10,17 @@ import pandas as pd
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.findings import Finding
-from geoload.core.readings import HOUR, WEEK_HOURS, Readings
-from geoload.forecast.arrays import filled
-from geoload.forecast.auto import Candidates, shares_by
+from geoload.core.readings import HOUR, Readings, clock
+from geoload.forecast.auto import TEST_METERS, Candidates, candidates_for, shares_by
 from geoload.forecast.blend import OWN, STRANGERS, Blend, Shares, mix, model_of
-from geoload.forecast.group_forecasts import GroupSums
-from geoload.forecast.history import History, is_ready
-from geoload.forecast.interface import Prediction, predict_week
+from geoload.forecast.held_out import HeldOutWeek, Measured
+from geoload.forecast.history import History
+from geoload.forecast.horizon import WEEK, Horizon
+from geoload.forecast.interface import Prediction
+from geoload.forecast.issued import Issued
 from geoload.forecast.models.catalogue import AUTO, BASELINES
-from geoload.forecast.scores import SUMS, error_sums, ratios_to_first
-
-WEEK = WEEK_HOURS * HOUR
+from geoload.forecast.peaks import Peaks
+from geoload.forecast.scores import SUMS, ratios_to_first
 
 LEAST_BEFORE = 2 * WEEK - HOUR
 """History that must precede a held-out week: two weeks, less the hour of a clock change."""
@@ -32,7 +32,8 @@ SAVED = "saved"
 class Plan:
     """What to forecast with and how to test it: the options of `geoload forecast`.
 
-    A `saved` blend takes the place of `model`, and is tested only after `learnt_until`.
+    A `saved` blend takes the place of `model`, and is tested only after `learnt_until`. What it
+    last `issued` is scored as it stands.
     """
 
     model: str = AUTO
@@ -42,83 +43,34 @@ class Plan:
     seed: int = 0
     saved: Blend | None = None
     learnt_until: pd.Timestamp | None = None
+    issued: Issued | None = None
+    horizon: Horizon = field(default_factory=Horizon)
 
     @property
     def name(self) -> str:
         return SAVED if self.saved else self.model
 
 
-def last_origins(readings: Readings, weeks: int) -> list[pd.Timestamp]:
-    """Return the starts of up to so many last weeks, as far as the history before them allows."""
+def last_origins(readings: Readings, weeks: int, horizon: Horizon) -> list[pd.Timestamp]:
+    """Go back a week at a time, to origins with a whole horizon after them and enough before."""
     possible = (readings.end - readings.times[0] - LEAST_BEFORE) // WEEK
-    return [readings.end - back * WEEK for back in range(min(weeks, possible), 0, -1)]
+    backs = range(horizon.weeks, min(horizon.weeks + weeks - 1, possible) + 1)
+    return [readings.end - back * WEEK for back in reversed(backs)]
 
 
-@dataclass(frozen=True, eq=False)
-class HeldOutWeek:
-    """One held-out week: the `history` before it, and the `actual` kW of the meters to score."""
-
-    history: History
-    actual: pd.DataFrame
-
-    @classmethod
-    def of(cls, history: History, measured: Readings, meters: int, seed: int) -> "HeldOutWeek":
-        ids = measured.meter_ids
-        sample = measured.select(ids[np.random.default_rng(seed).permutation(len(ids))[:meters]])
-        week = history.next_week
-        actual = sample.between(week[0], week[0] + WEEK).to_frame().reindex(week)
-        scored = [
-            meter
-            for block in history.readings.select(actual.dropna(axis=1, how="all").columns).blocks()
-            for meter in block.columns[is_ready(history, block)]
-        ]
-        if not scored:
-            raise InputError("No meter has readings both before it and in it.")
-        return cls(history, actual[scored].T)
-
-    def predict(self, blend: Blend) -> Prediction:
-        predictor = blend.predictor(self.history)
-        blocks = self.history.readings.select(self.actual.index).blocks()
-        weeks = [predict_week(self.history, predictor, block) for block in blocks]
-        return Prediction(*map(np.concatenate, zip(*weeks, strict=True)))
-
-    def daily_errors(self, week: Prediction) -> pd.DataFrame:
-        errors = np.abs(week.kw_p50 - self.actual.to_numpy(float)).reshape(-1, 7, 24)
-        return pd.DataFrame(np.nansum(errors, axis=2), self.actual.index)
-
-    @cached_property
-    def totals(self) -> dict[str, GroupSums]:
-        ids = self.actual.index
-        groups = {
-            level: self.history.groups(level).reindex(ids).dropna() for level in ("type", "zone")
-        }
-        groups["area"] = pd.Series("all", ids)
-        return {
-            level: GroupSums.calibrate(self.history, group)
-            for level, group in groups.items()
-            if len(group)
-        }
-
-    @cached_property
-    def _scored(self) -> dict[str, np.ndarray]:
-        """Mark the hours in which at most a tenth of a group's meters have a gap."""
-        gaps = [(self.actual.index, self.actual.isna().to_numpy())]
-        return {
-            level: 10 * totals.add_up(gaps) <= np.bincount(totals.group)[:, None]
-            for level, totals in self.totals.items()
-        }
-
-    def sums(self, week: Prediction) -> pd.DataFrame:
-        """Return the sums of errors of each meter, and of the load of each group."""
-        ids, actual = self.actual.index, self.actual.to_numpy()
-        tables = [error_sums(week, actual).assign(level="meter", id=ids)]
-        for level, totals in self.totals.items():
-            # A meter's forecast stands in for its gaps.
-            whole = totals.add_up([(ids, filled(actual, week.kw))])
-            expected = totals.around(totals.add_up([(ids, week.kw)]))
-            sums = error_sums(expected, np.where(self._scored[level], whole, np.nan))
-            tables.append(sums.assign(level=level, id=totals.names.astype("str")))
-        return pd.concat(tables)
+def known_at(history: History, then: History, horizon: Horizon) -> History:
+    """Join the readings and zones of `then` to as much weather ahead as the real origin has."""
+    origin, weather = then.readings.end, history.weather
+    if weather is not None:
+        coming, ahead = (
+            weather.reindex(Horizon(horizon.weeks * WEEK).times(start))
+            for start in (history.readings.end, origin)
+        )
+        weather = pd.concat(
+            [weather[weather.index < origin], ahead.where(coming.notna().to_numpy())]
+        )
+    raw = history.raw and history.raw.between(end=origin)
+    return replace(history, readings=then.readings, meters=then.meters, weather=weather, raw=raw)
 
 
 @dataclass(eq=False)
@@ -129,25 +81,48 @@ class Backtest:
     candidates: Candidates
     origins: list[pd.Timestamp] = field(default_factory=list)
     notes: list[Finding] = field(default_factory=list)
+    issued_meters: int = 0
     _sums: list[pd.DataFrame] = field(default_factory=list)
     _errors: list[pd.Series] = field(default_factory=list)
     _daily: list[dict[str, pd.DataFrame]] = field(default_factory=list)
 
+    @classmethod
+    def of(
+        cls,
+        history: History,
+        past: Callable[[pd.Timestamp], History],
+        hourly: Readings,
+        plan: Plan,
+    ) -> Self:
+        """Test a plan on the `hourly` values that were measured."""
+        chooses, measured = plan.name == AUTO, Measured(hourly, history.raw)
+        weeks = plan.test_weeks + (chooses and plan.test_weeks > 0)
+        origins = last_origins(history.readings, weeks, plan.horizon)
+        if chooses:
+            candidates = candidates_for(history, len(origins), plan.test_meters, plan.model_minutes)
+        else:
+            models = () if plan.saved else (plan.model,)
+            candidates = Candidates(models, plan.test_meters or TEST_METERS, ())
+        tested = cls(plan, candidates)
+        if plan.saved:
+            origins = tested._resume(history, measured, origins)
+        tested.run(lambda origin: known_at(history, past(origin), plan.horizon), measured, origins)
+        return tested
+
     def run(
         self,
         past: Callable[[pd.Timestamp], History],
-        measured: Readings,
+        measured: Measured,
         origins: Sequence[pd.Timestamp],
     ) -> None:
         """Go through the weeks in order. Any before the last `test_weeks` serve only to choose."""
+        sample = self._sample(measured.hourly.meter_ids, self.candidates.meters)
         for done, origin in enumerate(origins):
             label = f"Testing on the week from {origin:%Y-%m-%d}"
             with progress.stage(label, done / len(origins), (done + 1) / len(origins)):
                 try:
                     with progress.stage(label, 0, 0.2):
-                        held_out = HeldOutWeek.of(
-                            past(origin), measured, self.candidates.meters, self.plan.seed
-                        )
+                        held_out = HeldOutWeek.of(past(origin), self.plan.horizon, measured, sample)
                 except InputError as error:
                     self.notes.append(
                         Finding(
@@ -158,7 +133,8 @@ class Backtest:
                     )
                     continue
                 with progress.stage(label, 0.2, 1):
-                    self._add(held_out, scored=len(origins) - done <= self.plan.test_weeks)
+                    last = len(origins) - done <= self.plan.test_weeks
+                    self._add(held_out, scored=last or bool(self.plan.saved))
                 del held_out  # A city's past takes gigabytes of disk.
 
     @property
@@ -194,6 +170,56 @@ class Backtest:
         }
         return ratios_to_first(daily, self.plan.seed)
 
+    def _sample(self, meter_ids: pd.Index, most: int | None) -> pd.Index:
+        return meter_ids[np.random.default_rng(self.plan.seed).permutation(len(meter_ids))[:most]]
+
+    def _resume(
+        self, history: History, measured: Measured, origins: list[pd.Timestamp]
+    ) -> list[pd.Timestamp]:
+        """Score a saved forecaster's last forecast, and return the origins that are left to test.
+
+        A file that holds no forecast makes that of its training again.
+        """
+        plan, issued, times = self.plan, self.plan.issued, history.readings.times
+        assert plan.learnt_until is not None
+        learnt = plan.learnt_until.tz_localize(None)
+        origins = [origin for origin in origins if origin.tz_localize(None) >= learnt]
+        start = issued.start if issued else learnt
+        found = times[
+            times == start if start.tz and times.tz else clock(times) == start.tz_localize(None)
+        ]
+        if start.tz_localize(None) < learnt or start.tz_localize(None) > clock(times)[-1]:
+            return origins
+        try:
+            if found.empty or found[0] - times[0] < WEEK - HOUR:
+                raise InputError("Give the readings from a week before it on, to compare it with.")
+            if issued:
+                self._score_issued(history, measured, issued, found[0])
+        except InputError as error:
+            text = f"The last forecast, from {start:%Y-%m-%d %H:%M}, was not scored. {error}"
+            self.notes.append(Finding("last_forecast_unscored", text, start=start))
+            return origins
+        end = found[0] + (issued or plan).horizon.length
+        return [found[0]] * (not issued) + [origin for origin in origins if origin >= end]
+
+    def _score_issued(
+        self, history: History, measured: Measured, issued: Issued, origin: pd.Timestamp
+    ) -> None:
+        """No model runs. The baselines read measured hours, so the past needs no new cleaning."""
+        if issued.horizon.step % (history.raw or history.readings).step:
+            raise InputError("Its step is finer than these readings.")
+        then = History(measured.hourly.between(end=origin), history.meters)
+        sample = self._sample(issued.meter_ids, self.plan.test_meters)
+        then = known_at(
+            history, replace(then, readings=then.readings.select(sample)), issued.horizon
+        )
+        held_out = HeldOutWeek.of(then, issued.horizon, measured, sample)
+        load, peaks = issued.for_meters(held_out.actual.index)
+        self._score(
+            held_out, {SAVED: load} | self._predict(held_out, sorted(BASELINES)), [], {SAVED: peaks}
+        )
+        self.issued_meters = len(sample)
+
     def _add(self, held_out: HeldOutWeek, scored: bool) -> None:
         plan, names = self.plan, self.candidates.models
         social = [name for name in names if model_of(name).reads_neighbours]
@@ -209,16 +235,24 @@ class Backtest:
         elif plan.name == AUTO:
             twins = {name + OWN: weeks[name] for name in names}
             weeks = {AUTO: mix(self.shares(), twins | weeks)} | weeks
-            errors = {name: held_out.daily_errors(weeks[name]).sum(axis=None) for name in variants}
-            self._errors.append(pd.Series(errors))
+            # Later days lie after the next origin, which must not know them.
+            errors = {name: held_out.daily_errors(weeks[name]).iloc[:, :7] for name in variants}
+            self._errors.append(pd.Series({n: days.sum(axis=None) for n, days in errors.items()}))
         if scored:
-            self._score(held_out, weeks, trio)
+            self._score(held_out, weeks, trio, {})
 
-    def _score(self, held_out: HeldOutWeek, weeks: dict[str, Prediction], trio: list[str]) -> None:
+    def _score(
+        self,
+        held_out: HeldOutWeek,
+        weeks: dict[str, Prediction],
+        trio: list[str],
+        peaks: dict[str, Peaks],
+    ) -> None:
         origin = held_out.history.readings.end
         self.origins.append(origin)
         self._sums += [
-            held_out.sums(week).assign(model=n, week=origin) for n, week in weeks.items()
+            held_out.sums(week, peaks.get(n)).assign(model=n, week=origin)
+            for n, week in weeks.items()
         ]
         if trio:
             self._daily.append({name: held_out.daily_errors(weeks[name]) for name in trio})

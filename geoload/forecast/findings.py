@@ -6,10 +6,11 @@ import pandas as pd
 
 from geoload.core.errors import count
 from geoload.core.findings import Finding
-from geoload.core.readings import WEEK_HOURS
+from geoload.core.readings import HOUR
 from geoload.forecast.backtest import Backtest
-from geoload.forecast.blend import Blend
+from geoload.forecast.blend import OWN, Blend
 from geoload.forecast.history import History
+from geoload.forecast.horizon import Horizon
 from geoload.forecast.models.catalogue import AUTO, BASELINES
 
 SUMS = {"zone": "the zones", "area": "the whole area"}
@@ -22,20 +23,29 @@ def on_the_test(tested: Backtest, meters: int) -> Iterator[Finding]:
     plan, weeks = tested.plan, len(tested.origins)
     yield from tested.notes
     if not weeks:
-        why = "No week could be held out (a test takes three weeks of readings)"
+        needed = "three" if plan.horizon.weeks == 1 else "four"
+        why = f"No week could be held out (a test takes {needed} weeks of readings)"
         if plan.saved:
-            why = "No whole week of readings follows its training"
+            why = "No new readings could be set against its last forecast"
         elif tested.notes or not plan.test_weeks:
             why = "No week was held out"
         yield Finding("untested", f"{why}, so the forecast is untested.")
         return
-    if weeks + len(tested.notes) < plan.test_weeks:
+    if plan.issued and tested.issued_meters:
+        yield Finding(
+            "last_forecast",
+            f"The forecast that was made from {tested.origins[0]:%Y-%m-%d %H:%M} is scored as it "
+            f"stood, for {count(tested.issued_meters, 'meter')}, on the readings since.",
+            start=tested.origins[0],
+            meters=tested.issued_meters,
+        )
+    if not plan.saved and weeks + len(tested.notes) < plan.test_weeks:
         yield Finding(
             "few_test_weeks",
             f"The readings allow {weeks} of the {plan.test_weeks} held-out weeks asked for.",
             weeks=weeks,
         )
-    if meters > tested.candidates.meters:
+    if meters > tested.candidates.meters and weeks > bool(tested.issued_meters):
         yield Finding(
             "sampled_scores",
             f"The scores are those of a random sample of {tested.candidates.meters:,} meters.",
@@ -94,24 +104,29 @@ def on_the_choice(tested: Backtest, blend: Blend, history: History) -> Iterator[
         )
 
 
+def reads_weather(blend: Blend) -> bool:
+    return not {name.removesuffix(OWN) for name in blend.shares} <= {*BASELINES, "paper-lstm"}
+
+
 def on_the_weather(history: History, blend: Blend, tested: Backtest) -> Iterator[Finding]:
     if history.weather is None:
         return
-    if blend.shares.keys() <= {*BASELINES, "paper-lstm"}:
+    if not reads_weather(blend):
         yield Finding("weather_unused", f"{blend} does not read the weather.")
         return
-    known = int(history.weather.reindex(history.next_week).notna().any(axis=1).sum())
-    if known < WEEK_HOURS and tested.origins:
-        yield (
-            Finding(
-                "weather_partial",
-                f"The weather table covers {count(known, 'hour')} of the coming {WEEK_HOURS}. The "
-                "others are forecast without weather, and so were the same hours of held-out "
-                "weeks.",
-                hours=known,
-            )
+    hours = Horizon(tested.plan.horizon.hours * HOUR).times(history.readings.end)
+    if (known := int(history.weather_known(hours).sum())) < len(hours):
+        last = history.weather.iloc[:, 0].loc[: hours[-1]].last_valid_index()
+        ends = f"ends at {last:%Y-%m-%d %H:%M}, and " if last and last < hours[-1] else ""
+        alike = ", and so were the same hours of held-out weeks" if tested.origins else ""
+        yield Finding(
+            "weather_partial",
+            f"The weather table {ends}covers {count(known, 'hour')} of the coming {len(hours)}. "
+            f"The others are forecast without weather{alike}. Add a weather forecast up to "
+            f"{hours[-1]:%Y-%m-%d %H:%M}.",
+            hours=known,
         )
-    if known and tested.origins:
+    if known and len(tested.origins) > bool(tested.issued_meters):
         yield (
             Finding(
                 "weather_observed",

@@ -1,12 +1,14 @@
 """What is known when a forecast is made, and which meters it is enough for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoload.core.blocks import Block
 from geoload.core.calendar import days_off
 from geoload.core.excluded import NO_READINGS
 from geoload.core.findings import Finding
@@ -49,6 +51,8 @@ class History:
     stations
         The temperature of each weather station, where there are several. It counts only in the
         hours in which `weather` is known.
+    raw
+        The readings at their own step, from which a forecast at a finer step splits its hours.
     """
 
     readings: Readings
@@ -58,6 +62,7 @@ class History:
     device: str = "auto"
     pretrained: str = "amazon/chronos-2"
     stations: Stations | None = None
+    raw: Readings | None = None
 
     @cached_property
     def zones(self) -> pd.Series:
@@ -85,6 +90,20 @@ class History:
     def alone(self) -> "History":
         """The same history without neighbours."""
         return replace(self, meters=None)
+
+    @cached_property
+    def a_week_later(self) -> "History":
+        """The history a week on, had nothing been read since."""
+        times = self.readings.times.append(self.next_week)
+        parts = (Block(p.meter_ids, partial(_padded, p.view, times)) for p in self.readings.parts)
+        return replace(self, readings=replace(self.readings, times=times, parts=tuple(parts)))
+
+    def weather_known(self, times: pd.DatetimeIndex) -> np.ndarray:
+        """Mark the `times` whose hour has the first variable of the weather."""
+        if self.weather is None:
+            return np.zeros(len(times), bool)
+        hours = times - (clock(times) - clock(times).floor("h"))
+        return self.weather.iloc[:, 0].reindex(hours).notna().to_numpy()
 
     def among_strangers(self, seed: int) -> "History":
         """Return the same history with the meters' places, and so their zones, dealt at random."""
@@ -148,6 +167,10 @@ class History:
     def _clock_hours(self, days_before: int, days_after: int) -> pd.DatetimeIndex:
         start = clock(self.next_week)[0].floor("h") - days_before * 24 * HOUR
         return pd.date_range(start, periods=(days_before + days_after) * 24, freq="h")
+
+
+def _padded(view: Callable[[], pd.DataFrame], times: pd.DatetimeIndex) -> pd.DataFrame:
+    return view().reindex(times)
 
 
 def reasons_against(history: History, block: pd.DataFrame) -> dict[Finding, np.ndarray]:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from geoload.core.ids import is_among, joined
 from geoload.core.readings import HOUR, hour_of_week
-from geoload.forecast.history import RECENT_DAYS, History
+from geoload.forecast.history import RECENT_DAYS
 from geoload.forecast.interface import QUANTILES, Prediction
+from geoload.forecast.outlook import Outlook
 from geoload.forecast.predictions import MeterForecasts
 
 MOST_MODELS = 200
@@ -21,20 +22,21 @@ TRUST_HOURS = 12
 
 
 def from_zone(
-    history: History, newcomers: pd.Index, others: MeterForecasts
+    outlook: Outlook, newcomers: pd.Index, others: MeterForecasts
 ) -> Iterator[tuple[pd.Index, Prediction]]:
     """Forecast, block by block, those `newcomers` whose zone has some of the `others`."""
+    history = outlook.history
     own = history.zones.reindex(newcomers).dropna()
     usual = dict(_zone_weeks(history.zones[history.zones.isin(own)], others))
     recent = history.readings.select(own.index[own.isin(usual)])
-    hours = hour_of_week(history.next_week)
+    hours = hour_of_week(outlook.hours)
     for block in recent.between(recent.end - RECENT_DAYS * 24 * HOUR).blocks():
         weeks = [_scaled_to(kw.dropna(), usual[own[meter]], hours) for meter, kw in block.items()]
         yield block.columns, Prediction(*np.stack(weeks, axis=1, dtype=np.float32))
 
 
 def _zone_weeks(zones: pd.Series, others: MeterForecasts) -> Iterator[tuple[int, np.ndarray]]:
-    """Yield each zone with the (4, 168) week of one of its meters, picked blind."""
+    """Yield each zone with the (4, hours) forecast of one of its meters, picked blind."""
     members = zones[is_among(zones.index, others.meter_ids)]
     by_zone = members.index.groupby(members)
     models = [(zone, ids[:: 1 + len(ids) // MOST_MODELS]) for zone, ids in by_zone.items()]

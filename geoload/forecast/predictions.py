@@ -10,13 +10,12 @@ import pandas as pd
 
 from geoload.core.blocks import Block, BlockStore, select
 from geoload.core.ids import joined
-from geoload.core.readings import WEEK_HOURS
 from geoload.forecast.interface import Prediction
 
 
 @dataclass(frozen=True, eq=False)
 class MeterForecasts:
-    """In `parts`, a meter's column holds the four weeks of a `Prediction`, one after another."""
+    """In `parts`, a meter's column holds the four curves of a `Prediction`, one after another."""
 
     parts: tuple[Block, ...]
 
@@ -32,12 +31,16 @@ class MeterForecasts:
     def __iter__(self) -> Iterator[tuple[pd.Index, Prediction]]:
         return ((part.meter_ids.rename("meter_id"), _week(part.load())) for part in self.parts)
 
+    def only(self, meter_ids: pd.Index) -> Self:
+        """Keep those of `meter_ids` that are here."""
+        return type(self)(select(self.parts, meter_ids))
+
     def of(self, meter_ids: pd.Index) -> Prediction:
-        """Gather the weeks of some meters, in the order given."""
+        """Gather the forecasts of some meters, in the order given."""
         tables = (part.load() for part in select(self.parts, meter_ids))
         return _week(pd.concat(tables, axis=1)[meter_ids])
 
 
 def _week(table: pd.DataFrame) -> Prediction:
     values = np.ascontiguousarray(table.to_numpy().T)  # The layout decides how sums round.
-    return Prediction(*values.reshape(len(values), -1, WEEK_HOURS).swapaxes(0, 1))
+    return Prediction(*values.reshape(len(values), len(Prediction._fields), -1).swapaxes(0, 1))

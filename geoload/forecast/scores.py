@@ -3,17 +3,26 @@
 import numpy as np
 import pandas as pd
 
+from geoload.core.readings import HOUR
 from geoload.forecast.interface import QUANTILES, Prediction
+from geoload.forecast.peaks import Peaks
 
 SUMS = [
     *("hours", "absolute", "squared", "relative", "pinball", "covered"),
-    *("expected", "actual", "peak", "weeks"),
+    *("expected", "actual", "highest", "peak", "peak_covered", "peaks"),
 ]
 YARDSTICK = "last-week"
 RESAMPLES = 1000
 
+KNOWN_FOR_A_PEAK = 0.9
+"""The share of its intervals that must be measured for a forecast's peak to be scored."""
 
-def error_sums(prediction: Prediction, actual: np.ndarray) -> pd.DataFrame:
+COMPANY = ("smape_alone", "smape_neighbours", "smape_strangers")
+
+
+def error_sums(
+    prediction: Prediction, peaks: Peaks, actual: np.ndarray, step: pd.Timedelta
+) -> pd.DataFrame:
     """Sum each row's errors over the hours in which `actual` is not NaN.
 
     Each error judges the figure that is meant to minimize it: absolute errors the median, and
@@ -34,9 +43,11 @@ def error_sums(prediction: Prediction, actual: np.ndarray) -> pd.DataFrame:
         kw,
         true,
     ]
-    highest = [np.max(part, axis=1, where=known, initial=-1e30) for part in (kw, true)]
-    sums = [np.sum(part, axis=1, dtype=float) for part in hourly]
-    columns = [*sums, np.abs(highest[0] - highest[1]), known.any(axis=1)]
+    sums = [np.sum(part, axis=1, dtype=float) * (step / HOUR) for part in hourly]
+    highest, peak = (np.max(part, axis=1, where=known, initial=-1e30) for part in (kw, true))
+    of_peak = [np.abs(highest - peak), np.abs(peaks.peak_p50 - peak), peak <= peaks.peak_p90, 1]
+    whole = known.mean(axis=1) >= KNOWN_FOR_A_PEAK
+    columns = [*sums, *(np.where(whole, part, 0) for part in of_peak)]
     return pd.DataFrame(np.column_stack(columns), columns=SUMS)
 
 
@@ -53,14 +64,35 @@ def score_table(sums: pd.DataFrame, by: list[str]) -> pd.DataFrame:
             / total["actual"].abs().replace(0, np.nan),
             "pinball": total["pinball"] / hours,
             "coverage": total["covered"] / hours,
-            "peak_error": total["peak"] / total["weeks"],
+            "peak_error": total["highest"] / total["peaks"],
+            "peak_mae": total["peak"] / total["peaks"],
         }
     )
     is_yardstick = pd.Series(scores.index.get_level_values("model") == YARDSTICK, scores.index)
     groups = [scores.index.get_level_values(name) for name in by] or np.zeros(len(scores))
     yardstick = scores.abs().where(is_yardstick, axis=0).groupby(groups).transform("max")
+    # The rule to beat takes last week's peak as it is.
+    yardstick["peak_mae"] = yardstick["peak_error"]
     relative = (scores.abs() / yardstick.replace(0, np.nan)).add_prefix("relative_")
-    return scores.join(relative).assign(hours=hours.astype(int)).reset_index()
+    scores["peak_coverage"] = total["peak_covered"] / total["peaks"]
+    return scores.join(relative).assign(hours=np.ceil(hours).astype(int)).reset_index()
+
+
+def smape_by_type(sums: pd.DataFrame, models: pd.Series, types: pd.Series) -> pd.DataFrame:
+    """Average the meters' sMAPE by type, as Table 7 of the paper does. The last row has all.
+
+    `models` names a model alone, with neighbours and with strangers, or is empty.
+    """
+    columns = ["type", "meters", *COMPANY, "smape_saved"]
+    if models.empty:
+        return pd.DataFrame(columns=columns)
+    total = sums.groupby(["id", "model"])[["relative", "hours"]].sum().astype(float)
+    smape = (100 * total["relative"] / total["hours"]).unstack()[models].set_axis(COMPANY, axis=1)
+    by_type = smape.groupby(types.reindex(smape.index).astype("Int64").rename("type"))
+    rows = by_type.mean().assign(meters=by_type.size()).reset_index()
+    table = pd.concat([rows, smape.mean().to_frame().T.assign(meters=len(smape))])
+    table["smape_saved"] = table["smape_alone"] - table["smape_neighbours"]
+    return table[columns].reset_index(drop=True)
 
 
 def point_scores(predicted: np.ndarray, actual: np.ndarray) -> dict[str, float]:

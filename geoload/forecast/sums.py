@@ -1,35 +1,46 @@
 """The forecast of the zones and of the area, from that of their meters."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
+from geoload.core.blocks import meters_per_block
 from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.core.quantities import quantity
-from geoload.core.readings import WEEK_HOURS
-from geoload.forecast.group_forecasts import GroupSums
-from geoload.forecast.history import History
+from geoload.forecast.group_forecasts import PAST_DAYS, GroupSums
 from geoload.forecast.interface import Prediction
+from geoload.forecast.outlook import Outlook
+from geoload.forecast.peaks import Peaks, peaks_of
 from geoload.forecast.predictions import MeterForecasts
 
-COLUMNS = list(Prediction._fields)
+AREA = "all"
 
 
-def zones_and_area(
-    history: History, weeks: MeterForecasts
-) -> tuple[pd.DataFrame, pd.DataFrame, list[Finding]]:
-    """Return both forecasts, and notes on what they hold and lack."""
-    account, members = history.account, history.members
+class Sums(NamedTuple):
+    """The forecasts of the `zones` and the `area`, their `peaks`, and what they hold and lack."""
+
+    zones: pd.DataFrame
+    area: pd.DataFrame
+    peaks: pd.DataFrame
+    notes: list[Finding]
+
+
+def zones_and_area(outlook: Outlook, weeks: MeterForecasts) -> Sums:
+    account, members = outlook.history.account, outlook.history.members
     counted = weeks.meter_ids.intersection(account.current, sort=False)
     zones = members.reindex(counted).dropna().convert_dtypes().rename("zone")
-    by_zone = _total(history, zones, weeks)
-    area = _total(history, pd.Series(0, counted, name="area"), weeks).drop(columns="area")
-    outside_kwh, unread = area["kw"].sum() - by_zone["kw"].sum(), 0
+    names, by_zone, zone_peaks = _totals(outlook, zones, weeks)
+    whole, area, area_peaks = _totals(outlook, pd.Series(AREA, counted), weeks)
+    outside_kwh, unread = (area[0].sum() - by_zone[0].sum()) / outlook.horizon.per_hour, 0
     if len(zones):
         more = account.for_unread(members) - 1
-        added = by_zone[COLUMNS].mul(by_zone["zone"].map(more).to_numpy(float), axis=0)
-        by_zone[COLUMNS] += added
-        area[COLUMNS] += added.groupby(added.index % WEEK_HOURS).sum()
+        shares = more[names].to_numpy(float)
+        added = (by_zone * shares[:, None]).sum(axis=1, keepdims=True)
+        area_peaks += (area + added)[0].max() - area[0].max()
+        area, by_zone = area + added, by_zone * (1 + shares[:, None])
+        zone_peaks *= 1 + shares
         unread = len(members.index[members.map(more) > 0].difference(account.service.index))
     notes = [
         (
@@ -55,25 +66,43 @@ def zones_and_area(
             "its place; add the new ids to the map.",
         ),
     ]
-    told = [Finding(code, text.format(count(n, "meter")), meters=n) for code, n, text in notes if n]
-    return by_zone, area, told
+    peaks = [peak_table("area", whole, area_peaks), peak_table("zone", names, zone_peaks)]
+    return Sums(
+        long_table(names, outlook.times, Prediction(*by_zone)),
+        long_table(whole.rename("area"), outlook.times, Prediction(*area)).drop(columns="area"),
+        pd.concat(peaks),
+        [Finding(code, text.format(count(n, "meter")), meters=n) for code, n, text in notes if n],
+    )
 
 
-def _total(history: History, groups: pd.Series, weeks: MeterForecasts) -> pd.DataFrame:
-    if groups.empty:
-        nothing = Prediction(*np.empty((4, 0, WEEK_HOURS)))
-        return long_table(pd.Index([], dtype=int, name=groups.name), history.next_week, nothing)
-    totals = GroupSums.calibrate(history, groups)
-    summed = totals.around(totals.add_up((meter_ids, week.kw) for meter_ids, week in weeks))
-    return long_table(totals.names, history.next_week, summed)
+def _totals(
+    outlook: Outlook, groups: pd.Series, weeks: MeterForecasts
+) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+    """Return the groups' names, loads (4, groups, intervals) and peaks (3, groups)."""
+    codes, names = pd.factorize(groups, sort=True)
+    loads = np.empty((len(Prediction._fields), len(names), len(outlook.times)))
+    peaks = np.empty((len(Peaks._fields), len(names)))
+    size = meters_per_block(PAST_DAYS * 24 * outlook.horizon.per_hour)
+    for first in range(0, len(names), size):
+        some = groups[(codes >= first) & (codes < first + size)]
+        totals = GroupSums.calibrate(outlook, some)
+        loads[:, first : first + size] = load = totals.forecast(weeks.only(some.index))
+        peaks[:, first : first + size] = peaks_of(load, totals.recent)
+    return pd.Index(names, None if len(names) else int, name=groups.name), loads, peaks
 
 
 def long_table(keys: pd.Index, times: pd.DatetimeIndex, week: Prediction) -> pd.DataFrame:
-    """Give each key and hour a row."""
+    """Give each key and interval a row."""
     labels = {
-        keys.name: keys.repeat(WEEK_HOURS),
-        "timestamp": times[np.tile(np.arange(WEEK_HOURS, dtype=np.uint8), len(keys))],
+        keys.name: keys.repeat(len(times)),
+        "timestamp": times[np.tile(np.arange(len(times), dtype=np.uint16), len(keys))],
     }
     return pd.DataFrame(
         labels | {name: kw.ravel() for name, kw in week._asdict().items()}, copy=False
     )
+
+
+def peak_table(kind: str, keys: pd.Index, peaks: Peaks | np.ndarray) -> pd.DataFrame:
+    """Give each key a row."""
+    table = pd.DataFrame(np.asarray(peaks, np.float32).T, columns=Peaks._fields)
+    return table.assign(kind=kind, key=keys.astype("str"))[["kind", "key", *Peaks._fields]]

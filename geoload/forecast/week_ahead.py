@@ -1,9 +1,8 @@
-"""The coming week for every meter and zone, beside the scores of past weeks."""
+"""The coming load of every meter and zone, beside the scores of past weeks."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from itertools import chain
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -11,38 +10,44 @@ import pandas as pd
 from geoload.core import progress
 from geoload.core.display import Displayed, shown_axes
 from geoload.core.errors import InputError, count
-from geoload.core.excluded import exclude, exclude_each, exclude_where, first_reasons
 from geoload.core.findings import Finding
 from geoload.core.ids import is_among
 from geoload.core.quantities import quantity
-from geoload.core.readings import DAY, HOUR, WEEK_HOURS, Readings
+from geoload.core.readings import HOUR, Readings
 from geoload.forecast import findings
-from geoload.forecast.auto import TEST_METERS, Candidates, candidates_for
-from geoload.forecast.backtest import WEEK, Backtest, Plan, last_origins
+from geoload.forecast.backtest import Backtest, Plan
 from geoload.forecast.blend import Blend
-from geoload.forecast.history import SILENT, TOO_NEW, History, reasons_against
-from geoload.forecast.interface import Prediction, predict_week
-from geoload.forecast.models.catalogue import AUTO, check_model
-from geoload.forecast.newcomers import from_zone
+from geoload.forecast.history import History
+from geoload.forecast.horizon import WEEK, Horizon
+from geoload.forecast.interface import Prediction
+from geoload.forecast.issued import Issued
+from geoload.forecast.meter_forecasts import forecast_meters
+from geoload.forecast.models.catalogue import check_model
+from geoload.forecast.outlook import Outlook
 from geoload.forecast.predictions import MeterForecasts
-from geoload.forecast.scores import score_table
-from geoload.forecast.silent_meters import from_estimates
+from geoload.forecast.readiness import Readiness
+from geoload.forecast.scores import score_table, smape_by_type
 from geoload.forecast.sums import long_table, zones_and_area
 from geoload.report.words import day
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Forecast(Displayed):
-    """The 168 hours after the last reading.
+    """The load after the last reading.
 
     Attributes
     ----------
+    horizon
+        Its ``length`` and its ``step``: 168 hours by the hour, unless others were asked for.
     meters
-        ``meter_id``, ``timestamp`` (the hour's start), the expected value ``kw``, and the
+        ``meter_id``, ``timestamp`` (the interval's start), the expected value ``kw``, and the
         quantiles ``kw_p10``, ``kw_p50`` and ``kw_p90``. It is built on first use.
     zones, area
         The same for each ``zone`` and for all meters. Their ``kw`` is the sum of their meters',
         and of the zones' members that the readings lack, if those are many.
+    peaks
+        ``peak_p10``, ``peak_p50`` and ``peak_p90`` of the highest interval, in kW, for each
+        ``kind`` (area, zone and meter) and ``key``.
     meter_ids, weeks
         The meters that have a forecast, and their values in blocks.
     scores
@@ -54,6 +59,8 @@ class Forecast(Displayed):
     company
         One model's error on own history, with zone neighbours and with strangers, as a ratio to
         the first, with a 90% interval from ``low`` to ``high``. Empty without zones.
+    smape_by_type
+        The same three as the mean sMAPE of each ``type``'s meters, and in a last row of all.
     origins
         The starts of the held-out weeks.
     excluded
@@ -64,14 +71,17 @@ class Forecast(Displayed):
         What to know before relying on it, in sentences.
     """
 
+    horizon: Horizon
     weeks: MeterForecasts
     zones: pd.DataFrame
     area: pd.DataFrame
+    peaks: pd.DataFrame
     scores: pd.DataFrame
     scores_by_week: pd.DataFrame
     scores_by_level: pd.DataFrame
     scores_in_detail: pd.DataFrame
     company: pd.DataFrame
+    smape_by_type: pd.DataFrame
     origins: tuple[pd.Timestamp, ...]
     excluded: pd.DataFrame
     model: str
@@ -86,6 +96,25 @@ class Forecast(Displayed):
     def meters(self) -> pd.DataFrame:
         return self._rows(self.meter_ids, self.weeks.of(self.meter_ids))
 
+    @property
+    def start(self) -> pd.Timestamp:
+        return self.area["timestamp"][0]
+
+    @property
+    def energy_kwh(self) -> float:
+        """What the area should use."""
+        return self.area["kw"].sum() / self.horizon.per_hour
+
+    def peaks_of(self, kind: str) -> pd.DataFrame:
+        """Return the quantiles of the peaks of one `kind`, indexed by key."""
+        return self.peaks[self.peaks["kind"] == kind].set_index("key").filter(like="peak_")
+
+    def issued(self) -> Issued:
+        """Return as much of it as a saved forecaster keeps."""
+        return Issued.of(
+            self.start, self.horizon, self.weeks, self.peaks_of("meter"), self.blend.seed
+        )
+
     def meter_parts(self) -> Iterator[pd.DataFrame]:
         """Yield `meters` a part at a time. A city's has over a hundred million rows."""
         return (self._rows(meter_ids, week) for meter_ids, week in self.weeks)
@@ -98,10 +127,11 @@ class Forecast(Displayed):
         return ax
 
     def _overview(self) -> tuple[str, dict[str, str | None]]:
-        kw, errors = self.area["kw"], self.scores.set_index("model")["relative_mae"]
-        return f"{count(len(self.meter_ids), 'meter')}, from {day(self.area['timestamp'][0])}", {
-            "energy": quantity(kw.sum(), "Wh"),
-            "peak": quantity(kw.max(), "W"),
+        errors = self.scores.set_index("model")["relative_mae"]
+        peak = None if self.peaks is None else self.peaks_of("area")["peak_p50"].item()
+        return f"{count(len(self.meter_ids), 'meter')}, from {day(self.start)}", {
+            "energy": quantity(self.energy_kwh, "Wh"),
+            "peak": quantity(self.area["kw"].max() if peak is None else peak, "W"),
             "model": str(self.blend),
             "error": f"{errors[self.model]:.2f} of last week's" if len(errors) else "untested",
         }
@@ -114,7 +144,7 @@ class Forecast(Displayed):
 def forecast_week(
     history: History, past: Callable[[pd.Timestamp], History], measured: Readings, plan: Plan
 ) -> Forecast:
-    """Test the plan on the history's last weeks, then forecast the week after it.
+    """Test the plan on the history's last weeks, then forecast its horizon after them.
 
     Parameters
     ----------
@@ -125,104 +155,59 @@ def forecast_week(
     measured
         The hourly values that were really measured. Only they are scored.
     """
-    _check(history.readings, plan)
+    _check(history, plan)
     with progress.stage("Checking the meters", 0, 0.02):
-        reasons = _reasons(history)
-    silent, new = (
-        pd.Index(reasons["meter_id"][reasons["code"] == r.code]) for r in (SILENT, TOO_NEW)
-    )
-    silent = silent.intersection(history.account.current)
-    ready = history.readings.meter_ids.difference(reasons["meter_id"])
-    tested_at = 0.05 + 0.75 * (plan.test_weeks > 0) * 2000 / max(len(ready), 2000)
+        meters = Readiness.of(history)
+    tested_at = 0.05 + 0.75 * (plan.test_weeks > 0) * 2000 / max(len(meters.ready), 2000)
     with progress.stage("Testing on past weeks", 0.02, tested_at):
-        tested = _backtest(history, past, measured, plan)
+        tested = Backtest.of(history, past, measured, plan)
     with progress.stage("Training", tested_at, tested_at + 0.12):
         blend = plan.saved or Blend.fit(tested.shares(), history, plan.seed)
+    outlook = Outlook(history, plan.horizon)
     with progress.stage("Forecasting", tested_at + 0.12, 0.98):
-        weeks = _predict(history, blend, ready, silent, new)
-    meter_ids = weeks.meter_ids
-    sums = tested.sums()
-    of_meters = sums[sums["level"] == "meter"]
-    by_level = score_table(sums, ["level"])
-    by_zone, area, on_totals = zones_and_area(history, weeks)
+        weeks, peaks = forecast_meters(outlook, blend, meters)
+    if history.weather is not None and not findings.reads_weather(blend):
+        outlook = replace(outlook, history=replace(history, weather=None))
+    totals, sums = zones_and_area(outlook, weeks), tested.sums()
+    of_meters, by_level = sums[sums["level"] == "meter"], score_table(sums, ["level"])
+    company, silent = tested.company(), len(meters.silent)
     notes = (
         *findings.on_the_test(tested, len(measured.meter_ids)),
         *findings.on_the_scores(plan.name, by_level),
         *findings.on_the_choice(tested, blend, history),
         *findings.on_the_weather(history, blend, tested),
-        *findings.on_the_meters(len(silent), len(meter_ids) - len(ready) - len(silent)),
-        *on_totals,
+        *findings.on_the_meters(silent, len(weeks.meter_ids) - len(meters.ready) - silent),
+        *totals.notes,
     )
+    made = is_among(pd.Index(meters.reasons["meter_id"]), weeks.meter_ids)
     return Forecast(
+        horizon=plan.horizon,
         weeks=weeks,
-        zones=by_zone,
-        area=area,
+        zones=totals.zones,
+        area=totals.area,
+        peaks=pd.concat([totals.peaks, peaks], ignore_index=True),
         scores=score_table(of_meters, []),
         scores_by_week=score_table(of_meters, ["week"]),
         scores_by_level=by_level,
         scores_in_detail=score_table(sums, ["level", "id"]),
-        company=tested.company(),
+        company=company,
+        smape_by_type=smape_by_type(of_meters, company["model"], history.groups("type")),
         origins=tuple(tested.origins),
-        excluded=reasons[~is_among(pd.Index(reasons["meter_id"]), meter_ids)].reset_index(
-            drop=True
-        ),
+        excluded=meters.reasons[~made].reset_index(drop=True),
         model=plan.name,
         blend=blend,
         notes=notes,
     )
 
 
-def _backtest(
-    history: History, past: Callable[[pd.Timestamp], History], measured: Readings, plan: Plan
-) -> Backtest:
-    chooses = plan.name == AUTO
-    origins = last_origins(history.readings, plan.test_weeks + (chooses and plan.test_weeks > 0))
-    if plan.learnt_until is not None:
-        learnt_until = plan.learnt_until.tz_localize(None)
-        origins = [origin for origin in origins if origin.tz_localize(None) >= learnt_until]
-    if chooses:
-        candidates = candidates_for(history, len(origins), plan.test_meters, plan.model_minutes)
-    else:
-        candidates = Candidates(
-            () if plan.saved else (plan.model,), plan.test_meters or TEST_METERS, ()
-        )
-
-    def known_at(origin: pd.Timestamp) -> History:
-        then = past(origin)
-        weather = _weather_as_far(history, origin)
-        return replace(history, readings=then.readings, meters=then.meters, weather=weather)
-
-    tested = Backtest(plan, candidates)
-    tested.run(known_at, measured, origins)
-    return tested
-
-
-def _weather_as_far(history: History, origin: pd.Timestamp) -> pd.DataFrame | None:
-    """Show an earlier origin only those hours ahead for which the real one has weather."""
-    if history.weather is None:
-        return None
-    known = history.weather.reindex(history.next_week).notna().to_numpy()
-    week = history.weather.reindex(pd.date_range(origin, periods=WEEK_HOURS, freq="h"))
-    return pd.concat([history.weather[history.weather.index < origin], week.where(known)])
-
-
-def _predict(
-    history: History, blend: Blend, ready: pd.Index, silent: pd.Index, new: pd.Index
-) -> MeterForecasts:
-    readings = history.readings.select(ready)
-    predict = partial(predict_week, history, blend.predictor(history))
-    ids = (part.meter_ids for part in readings.parts)
-    weeks = MeterForecasts.keep(zip(ids, readings.map(predict, "Forecasting"), strict=True))
-    others = chain(from_estimates(history, silent, blend), from_zone(history, new, weeks))
-    return MeterForecasts(weeks.parts + MeterForecasts.keep(others).parts)
-
-
-def _check(readings: Readings, plan: Plan) -> None:
+def _check(history: History, plan: Plan) -> None:
+    readings = history.readings
     check_model(plan.model, len(readings.meter_ids))
     if plan.test_weeks < 0:
         raise InputError(f"--test-weeks is {plan.test_weeks}. Pass 0 or more.")
     if readings.step != HOUR:
         raise InputError("A history holds hourly readings. Clean them first.")
+    plan.horizon.check_readable((history.raw or readings).step)
     if not readings.parts:
         raise InputError("No meter is left to forecast. Check the readings with geoload inspect.")
     # A week in which the clocks go forward is an hour short.
@@ -231,28 +216,3 @@ def _check(readings: Readings, plan: Plan) -> None:
             f"The readings cover {len(readings.times) / 24:.1f} days, and a forecast needs "
             "seven. Add earlier readings; four weeks or more are best."
         )
-
-
-def _reasons(history: History) -> pd.DataFrame:
-    """List the meters that cannot be forecast from their own recent readings."""
-    readings, account = history.readings, history.account
-    checked = readings.map(partial(_block_reasons, history), "Checking the meters")
-    reasons = first_reasons(exclude_each("forecast", readings.faults), *checked)
-    ended = readings.meter_ids.difference(account.current).difference(reasons["meter_id"])
-    last_day = readings.select(ended).between(account.period[1] - DAY).to_frame()
-    swapped = Finding("replaced", "it stopped as a new id began")
-    reasons = first_reasons(
-        reasons, exclude_where("forecast", ended, {swapped: last_day.isna().all()})
-    )
-    if len(reasons) == len(readings.meter_ids):
-        raise InputError(
-            f"No meter can be forecast from {readings.end:%Y-%m-%d %H:%M}, where the readings "
-            f"end: {reasons['reason'].mode()[0]}. Add newer readings, or remove stray late stamps."
-        )
-    unread = history.members.index.difference(readings.meter_ids)
-    lacking = exclude("forecast", unread, Finding("not_in_readings", "not in the readings"))
-    return first_reasons(reasons, lacking)
-
-
-def _block_reasons(history: History, block: pd.DataFrame) -> pd.DataFrame:
-    return exclude_where("forecast", block.columns, reasons_against(history, block))

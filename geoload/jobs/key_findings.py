@@ -10,6 +10,7 @@ MOST_FINDINGS = 7
 WARNINGS = (
     *("synthetic", "no_zone", "no_structure", "unmatched_ids", "suspect_meters"),
     *("lost_to_baseline", "no_better_than_persistence", "untested", "early_end"),
+    *("weather_partial", "last_forecast_unscored"),
     *("target_not_predictable", "several_districts", "no_district", "estimated_energy", "no_layer"),
 )
 """They change what a figure means, or say that something asked for is missing."""
@@ -22,7 +23,7 @@ CAUTIONS = (
     *("too_long_for_a_sheet", "empty_districts"),
     *("low_coverage", "unread_members", "members_left_out", "unmapped_swaps", "lost_readings"),
     *("weather_missing", "weather_unused", "weather_observed", "weather_hindsight"),
-    *("weather_partial", "weather_unknown_ahead"),
+    *("weather_unknown_ahead", "last_forecast"),
 )
 """They limit how far a figure holds."""
 BACKGROUND = ("local_times", "blend", "auto_first_week", "sampled_scores", "no_neighbours")

@@ -7,7 +7,7 @@ import geopandas as gpd
 import pandas as pd
 
 from geoload.core.ids import is_among
-from geoload.core.readings import WEEK_HOURS, clock
+from geoload.core.readings import clock
 from geoload.forecast import Forecast
 from geoload.io.results.curves import Curves
 from geoload.prepare import Repaired
@@ -43,10 +43,11 @@ def _ahead(forecast: Forecast) -> Blocks:
     for meter_ids, week in forecast.weeks:
         for name in FORECAST_CURVES:
             yield "meter", name, pd.DataFrame(getattr(week, name), meter_ids)
-    zones = forecast.zones  # The 168 hours of one zone come after those of another.
+    # The intervals of one zone come after those of another.
+    zones, intervals = forecast.zones, forecast.horizon.intervals
     for name in FORECAST_CURVES:
-        kw = zones[name].to_numpy().reshape(-1, WEEK_HOURS)
-        yield "zone", name, pd.DataFrame(kw, zones["zone"].iloc[::WEEK_HOURS])
+        kw = zones[name].to_numpy().reshape(-1, intervals)
+        yield "zone", name, pd.DataFrame(kw, zones["zone"].iloc[::intervals])
 
 
 def zoning_of(zones: pd.Series) -> str:
@@ -58,7 +59,7 @@ def zoning_of(zones: pd.Series) -> str:
 def forecast_layer(
     areas: gpd.GeoDataFrame, zones: pd.Series, forecast: Forecast
 ) -> gpd.GeoDataFrame:
-    """Give each zone's polygon a field of kW per hour, named by the wall clock as in h0131_18."""
+    """Give each zone's polygon its peak, and a field of kW per wall-clock hour, as h0131_18."""
     codes, hours = pd.DatetimeIndex(forecast.zones["timestamp"]).factorize()
     table = forecast.zones.assign(hour=clock(hours).strftime("h%m%d_%H")[codes])
     # The hour that repeats when clocks go back has the mean of both.
@@ -70,8 +71,9 @@ def forecast_layer(
             "peak_kw": table.groupby("zone")["kw"].max().astype(float).round(3),
         }
     )
+    totals = totals.join(forecast.peaks_of("zone").rename(index=int).astype(float).round(3))
     if "conn_kw" in areas:
-        totals["demand_fc"] = totals["peak_kw"] / areas.set_index("zone")["conn_kw"]
+        totals["demand_fc"] = totals["peak_p50"] / areas.set_index("zone")["conn_kw"]
     outlines = areas.filter(["zone", "name", areas.geometry.name])
     layer = outlines.join(totals.join(kw), on="zone", how="inner")
     layer.attrs = {"geometry_type": "MultiPolygon"}

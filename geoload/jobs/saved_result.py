@@ -19,7 +19,7 @@ from matplotlib.image import imread
 from geoload.core.display import Displayed, shown_axes
 from geoload.core.errors import InputError, some
 from geoload.core.findings import Finding
-from geoload.forecast import Blend, Forecast
+from geoload.forecast import Blend, Forecast, Horizon
 from geoload.io.results.files import layer_names, read_layer, read_table
 from geoload.io.results.folder import read_summary
 from geoload.jobs.known_zones import KnownZones
@@ -137,7 +137,8 @@ class SavedResult(Displayed):
     def forecast(self) -> Forecast | pd.DataFrame | None:
         """The forecast as the job's own result has it, or None where the folder has none.
 
-        The folder holds no `scores_by_level`. For the fitted models, use `Forecaster.load`.
+        The folder holds no `scores_by_level`, and one of the first release no `peaks`. For the
+        fitted models, use `Forecaster.load`.
         """
         if "area_forecast" not in self.tables:
             return self.table("forecast") if "forecast" in self.tables else None
@@ -146,7 +147,12 @@ class SavedResult(Displayed):
         held["zones"] = area.iloc[:0].assign(zone=0)[["zone", *area]]
         if "zone_forecast" in self.tables:
             held["zones"] = self.table("zone_forecast")
+        for field, name in {"peaks": "peak_forecast", "smape_by_type": "smape_by_type"}.items():
+            held[field] = self.table(name) if name in self.tables else None
         held |= {
+            "horizon": Horizon.parse(
+                summary.get("forecast_hours"), summary.get("forecast_step_minutes")
+            ),
             "area": area,
             "excluded": self.table("not_forecast" if "not_forecast" in self.tables else "excluded"),
             "company": pd.DataFrame(summary["neighbours"]),

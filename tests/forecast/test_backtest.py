@@ -6,13 +6,13 @@ from sklearn.metrics import mean_absolute_error, mean_pinball_loss, root_mean_sq
 from geoload import InputError
 from geoload.core.readings import Readings
 from geoload.forecast import History, Plan, forecast_week
-from geoload.forecast.backtest import HeldOutWeek
+from geoload.forecast.held_out import HeldOutWeek
 from tests.forecast.towns import forecast, homes, hours, in_zones, wide
 
 
 def test_scores_are_those_of_a_forecast_made_without_the_last_week():
     kw = homes(meters=4, days=21)
-    meters = in_zones(kw.columns, [1, 1, 2, 2])
+    meters = in_zones(kw.columns, [1, 1, 2, 2]).assign(type=[0, 1, 1, 1])
     result = forecast(kw, meters, test_weeks=1)
     scores = result.scores.set_index("model")
     assert list(scores.index) == [
@@ -43,6 +43,12 @@ def test_scores_are_those_of_a_forecast_made_without_the_last_week():
             "hours": 4 * 168,
         }
         assert scores.loc[name, list(by_hand)].to_dict() == pytest.approx(by_hand, rel=1e-4)
+        said, read = wide(blind, "kw_p50"), kw.iloc[-168:]
+        smape = (200 * (said - read).abs() / (said + read)).mean()
+        by_type = result.smape_by_type["smape_alone" if zones is None else "smape_neighbours"]
+        assert by_type.tolist() == pytest.approx(
+            [smape["m000"], smape[1:].mean(), smape.mean()], 1e-4
+        )
 
 
 def test_filled_hours_are_not_scored_and_each_past_is_built_once():

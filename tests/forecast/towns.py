@@ -37,11 +37,11 @@ def in_zones(meter_ids, zones):
 
 
 def forecast(kw, meters=None, test_weeks=0, model="lstm", weather=None, **options):
-    readings = Readings.from_frame(kw)
+    readings, hourly = Readings.from_frame(kw), Readings.from_frame(kw.resample("h").mean())
     return forecast_week(
-        History(readings, meters, weather),
-        lambda origin: History(readings.between(end=origin), meters),
-        readings,
+        History(hourly, meters, weather, raw=readings),
+        lambda origin: History(hourly.between(end=origin), meters),
+        hourly,
         Plan(model, test_weeks, **options),
     )
 

@@ -25,6 +25,7 @@ def test_the_zones_hours_follow_the_wall_clock_when_it_goes_back():
     forecast = SimpleNamespace(
         zones=pd.DataFrame({"zone": 2, "timestamp": hours, "kw": np.arange(168.0)}),
         meter_ids=["b"],
+        peaks_of=lambda kind: pd.DataFrame({"peak_p50": [200]}, ["2"]),
     )
     areas = gpd.GeoDataFrame({"zone": [1, 2]}, geometry=[shapely.box(0, 0, 1, 1)] * 2, crs=32632)
     layer = forecast_layer(areas, pd.Series({"a": 1, "b": 2, "c": 2}), forecast)

@@ -7,7 +7,9 @@ import pandas as pd
 from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.forecast import Forecast
+from geoload.forecast.backtest import SAVED
 from geoload.forecast.findings import SUMS
+from geoload.forecast.horizon import WEEK, spelt
 from geoload.report import Section, Table
 from geoload.report.words import day
 
@@ -15,6 +17,14 @@ COMPANY = ["Own history", "With zone neighbours", "With random strangers"]
 LEVELS = {"meter": "Meters", "type": "Types", "zone": "Zones", "area": "The whole area"}
 AGAINST = {"relative_mae": ("MAE against last week", ".3f")}
 COVERAGE = {"coverage": ("Within p10 to p90", ".0%")}
+SMAPE = {
+    "type": ("Type", ""),
+    "meters": ("Meters", ",.0f"),
+    "smape_alone": (COMPANY[0], ".2f"),
+    "smape_neighbours": (COMPANY[1], ".2f"),
+    "smape_saved": ("Points saved", "+z.2f"),
+    "smape_strangers": (COMPANY[2], ".2f"),
+}
 
 
 def evidence_findings(forecast: Forecast) -> Iterator[Finding]:
@@ -26,7 +36,7 @@ def evidence_findings(forecast: Forecast) -> Iterator[Finding]:
     if forecast.model in error:
         ratio = error[forecast.model]
         text = (
-            f"On {count(len(forecast.origins), 'held-out week')}, {forecast.model} had {ratio:.2f} "
+            f"On {_tests(forecast)}, {forecast.model} had {ratio:.2f} "
             "times the error of repeating last week"
         )
         if forecast.model != "median-days":
@@ -38,6 +48,14 @@ def evidence_findings(forecast: Forecast) -> Iterator[Finding]:
         told = " and ".join(f"{ratio:.2f} for {SUMS[level]}" for level, ratio in ratios.items())
         yield Finding(
             "sum_errors", f"On summed load, its error against last week's was {told}.", **ratios
+        )
+    peaks = forecast.scores.set_index("model").reindex([forecast.model]).iloc[0]
+    if pd.notna(peaks["relative_peak_mae"]):
+        yield Finding(
+            "peak_scores",
+            f"The meters' forecast peaks had {peaks['relative_peak_mae']:.2f} times the error of "
+            f"last week's, and p90 held {peaks['peak_coverage']:.0%} of the real ones.",
+            **peaks[["relative_peak_mae", "peak_coverage"]],
         )
     if len(forecast.company):
         _, zone, strangers = forecast.company.itertuples()
@@ -53,6 +71,15 @@ def evidence_findings(forecast: Forecast) -> Iterator[Finding]:
         )
 
 
+def _tests(forecast: Forecast) -> str:
+    number = len(forecast.origins)
+    if forecast.model == SAVED:
+        return f"{count(number, 'forecast')} since its training"
+    if forecast.horizon.length == WEEK:
+        return count(number, "held-out week")
+    return f"{count(number, 'held-out forecast')} of {spelt(forecast.horizon.length)}"
+
+
 def evidence_section(forecast: Forecast) -> Section:
     title = "How well past weeks were forecast"
     if not forecast.origins:
@@ -65,7 +92,7 @@ def evidence_section(forecast: Forecast) -> Section:
         "smape": ("sMAPE, %", ".1f"),
         "bias": ("Bias", "+.1%"),
         "pinball": ("Pinball, kW", ",.3f"),
-        "peak_error": ("Peak error, kW", ",.3f"),
+        "peak_mae": ("Peak error, kW", ",.3f"),
         **COVERAGE,
     }
     levels = forecast.scores_by_level[forecast.scores_by_level["model"] == forecast.model]
@@ -73,11 +100,12 @@ def evidence_section(forecast: Forecast) -> Section:
         "level": ("Load of", ""),
         **AGAINST,
         "relative_rmse": ("RMSE against last week", ".3f"),
-        "relative_peak_error": ("Peak error against last week", ".3f"),
         **COVERAGE,
+        "relative_peak_mae": ("Peak error against last week", ".3f"),
+        "peak_coverage": ("Peaks below p90", ".0%"),
     }
     by_week = {
-        "week": ("Week from", ""),
+        "week": ("From", ""),
         **AGAINST,
         "bias": ("Total energy missed by", "+.1%"),
         "last_bias": ("Last week's total missed by", "+.1%"),
@@ -86,8 +114,8 @@ def evidence_section(forecast: Forecast) -> Section:
     return Section(
         title,
         [
-            "Each model was trained on the readings before each held-out week, and scored on that "
-            "week's measured hours."
+            f"These are the scores of {_tests(forecast)}. Each was made from earlier readings "
+            "alone, and scored on what was then measured."
             + (" auto chose from earlier weeks alone." if forecast.model == "auto" else ""),
             Table(forecast.scores, columns),
             f"The scores of {forecast.model} for summed load, and in each week:",
@@ -114,8 +142,12 @@ def _company(forecast: Forecast) -> list[str | Table]:
         "low": ("90% interval, from", ".3f"),
         "high": ("to", ".3f"),
     }
+    by_type = forecast.smape_by_type
+    types = by_type["type"]
     return [
         "Do neighbours pay? Strangers are the same meters, dealt into the zones at random. They "
         "show what any other meters tell, such as that the week was cold.",
         Table(forecast.company.assign(reads=COMPANY), columns),
+        "The mean sMAPE of each type's meters, in per cent:",
+        Table(by_type.assign(type=types.astype("str").where(types.notna(), "All")), SMAPE),
     ]

@@ -1,4 +1,4 @@
-"""Train once, forecast weekly."""
+"""Train once, forecast daily or weekly."""
 
 import os
 from dataclasses import replace
@@ -20,7 +20,7 @@ from geoload.jobs.signatures import method_takes
 
 
 class Forecaster(BaseEstimator):
-    """A week-ahead model that is fitted once, and then applied to newer readings.
+    """A model that is fitted once, and then applied to newer readings.
 
     Parameters
     ----------
@@ -30,7 +30,7 @@ class Forecaster(BaseEstimator):
     Attributes
     ----------
     forecast_
-        After `fit`: the forecast of the week after the training readings, with its scores.
+        After `fit`: the forecast from the end of the training readings, with its scores.
 
     Examples
     --------
@@ -57,7 +57,11 @@ class Forecaster(BaseEstimator):
 
     @method_takes(ForecastSettings)
     def predict(self, readings: Any, zones: Any = None, **options: Any) -> Forecast:
-        """Forecast the week after `readings`. Weeks since the training are scored."""
+        """Forecast from the end of `readings`, and score the last forecast on them.
+
+        That is the one of `fit`, or of the result that was loaded. Its `horizon` and `step` hold
+        unless others are given.
+        """
         check_is_fitted(self)
         options = {"test_weeks": self.test_weeks, "seed": self.seed} | options
         return run_forecast(readings, zones, forecaster=self.trained_, **options).forecast

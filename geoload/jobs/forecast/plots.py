@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from geoload.core.readings import clock
+from geoload.core.readings import DAY, clock
 from geoload.report.style import GREY, PALETTE, mark_dates, mark_load, panels, styled
 
 
@@ -26,9 +26,13 @@ def _recent_and_forecast(ax: Axes, title: str, recent: pd.Series, ahead: pd.Data
     ax.fill_between(
         times, ahead["kw_p10"], ahead["kw_p90"], color=PALETTE[0], alpha=0.2, linewidth=0
     )
-    ax.plot(times, ahead["kw"], color=PALETTE[0], linewidth=1.4, label="Forecast")
+    marker = "." if len(times) < 4 else None
+    ax.plot(times, ahead["kw"], color=PALETTE[0], linewidth=1.4, marker=marker, label="Forecast")
     ax.set(title=title, ylim=(min(0, ax.get_ylim()[0]), None))
-    mark_dates(ax, every_days=2, every_hours=12)
+    days = (times[-1] - clock(recent.index)[0]) / DAY
+    mark_dates(
+        ax, every_days=1 + int(days // 7.5), every_hours=6 if days < 7 else 12 if days < 15 else 24
+    )
     mark_load(ax)
     ax.margins(x=0)
     ax.grid(axis="y")

@@ -12,6 +12,7 @@ from geoload.core.findings import Finding
 from geoload.core.quantities import quantity
 from geoload.core.readings import HOUR, WEEK_HOURS
 from geoload.forecast import Forecast, History
+from geoload.forecast.horizon import MINUTE, WEEK, spelt
 from geoload.io.results.files import Content, Parts
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.forecast import plots
@@ -32,9 +33,12 @@ from geoload.report.words import day
 
 ZONES_SHOWN = 6
 TOTAL = "All meters"
-DEMAND = {
+PEAKS_SHOWN = 20
+PEAKS = {
     "zone": ("Zone", ""),
-    "peak_kw": ("Forecast peak, kW", ",.0f"),
+    "peak_p50": ("Forecast peak, kW", ",.0f"),
+    "peak_p10": ("p10", ",.0f"),
+    "peak_p90": ("p90", ",.0f"),
     "demand_fc": ("Forecast demand factor", ".2f"),
 }
 
@@ -71,6 +75,7 @@ def week_contents(study: ForecastStudy) -> Contents:
         CURVES: curves_of(study.repaired, study.zones, forecast),
         "forecast.parquet": Parts(forecast.meter_parts),
         "area_forecast.csv": forecast.area,
+        "peak_forecast.csv": forecast.peaks,
         "forecaster.npz": study.trained.saved(),
         "scores.csv": forecast.scores,
         "scores_by_week.csv": forecast.scores_by_week,
@@ -78,6 +83,8 @@ def week_contents(study: ForecastStudy) -> Contents:
         "excluded.csv": forecast.excluded,
         "repairs.csv": study.repaired.repairs.reset_index(),
     }
+    if len(forecast.smape_by_type):
+        files["smape_by_type.csv"] = forecast.smape_by_type
     summary = readings_summary(study.repaired) | _summary(forecast)
     layer = pd.DataFrame()
     if study.known and len(forecast.zones):
@@ -86,7 +93,9 @@ def week_contents(study: ForecastStudy) -> Contents:
         files["zone_forecast.gpkg"] = layer
         summary["zoning"] = zoning_of(study.known.meters["zone"])
     return Contents(
-        title="Next week's load",
+        title="Next week's load"
+        if forecast.horizon.length == WEEK
+        else f"The load of the next {forecast.horizon}",
         findings=[_headline(forecast), *evidence_findings(forecast), *_joined(forecast.notes)],
         sections=[
             _forecast_section(study, layer),
@@ -113,9 +122,11 @@ def _summary(forecast: Forecast) -> dict[str, Any]:
         "counts": {"forecast": made, "not_forecast": len(forecast.excluded)},
         "model": forecast.model,
         "blend": dict(forecast.blend.shares),
-        "forecast_start": forecast.area["timestamp"][0],
-        "forecast_kwh": forecast.area["kw"].sum(),
-        "forecast_peak_kw": forecast.area["kw"].max(),
+        "forecast_start": forecast.start,
+        "forecast_hours": forecast.horizon.length / HOUR,
+        "forecast_step_minutes": forecast.horizon.step // MINUTE,
+        "forecast_kwh": forecast.energy_kwh,
+        "forecast_peak_kw": forecast.peaks_of("area")["peak_p50"].item(),
         "held_out_weeks": forecast.origins,
         "relative_mae": forecast.scores.set_index("model")["relative_mae"].get(forecast.model),
         "neighbours": forecast.company.to_dict("records"),
@@ -124,36 +135,45 @@ def _summary(forecast: Forecast) -> dict[str, Any]:
 
 
 def _headline(forecast: Forecast) -> Finding:
-    area = forecast.area
-    peak = area.loc[area["kw"].idxmax()]
+    area, horizon, start = forecast.area, forecast.horizon, forecast.start
+    peak = forecast.peaks_of("area").iloc[0].astype(float)
+    low, median, high = (quantity(kw, "W") for kw in peak)
+    time = area["timestamp"][area["kw"].idxmax()]
+    when = f"{time:%A}" + f" {time.day} {time:%B}" * (horizon.weeks > 1)
+    since = day(start) + f" at {start:%H:%M}" * (horizon.length < WEEK and bool(start.hour))
+    over = f" over {spelt(horizon.step)}" * (horizon.step < HOUR)
     return Finding(
         "week_ahead",
-        f"In the week from {day(area['timestamp'][0])}, the area of "
-        f"{count(len(forecast.meter_ids), 'meter')} with a forecast should use "
-        f"{quantity(area['kw'].sum(), 'Wh')}. The peak should come on "
-        f"{peak['timestamp']:%A at %H:%M}, with {quantity(peak['kw'], 'W')} (p10 to p90: "
-        f"{quantity(peak['kw_p10'], 'W')} to {quantity(peak['kw_p90'], 'W')}).",
-        kwh=area["kw"].sum(),
-        peak_kw=peak["kw"],
+        f"In the {horizon} from {since}, the area of {count(len(forecast.meter_ids), 'meter')} "
+        f"with a forecast should use {quantity(forecast.energy_kwh, 'Wh')}. Its peak{over} should "
+        f"be {median} (p10 to p90: {low} to {high}), most likely on {when} at {time:%H:%M}.",
+        kwh=forecast.energy_kwh,
+        **peak,
     )
 
 
 def _forecast_section(study: ForecastStudy, layer: pd.DataFrame) -> Section:
     forecast = study.forecast
     zones = list(islice(forecast.zones.groupby("zone"), ZONES_SHOWN))
-    recent_kw, names = _last_week(study), study.zone_names
+    recent_kw, names = _last_readings(study), study.zone_names
     panels = [(TOTAL, recent_kw[TOTAL], forecast.area)]
     panels += [(label(zone, names), recent_kw[zone], rows) for zone, rows in zones]
+    highest = layer.nlargest(PEAKS_SHOWN, "peak_p50") if len(layer) else layer
     return Section(
         "Forecast",
         [
             Picture(
                 plots.forecast_week(panels),
-                f"Expected load by {forecast.blend}, after the last week of readings of the same "
+                f"Expected load by {forecast.blend}, after the last readings of the same "
                 f"meters{', in all and for the largest zones' if zones else ''}. The band is "
-                "meant to hold eight hours in ten.",
+                "meant to hold eight values in ten. A real peak lies above the expected load.",
             ),
-            Table(layer, DEMAND) if "demand_fc" in layer else None,
+            "The zones with the highest peaks. One peak in ten should exceed its p90."
+            if len(layer)
+            else None,
+            Table(highest, {name: how for name, how in PEAKS.items() if name in layer})
+            if len(layer)
+            else None,
             f"Without a forecast: {count(len(forecast.excluded), 'meter')}."
             if len(forecast.excluded)
             else None,
@@ -162,7 +182,12 @@ def _forecast_section(study: ForecastStudy, layer: pd.DataFrame) -> Section:
     )
 
 
-def _last_week(study: ForecastStudy) -> pd.DataFrame:
-    account, made = study.repaired.account.as_now(WEEK_HOURS * HOUR), study.forecast.meter_ids
-    shown = study.zones[study.zones.isin(study.forecast.zones["zone"].unique()[:ZONES_SHOWN])]
-    return account.load(shown).join(account.load(pd.Series(TOTAL, made))).iloc[-WEEK_HOURS:]
+def _last_readings(study: ForecastStudy) -> pd.DataFrame:
+    """Return the hourly load of the last week, or of fewer days before a short forecast."""
+    forecast = study.forecast
+    hours = min(WEEK_HOURS, 3 * max(forecast.horizon.hours, 8))
+    account = study.repaired.account.as_now(hours * HOUR)
+    shown = study.zones[study.zones.isin(forecast.zones["zone"].unique()[:ZONES_SHOWN])]
+    return (
+        account.load(shown).join(account.load(pd.Series(TOTAL, forecast.meter_ids))).iloc[-hours:]
+    )

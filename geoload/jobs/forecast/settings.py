@@ -8,7 +8,7 @@ from geoload.jobs.shared_options import Seeded, WithReadings, WithWeather
 
 
 class ForecastRecipe(Seeded):
-    """How next week is forecast."""
+    """How the load is forecast."""
 
     model: str = option(
         "auto blends the models that did best on past weeks. chronos needs the pretrained extra. "
@@ -27,6 +27,17 @@ class ForecastRecipe(Seeded):
         ),
         paper="paper-lstm",
         label="Forecast model",
+    )
+    horizon: str | None = option(
+        "How far ahead to forecast, from 1h to 14d: 168h, or that of a saved forecaster.",
+        default=None,
+        label="How far ahead, such as 24h",
+    )
+    step: str | None = option(
+        "The forecast's interval, from the readings' own up to an hour: 1h, or that of a saved "
+        "forecaster.",
+        default=None,
+        label="Step of the forecast, such as 30min",
     )
     test_weeks: int = option(
         "Past weeks to hold out and score, as far as the history allows.",
@@ -89,6 +100,7 @@ class ForecastSettings(Forecasting):
 FORECAST_OUTPUTS = (
     Output("ZONE_FORECAST", "Forecast per zone", "zone_forecast.gpkg", "zone_forecast"),
     Output("FORECAST", "Forecast per meter", "forecast.parquet"),
+    Output("PEAK_FORECAST", "Forecast peaks", "peak_forecast.csv", by_default=False),
     Output("SAVED_FORECASTER", "Trained forecaster", "forecaster.npz"),
     Output("SCORES", "Forecast scores", "scores.csv", by_default=False),
 )
@@ -97,7 +109,7 @@ FORECAST_OUTPUTS = (
 JOB = Job(
     "forecast",
     "Forecast next week",
-    "Forecast the week after the last reading, for every meter and zone.",
+    "Forecast the load and its peak, from an hour to 14 days ahead, for every meter and zone.",
     ForecastSettings,
     "run_forecast",
     (*FORECAST_OUTPUTS, EXCLUDED, REPORT),

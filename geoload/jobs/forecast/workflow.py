@@ -1,5 +1,6 @@
 """From readings, and zones where there are any, to next week's load."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -9,8 +10,8 @@ from geoload.core import progress
 from geoload.core.calendar import days_off, region_note
 from geoload.core.errors import InputError
 from geoload.core.findings import Finding
-from geoload.core.readings import HOUR
-from geoload.forecast import Forecast, History, Plan, forecast_week
+from geoload.core.readings import HOUR, WEEK_HOURS
+from geoload.forecast import Forecast, History, Horizon, Plan, forecast_week
 from geoload.jobs.forecast.result import ForecastStudy
 from geoload.jobs.forecast.settings import Forecasting, ForecastSettings
 from geoload.jobs.forecast.trained import Trained
@@ -25,7 +26,7 @@ LONGEST_DARK_END = 48 * HOUR
 
 @takes(ForecastSettings)
 def forecast_load(settings: ForecastSettings) -> Forecast:
-    """Forecast the 168 hours after the last reading, and test the model on held-out weeks.
+    """Forecast the `horizon` after the last reading, and test the model on held-out weeks.
 
     Give it readings as they were read, or the result of `clean`. Its bare `.readings` would be
     taken for measured values, and filled gaps scored as such.
@@ -33,7 +34,8 @@ def forecast_load(settings: ForecastSettings) -> Forecast:
     Returns
     -------
     Forecast
-        The kW of `meters`, `zones` and the `area`, and the `scores` beside three baselines.
+        The kW of `meters`, `zones` and the `area`, their `peaks`, and the `scores` beside three
+        baselines.
 
     Examples
     --------
@@ -46,7 +48,7 @@ def forecast_load(settings: ForecastSettings) -> Forecast:
 
 @takes(ForecastSettings)
 def run_forecast(settings: ForecastSettings) -> ForecastStudy:
-    """Forecast the week after the last reading, for every meter and zone.
+    """Forecast the load after the last reading, and its peak, for every meter and zone.
 
     Returns
     -------
@@ -68,22 +70,25 @@ def run_forecast(settings: ForecastSettings) -> ForecastStudy:
 
 
 def _study(settings: ForecastSettings) -> ForecastStudy:
-    check_conditions(settings)
     known = None if settings.zones is None else KnownZones.of(settings.zones)
     if settings.forecaster is not None and settings.model != "auto":
         raise InputError(
             "A saved forecaster brings its own model. Leave --model or --forecaster out."
         )
     trained = None if settings.forecaster is None else Trained.of(settings.forecaster)
+    horizon = check_conditions(settings, trained)
     with progress.stage("Reading", 0, 0.15):
         known, loaded = known.load(settings) if known else (None, load(settings))
+        horizon.check_readable(loaded.raw.step)
         repaired = loaded.repaired()
     with progress.stage("Forecasting", 0.15, 1):
-        return study_forecast(repaired, known, settings, trained)
+        return study_forecast(repaired, known, settings, horizon, trained)
 
 
-def check_conditions(settings: Forecasting) -> None:
-    """Refuse an unknown country, or an absent device or model, before the long steps."""
+def check_conditions(settings: Forecasting, trained: Trained | None = None) -> Horizon:
+    """Refuse a bad horizon or country, or an absent device or model, before the long steps."""
+    usual = trained.issued.horizon if trained and trained.issued else None
+    horizon = Horizon.parse(settings.horizon, settings.step, usual)
     days_off(pd.DatetimeIndex([]), settings.country)
     if settings.device not in ("auto", "cpu"):
         from geoload.forecast.repeatable import torch_device
@@ -93,12 +98,14 @@ def check_conditions(settings: Forecasting) -> None:
         from geoload.forecast.models.chronos import load_pipeline
 
         load_pipeline(settings.pretrained, settings.device)
+    return horizon
 
 
 def study_forecast(
     repaired: Repaired,
     known: KnownZones | None,
     settings: Forecasting,
+    horizon: Horizon,
     trained: Trained | None = None,
 ) -> ForecastStudy:
     with progress.stage("Finding the last reading", 0, 0.01):
@@ -109,26 +116,30 @@ def study_forecast(
         country=settings.country or (trained.country if trained else None),
         device=settings.device,
         pretrained=settings.pretrained,
+        raw=repaired.raw,
     )
     if settings.weather is not None and (trained is None or trained.had_weather):
         weather = io.read_weather(
             settings.weather,
             repaired.readings.times,
+            ahead=horizon.weeks * WEEK_HOURS,
             timezone=settings.weather_timezone or _stamps_timezone(known),
             encoding=settings.encoding,
             date_order=settings.date_order,
         )
         history = replace(history, weather=weather.hourly, stations=weather.stations)
-        notes += weather.notes
+        # The forecast tells what is missing within its own horizon.
+        notes += [note for note in weather.notes if note.code != "weather_unknown_ahead"]
     plan = Plan(
         settings.model,
         settings.test_weeks,
         settings.test_meters,
         settings.model_minutes,
         settings.seed,
+        horizon=horizon,
     )
     if trained:
-        plan = replace(plan, saved=trained.blend, learnt_until=trained.until)
+        plan = replace(plan, saved=trained.blend, learnt_until=trained.until, issued=trained.issued)
         notes += trained.notes(with_weather=settings.weather is not None)
 
     def past(origin: pd.Timestamp) -> History:
@@ -136,11 +147,18 @@ def study_forecast(
         return History(then.readings, known.before(then) if known else None)
 
     forecast = forecast_week(history, past, repaired.measured, plan)
-    forecast = replace(forecast, zones=named(forecast.zones, known.names if known else {}))
+    if known and known.names:
+        zones, peaks = named(forecast.zones, known.names), _named_peaks(forecast.peaks, known.names)
+        forecast = replace(forecast, zones=zones, peaks=peaks)
     notes += filter(None, [region_note(history.country)])
     notes += [*forecast.notes, *dict.fromkeys(known.notes if known else ())]
-    trained = trained or Trained.on(history, forecast.blend)
+    trained = replace(trained or Trained.on(history, forecast.blend), issued=forecast.issued())
     return ForecastStudy(settings, repaired, known, replace(forecast, notes=tuple(notes)), trained)
+
+
+def _named_peaks(peaks: pd.DataFrame, names: Mapping[int, str]) -> pd.DataFrame:
+    zones = peaks["key"].where(peaks["kind"] == "zone").astype("Int64")
+    return named(peaks.assign(zone=zones), names).drop(columns="zone")
 
 
 def _stamps_timezone(known: KnownZones | None) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from geoload.forecast import Forecast
+from geoload.forecast.peaks import Peaks
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.forecast.result import ForecastStudy, week_contents
 from geoload.jobs.panel_curves import CURVES
@@ -37,10 +38,11 @@ class Study(Result):
         not_forecast = {"not_forecast.csv": ahead.files["excluded.csv"]}
         counts = {"counts": zoned.summary["counts"] | ahead.summary["counts"]}
         zones, forecast = zoned.layers["zones"], ahead.files.get("zone_forecast.gpkg")
-        if isinstance(forecast, pd.DataFrame) and "demand_fc" in forecast:
-            zones = zones.join(forecast.set_index("zone")["demand_fc"], on="zone")
+        if isinstance(forecast, pd.DataFrame):
+            peaks = forecast.set_index("zone").filter([*Peaks._fields, "demand_fc"])
+            zones = zones.join(peaks, on="zone")
         return Contents(
-            title="Zones and next week's load",
+            title=f"Zones and {ahead.title[0].lower()}{ahead.title[1:]}",
             findings=[*zoned.findings, *ahead.findings],
             sections=[*zoned.sections[:-1], *ahead.sections],
             summary={**zoned.summary, **ahead.summary, **counts},

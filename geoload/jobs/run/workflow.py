@@ -33,10 +33,10 @@ def run(settings: RunSettings) -> Study:
     >>> study.zones.zones["meters"].tolist(), len(study.forecast.area)
     ([20, 20], 168)
     """
-    check_conditions(settings)
+    horizon = check_conditions(settings)
     with progress.stage("Reading", 0, 0.35):
         zoned = study_zones(settings)
     with progress.stage("Forecasting", 0.35, 1):
         return Study(
-            settings, zoned, study_forecast(zoned.repaired, KnownZones.of(zoned), settings)
+            settings, zoned, study_forecast(zoned.repaired, KnownZones.of(zoned), settings, horizon)
         )

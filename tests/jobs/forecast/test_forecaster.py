@@ -1,5 +1,6 @@
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,8 @@ import pytest
 from sklearn.base import clone
 
 import geoload as gl
+from geoload.forecast import issued
+from geoload.jobs.forecast import workflow
 from tests.builders import town
 
 TABLE = town(days=28)[0]
@@ -35,7 +38,8 @@ def test_it_is_scored_only_on_weeks_after_its_training(saved, tmp_path):
     assert study.forecast.scores.set_index("model").loc["saved", "relative_mae"] < 0.9
     assert study.forecast.area["timestamp"][0] == pd.Timestamp("2024-01-29")
     study.save(tmp_path / "out")
-    assert (tmp_path / "out/forecaster.npz").read_bytes() == saved[0].read_bytes()
+    again = gl.Forecaster.load(tmp_path / "out").predict(EARLIER)
+    pd.testing.assert_frame_equal(again.meters, saved[1].meters, check_exact=True)
 
 
 @pytest.mark.parametrize("where", [0.0, 0.3, 0.6, 0.9])
@@ -78,3 +82,40 @@ def test_a_file_without_parameters_names_the_model_that_it_holds(tmp_path):
         archive.writestr("geoload.json", json.dumps(header))
     found = gl.Forecaster.load(tmp_path).get_params()
     assert found == {"model": "last-week", "test_weeks": 3, "country": "GB", "seed": 3}
+
+
+def up_to(day):
+    return TABLE[TABLE["timestamp"] < day]
+
+
+def test_each_day_scores_what_was_said_the_day_before_and_runs_no_backtest(tmp_path, monkeypatch):
+    gl.run_forecast(EARLIER, model="median-days", horizon="2d", test_weeks=0).save(tmp_path / "22")
+    monkeypatch.setattr(workflow, "repair", None)
+    gl.run_forecast(up_to("2024-01-23"), forecaster=tmp_path / "22").save(tmp_path / "23")
+    today = gl.run_forecast(up_to("2024-01-24"), forecaster=tmp_path / "23").forecast
+    assert today.origins == (pd.Timestamp("2024-01-23"),)
+    assert len(today.area) == 48
+    said = pd.read_parquet(tmp_path / "23/forecast.parquet").merge(up_to("2024-01-24"))
+    scores = today.scores.set_index("model").loc["saved"]
+    assert scores["mae"] == pytest.approx((said["kw_p50"] - said["kW"]).abs().mean(), rel=1e-4)
+    assert scores["hours"] == len(said) == 80 * 24
+    assert "untested" not in [note.code for note in today.notes]
+
+
+def test_a_file_keeps_a_bounded_sample_of_its_forecast(monkeypatch):
+    monkeypatch.setattr(issued, "MOST_VALUES", 10 * 168)
+    forecaster = gl.Forecaster("median-days", 0).fit(EARLIER)
+    assert set(forecaster.predict(up_to("2024-01-23")).scores["hours"]) == {10 * 24}
+
+
+def test_a_file_without_its_forecast_is_scored_after_one_day_too():
+    forecaster = gl.Forecaster("median-days", 0).fit(EARLIER)
+    kept = forecaster.predict(up_to("2024-01-23")).scores
+    forecaster.trained_ = replace(forecaster.trained_, issued=None)
+    pd.testing.assert_frame_equal(forecaster.predict(up_to("2024-01-23")).scores, kept)
+
+
+def test_readings_that_begin_too_late_to_score_the_last_forecast_say_so():
+    forecaster = gl.Forecaster("median-days", 0).fit(EARLIER)
+    notes = forecaster.predict(TABLE[TABLE["timestamp"] >= "2024-01-20"]).notes
+    assert "from 2024-01-22 00:00, was not scored. Give the readings from a week" in notes[1]

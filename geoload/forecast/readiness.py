@@ -1,0 +1,60 @@
+"""Which meters can be forecast, and from what."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import pandas as pd
+
+from geoload.core.errors import InputError
+from geoload.core.excluded import exclude, exclude_each, exclude_where, first_reasons
+from geoload.core.findings import Finding
+from geoload.core.readings import DAY
+from geoload.forecast.history import SILENT, TOO_NEW, History, reasons_against
+
+
+@dataclass(frozen=True, eq=False)
+class Readiness:
+    """The meters that are `ready`, and the `reasons` against each other one.
+
+    Of those others, the `silent` are in service, and the `new` may be forecast from their zone.
+    """
+
+    ready: pd.Index
+    silent: pd.Index
+    new: pd.Index
+    reasons: pd.DataFrame
+
+    @classmethod
+    def of(cls, history: History) -> Self:
+        reasons = _reasons(history)
+        silent, new = (
+            pd.Index(reasons["meter_id"][reasons["code"] == r.code]) for r in (SILENT, TOO_NEW)
+        )
+        ready = history.readings.meter_ids.difference(reasons["meter_id"])
+        return cls(ready, silent.intersection(history.account.current), new, reasons)
+
+
+def _reasons(history: History) -> pd.DataFrame:
+    """List the meters that cannot be forecast from their own recent readings."""
+    readings, account = history.readings, history.account
+    checked = readings.map(partial(_block_reasons, history), "Checking the meters")
+    reasons = first_reasons(exclude_each("forecast", readings.faults), *checked)
+    ended = readings.meter_ids.difference(account.current).difference(reasons["meter_id"])
+    last_day = readings.select(ended).between(account.period[1] - DAY).to_frame()
+    swapped = Finding("replaced", "it stopped as a new id began")
+    reasons = first_reasons(
+        reasons, exclude_where("forecast", ended, {swapped: last_day.isna().all()})
+    )
+    if len(reasons) == len(readings.meter_ids):
+        raise InputError(
+            f"No meter can be forecast from {readings.end:%Y-%m-%d %H:%M}, where the readings "
+            f"end: {reasons['reason'].mode()[0]}. Add newer readings, or remove stray late stamps."
+        )
+    unread = history.members.index.difference(readings.meter_ids)
+    lacking = exclude("forecast", unread, Finding("not_in_readings", "not in the readings"))
+    return first_reasons(reasons, lacking)
+
+
+def _block_reasons(history: History, block: pd.DataFrame) -> pd.DataFrame:
+    return exclude_where("forecast", block.columns, reasons_against(history, block))

@@ -1,0 +1,85 @@
+"""Quick forecasts of the last days, which show how far the errors of meters cancel in their sum.
+
+They are linear in the load, so the error of a sum is the sum of the errors.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from geoload.forecast.history import RECENT_DAYS
+from geoload.forecast.outlook import Outlook
+
+LEADS = (1, 3, 7, 14)
+"""The days ahead that are tried. Those between are interpolated."""
+
+LEAST_DAYS = 3
+FADING = 0.88
+"""How much a day counts in a trial, beside the day after it."""
+
+RIDGE = (1e-6, 1e-2, 0.5, 0.5)
+"""For the level, days off, the temperature and its warm side, in days of evidence."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrialForecasts:
+    """For each of the `leads`, `misses` (24, trials, days) turns an hour's loads into errors."""
+
+    leads: tuple[int, ...]
+    misses: tuple[np.ndarray, ...]
+    days_ahead: np.ndarray
+
+    @classmethod
+    def of(cls, outlook: Outlook, days: int) -> Self:
+        """Regress each hour on days off, and on the temperature as far ahead as it is known."""
+        history, per_day = outlook.history, 24 * outlook.horizon.per_hour
+        ahead = np.arange(outlook.horizon.intervals) // per_day + 1
+        needed = LEADS[: np.searchsorted(LEADS, ahead[-1]) + 1]
+        leads = tuple(lead for lead in needed if lead + LEAST_DAYS <= days)
+        off = history.weekends(days)[:days]
+        terms = np.stack([np.ones(off.shape), off, *_weather_terms(outlook, days)], axis=2)
+        known = history.weather_known(outlook.times)
+        misses = []
+        for lead in leads:
+            with_weather = known[ahead == min(lead, ahead[-1])].mean() > 0.5
+            misses.append(_misses(terms[..., : 4 if with_weather else 2].swapaxes(0, 1), lead))
+        return cls(leads, tuple(misses), ahead)
+
+    def errors(self, kw: np.ndarray) -> np.ndarray:
+        """Return the mean absolute error of (n, days, slots) at each lead: (n, leads)."""
+        n, days, _ = kw.shape
+        # The level cancels, and would only add rounding.
+        centred = kw - kw.mean(axis=1, keepdims=True)
+        by_hour = centred.reshape(n, days, 24, -1).transpose(0, 2, 1, 3).astype(np.float32)
+        errors = [np.abs(misses @ by_hour).reshape(n, -1).mean(axis=1) for misses in self.misses]
+        return np.reshape(errors, (-1, n)).T
+
+    def by_interval(self, by_lead: np.ndarray) -> np.ndarray:
+        """Spread (n, leads) over the forecast's intervals; 1 where nothing could be tried."""
+        if not self.leads:
+            return np.ones((len(by_lead), len(self.days_ahead)))
+        each = np.eye(len(self.leads))
+        return by_lead @ [np.interp(self.days_ahead, self.leads, one) for one in each]
+
+
+def _weather_terms(outlook: Outlook, days: int) -> list[np.ndarray]:
+    if outlook.history.weather is None:
+        return []
+    temperature = pd.Series(outlook.history.weather_by_day(days)[0, :days].ravel())
+    felt = temperature.ewm(halflife=6).mean().to_numpy().reshape(days, 24)
+    hours = pd.DataFrame(felt)
+    unusual = ((hours - hours.mean()) / hours.std()).fillna(0).to_numpy()
+    return [unusual, unusual.clip(0)]
+
+
+def _misses(terms: np.ndarray, lead: int) -> np.ndarray:
+    """Take (24, days, terms), and forecast each recent day from `lead` days before."""
+    days, width = terms.shape[1:]
+    targets = np.arange(max(days - RECENT_DAYS, lead + LEAST_DAYS - 1), days)
+    age = targets[:, None] - lead - np.arange(days)
+    weighted = terms[:, None] * np.where(age >= 0, FADING**age, 0)[..., None]
+    gram = weighted.swapaxes(2, 3) @ terms[:, None] + np.diag(RIDGE[:width])
+    guesses = weighted @ np.linalg.solve(gram, terms[:, targets, :, None])
+    return (np.eye(days)[targets] - guesses[..., 0]).astype(np.float32)
