@@ -1,4 +1,4 @@
-"""Chronos-2, a pretrained model that forecasts each meter from its last four weeks."""
+"""Chronos-2, a pretrained model that forecasts each meter from its last twelve weeks."""
 
 import hashlib
 from contextlib import suppress
@@ -14,11 +14,17 @@ from geoload.core.readings import WEEK_HOURS
 from geoload.forecast.history import RECENT_DAYS, History
 from geoload.forecast.interface import QUANTILES, Prediction, Predictor, Weights
 from geoload.forecast.repeatable import torch_device
+from geoload.forecast.stations import by_weather
 
 if TYPE_CHECKING:
     from chronos import Chronos2Pipeline
 
+Covariates = dict[str, dict[str, np.ndarray]]
+
 BATCH_SERIES = 32
+
+CONTEXT_DAYS = 86
+"""Days that the model reads, where there are so many: 2,064 hours. Its cost grows with them."""
 
 REVISION = "29ec3766d36d6f73f0696f85560a422f50e8498c"
 SHA256 = {
@@ -35,41 +41,49 @@ def fit(history: History, seed: int) -> Weights:
 
 
 def predictor(weights: Weights, history: History) -> Predictor:
-    """Forecast each meter on its own, beside the temperature and the days off where given."""
+    """Forecast each meter on its own, beside the days off and its stations' temperature."""
     pipeline = load_pipeline(history.pretrained, history.device)
     levels = pipeline.quantiles
-    covariates = _covariates(history)
-    shared = {
-        "past_covariates": {name: hours[:-WEEK_HOURS] for name, hours in covariates.items()},
-        "future_covariates": {name: hours[-WEEK_HOURS:] for name, hours in covariates.items()},
-    }
+    days = min(history.days, CONTEXT_DAYS)
 
     def predict(block: pd.DataFrame) -> Prediction:
-        kw = history.by_day(block, RECENT_DAYS).reshape(block.shape[1], RECENT_DAYS * 24)
-        least, most = np.fmin.reduce(kw, axis=1), np.fmax.reduce(kw, axis=1)
-        # A meter that never changes keeps its value.
+        kw = history.by_day(block, days).reshape(block.shape[1], days * 24)
+        recent = kw[:, -RECENT_DAYS * 24 :]
+        least, most = np.fmin.reduce(recent, axis=1), np.fmax.reduce(recent, axis=1)
+        # A meter that has not changed for weeks keeps its value.
         quantiles = np.tile(most[:, None, None], (1, len(levels), WEEK_HOURS))
         if (varies := most > least).any():
-            tasks = [{"target": hours, **shared} for hours in kw[varies]]
+            known = _covariates(history, block, days)
+            tasks = [{"target": kw[at], **known[at]} for at in known if varies[at]]
             found = pipeline.predict(tasks, WEEK_HOURS, batch_size=BATCH_SERIES)
             # Nothing in the network keeps its quantiles from crossing.
             quantiles[varies] = np.sort(np.concatenate(found), axis=1)
-        quantiles = np.maximum(quantiles, np.where(least < 0, -np.inf, 0)[:, None, None])
+        quantiles = np.maximum(quantiles, np.where((kw < 0).any(axis=1), -np.inf, 0)[:, None, None])
         weeks = [_mean(quantiles, levels), *(quantiles[:, levels.index(q)] for q in QUANTILES)]
         return Prediction(*(week.reshape(-1, 7, 24) for week in weeks))
 
     return predict
 
 
-def _covariates(history: History) -> dict[str, np.ndarray]:
-    """Return what else is known of the last four weeks and the coming one, hour by hour."""
-    known = {}
-    weather = history.weather_by_day(RECENT_DAYS)
-    if len(weather) and not any(np.isnan(part).all() for part in np.split(weather[0], [-7])):
-        known["temperature"] = weather[0].ravel()
-    if history.country:
-        known["day off"] = history.weekends(RECENT_DAYS).ravel().astype(np.float32)
-    return known
+def _covariates(history: History, block: pd.DataFrame, days: int) -> dict[int, Covariates]:
+    """Return for each column what else is known of its last `days` and the coming week."""
+    off = {"day off": history.weekends(days).ravel().astype(np.float32)}
+    found = dict.fromkeys(range(block.shape[1]), _past_and_future(off))
+    if history.weather is None:
+        return found
+    points = None if history.meters is None else history.meters.geometry
+    for meters, weather in by_weather(history.weather, history.stations, points, block):
+        degrees = history.by_day(weather, days, 7)[0].ravel()
+        if not any(np.isnan(part).all() for part in np.split(degrees, [-WEEK_HOURS])):
+            found |= dict.fromkeys(meters, _past_and_future(off | {"temperature": degrees}))
+    return found
+
+
+def _past_and_future(known: dict[str, np.ndarray]) -> Covariates:
+    return {
+        "past_covariates": {name: hours[:-WEEK_HOURS] for name, hours in known.items()},
+        "future_covariates": {name: hours[-WEEK_HOURS:] for name, hours in known.items()},
+    }
 
 
 def _mean(quantiles: np.ndarray, levels: list[float]) -> np.ndarray:

@@ -7,6 +7,7 @@ import pytest
 
 from geoload.core.errors import InputError
 from geoload.core.readings import Readings
+from geoload.core.stations import Stations
 from geoload.forecast.history import History
 from geoload.forecast.models import chronos
 from geoload.forecast.models.catalogue import has_chronos
@@ -70,6 +71,20 @@ def test_load_follows_the_coming_temperature_and_does_without_it(model):
     assert told < blind / 2
     assert partly < blind
     assert untold == blind
+
+
+def test_the_effect_of_a_meter_s_own_station_is_learnt_from_months_before(model):
+    times = pd.date_range("2024-01-01", periods=91 * 24, freq="h")
+    degrees = pd.Series(np.random.default_rng(0).normal(10, 4, 91).repeat(24), times)
+    # The last four weeks show nothing of what the weather does.
+    degrees.iloc[-35 * 24 : -168] = 10
+    kw = np.resize(WAVE, len(times)) + 0.2 * degrees
+    stations = Stations(pd.DataFrame({"own": degrees, "far": degrees.to_numpy()[::-1]}))
+    area = stations.temperature.mean(axis=1).to_frame("t")
+    readings = Readings.from_frame(kw[:-168].to_frame("a"))
+    past = History(readings, weather=area, stations=stations, device="cpu")
+    week = chronos.predictor({}, past)(readings.to_frame()).kw_p50.ravel()
+    assert np.abs(week - kw[-168:]).mean() < np.abs(0.2 * (degrees[-168:] - 10)).mean() / 3
 
 
 def test_a_wrong_or_damaged_folder_is_explained(installed, tmp_path):
