@@ -20,7 +20,8 @@ REPAIRS = {
     "outliers": "Removed as spikes",
     "dark": "Zeros of a blackout or of padding, taken as gaps",
     "interpolated": "Interpolated, in gaps of up to an hour",
-    "from_last_week": "Copied from the week before, in gaps of up to a day",
+    "from_other_meters": "Estimated from meters that move alike, in gaps of up to two days",
+    "from_last_week": "Copied from the week before, where no other meter could tell",
     "missing": "Still missing",
 }
 

@@ -17,7 +17,9 @@ from geoload.core.readings import HOUR, Readings
 from geoload.prepare.account import Account
 from geoload.prepare.dark import dark_onsets, find_dark
 from geoload.prepare.gaps import fill_gaps, hourly_means, hours_of
+from geoload.prepare.lost_days import estimate_lost
 from geoload.prepare.outliers import find_outliers
+from geoload.prepare.panel import Panel
 from geoload.prepare.suspects import find_suspects
 from geoload.prepare.typical import is_flat, mean_weeks, months_of
 
@@ -39,7 +41,7 @@ class Repaired:
         Only the hours that were measured in full. Forecasts are scored on these.
     repairs
         Per meter, counts of raw intervals: `read`, `outliers`, `dark`, `interpolated`,
-        `from_last_week` and `missing` (still, after repair).
+        `from_other_meters`, `from_last_week` and `missing` (still, after repair).
     placed
         The meters that a map locates, if there is one.
     """
@@ -87,6 +89,8 @@ class Cleaned(Displayed, Repaired):
 def clean(readings: Readings, min_months: int = 0) -> Cleaned:
     """Remove outliers, fill short gaps, average to hours, and exclude meters without a shape.
 
+    A gap of up to two days is filled from the meters that move alike, so clean all together.
+
     Parameters
     ----------
     readings
@@ -132,8 +136,8 @@ def repair(readings: Readings, scored: bool = True) -> Repaired:
     """
     if not len(readings.times) or not len(readings.meter_ids):
         raise InputError("There are no readings to clean. Check the meters and dates selected.")
-    store = BlockStore()
-    repair_block = partial(_repair_block, step=readings.step, onsets=dark_onsets(readings))
+    store, onsets = BlockStore(), dark_onsets(readings)
+    repair_block = partial(_repair_block, onsets=onsets, panel=_panel(readings, onsets))
     filled, measured, repairs = [], [], []
     for hourly, as_measured, counts in readings.map(repair_block, "Cleaning readings"):
         filled.append(store.keep(hourly))
@@ -150,32 +154,47 @@ def repair(readings: Readings, scored: bool = True) -> Repaired:
 
 def mend(readings: Readings) -> Readings:
     """Remove outliers and fill short gaps, but keep the readings' own step. Every meter stays."""
-    mend_block = partial(_mend_block, per_hour=HOUR // readings.step, onsets=dark_onsets(readings))
+    onsets = dark_onsets(readings)
+    mend_block = partial(_mend_block, onsets=onsets, panel=_panel(readings, onsets))
     blocks = readings.map(mend_block, "Cleaning readings")
     return replace(readings, parts=BlockStore().keep_all(blocks))
 
 
-def _mend_block(block: pd.DataFrame, per_hour: int, onsets: np.ndarray) -> pd.DataFrame:
+def _panel(readings: Readings, onsets: np.ndarray) -> Panel:
+    def load(block: pd.DataFrame) -> np.ndarray:
+        return _without_faults(block, HOUR // readings.step, onsets)[0]
+
+    return Panel(readings, load)
+
+
+def _without_faults(
+    block: pd.DataFrame, per_hour: int, onsets: np.ndarray
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Return a row of kW per meter, and how many intervals were read and removed."""
     kw = np.array(block.to_numpy().T, dtype=np.float32, order="C")
-    kw[find_outliers(kw, per_hour) | find_dark(kw, onsets, per_hour)] = np.nan
-    fill_gaps(kw, block.index, per_hour)
+    read = ~np.isnan(kw)
+    outliers, dark = find_outliers(kw, per_hour), find_dark(kw, onsets, per_hour)
+    kw[outliers | dark] = np.nan
+    marks = {"read": read, "outliers": outliers, "dark": dark}
+    return kw, {name: marked.sum(axis=1) for name, marked in marks.items()}
+
+
+def _mend_block(block: pd.DataFrame, onsets: np.ndarray, panel: Panel) -> pd.DataFrame:
+    per_hour = HOUR // panel.step
+    kw, _ = _without_faults(block, per_hour, onsets)
+    fill_gaps(kw, block.index, per_hour, partial(estimate_lost, panel, block.columns))
     return pd.DataFrame(kw.T, block.index, block.columns, copy=False)
 
 
 def _repair_block(
-    block: pd.DataFrame, step: pd.Timedelta, onsets: np.ndarray
+    block: pd.DataFrame, onsets: np.ndarray, panel: Panel
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    times, per_hour = block.index, HOUR // step
-    kw = np.array(block.to_numpy().T, dtype=np.float32, order="C")
-    read = (~np.isnan(kw)).sum(axis=1)
-    removed = {"outliers": find_outliers(kw, per_hour), "dark": find_dark(kw, onsets, per_hour)}
-    kw[removed["outliers"] | removed["dark"]] = np.nan
+    times, step, per_hour = block.index, panel.step, HOUR // panel.step
+    kw, counts = _without_faults(block, per_hour, onsets)
     measured = hourly_means(kw, times, step, least_known=1.0)
-    filled = fill_gaps(kw, times, per_hour)
+    counts |= fill_gaps(kw, times, per_hour, partial(estimate_lost, panel, block.columns))
     hourly = hourly_means(kw, times, step, least_known=0.5)
-    missing = np.isnan(kw).sum(axis=1)
-    counts = {"read": read} | {name: marked.sum(axis=1) for name, marked in removed.items()}
-    counts |= {**filled, "missing": missing}
+    counts["missing"] = np.isnan(kw).sum(axis=1)
     table = partial(pd.DataFrame, index=hours_of(times), columns=block.columns, copy=False)
     return table(hourly.T), table(measured.T), pd.DataFrame(counts, index=block.columns)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numba import njit
 
 from geoload.core.readings import HOUR, WEEK_HOURS, Readings, hour_of_week
-from geoload.prepare.mean_week import by_slot
+from geoload.prepare.mean_week import by_slot, habit
 
 FADING = 0.7
 """How much a week counts in a meter's habit, beside the week that is nearer to the gap."""
@@ -85,7 +85,7 @@ def _fill(kw: np.ndarray, swing: np.ndarray, slots: np.ndarray, per_hour: int) -
         for period in (WEEK_HOURS, 24, 1):
             shared = _followed(read, swing, slots % period, 24 * per_hour)
             fading = FADING ** (period / WEEK_HOURS / per_hour)
-            guess = shared + _habit(read - shared, slots % period, fading)
+            guess = shared + habit(read - shared, slots % period, fading)
             kw[meter] = np.where(gaps, np.maximum(guess, floor), kw[meter])
             gaps = np.isnan(kw[meter])
             if not gaps.any():
@@ -105,19 +105,3 @@ def _followed(kw: np.ndarray, swing: np.ndarray, slots: np.ndarray, per_day: int
     doubt = np.sum((DOUBT_SWING * np.bincount(day, size[read])) ** 2) + 1e-30
     share = (np.sum(own * shared) + doubt) / (np.sum(shared**2) + doubt)
     return min(max(share, 0.0), 2.0) * added
-
-
-@_compile
-def _habit(kw: np.ndarray, slots: np.ndarray, fading: float) -> np.ndarray:
-    """Average the readings in the same slot before and after, the nearest weighing most."""
-    load, weight = np.zeros(len(kw)), np.zeros(len(kw))
-    for backwards in range(2):
-        loads, weights = np.zeros(WEEK_HOURS), np.zeros(WEEK_HOURS)
-        for step in range(len(kw)):
-            at = len(kw) - 1 - step if backwards else step
-            slot, known = slots[at], not np.isnan(kw[at])
-            loads[slot] = fading * loads[slot] + (kw[at] if known else 0)
-            weights[slot] = fading * weights[slot] + known
-            load[at] += loads[slot]
-            weight[at] += weights[slot]
-    return load / weight

@@ -1,9 +1,17 @@
 """Fill short gaps, and average to hours. Arrays here have a row per meter."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from geoload.core.readings import HOUR, clock
+
+LOST_HOURS = 49
+"""The longest gap that is filled: two days, of which the clocks may lengthen one."""
+
+Estimate = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+"""Takes the load and the rows and columns of lost cells. Gives their kW, or NaN."""
 
 
 def runs(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -16,10 +24,13 @@ def runs(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.nda
     return rows, columns, np.repeat(columns[firsts], lengths), np.repeat(lengths, lengths)
 
 
-def fill_gaps(kw: np.ndarray, times: pd.DatetimeIndex, per_hour: int) -> dict[str, np.ndarray]:
+def fill_gaps(
+    kw: np.ndarray, times: pd.DatetimeIndex, per_hour: int, estimate: Estimate | None = None
+) -> dict[str, np.ndarray]:
     """Fill gaps between readings in place, and count per meter how each way was used.
 
-    Up to an hour is interpolated. Up to a day is copied from the week before.
+    Up to an hour is interpolated. Up to two days take the `estimate`. Where there is none, up to
+    a day is copied from the week before.
     """
     rows, columns, firsts, lengths = runs(np.isnan(kw))
     between = (firsts > 0) & (firsts + lengths < kw.shape[1])
@@ -29,13 +40,21 @@ def fill_gaps(kw: np.ndarray, times: pd.DatetimeIndex, per_hour: int) -> dict[st
     before, after = kw[row, first - 1], kw[row, first + length]
     kw[row, column] = before + (after - before) * (column - first + 1) / (length + 1)
 
-    longer = between & ~short & (lengths <= 24 * per_hour)
-    row, column = rows[longer], columns[longer]
+    lost = between & ~short & (lengths <= LOST_HOURS * per_hour)
+    row, column = rows[lost], columns[lost]
+    if estimate and len(row):
+        kw[row, column] = estimate(kw, row, column)
+    estimated = ~np.isnan(kw[row, column])
+    from_others = np.bincount(row[estimated], minlength=len(kw))
+
+    left = ~estimated & (lengths[lost] <= 24 * per_hour)
+    row, column = row[left], column[left]
     source = _week_before(times)[column]
     copied = np.where(source >= 0, kw[row, source], np.nan)
     kw[row, column] = copied
     return {
         "interpolated": np.bincount(rows[short], minlength=len(kw)),
+        "from_other_meters": from_others,
         "from_last_week": np.bincount(row[~np.isnan(copied)], minlength=len(kw)),
     }
 

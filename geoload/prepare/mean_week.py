@@ -42,6 +42,22 @@ def by_slot(values: np.ndarray, slots: np.ndarray, size: int = WEEK_HOURS) -> np
     return total / known
 
 
+@njit(cache=True, nogil=True, error_model="numpy")
+def habit(kw: np.ndarray, slots: np.ndarray, fading: float) -> np.ndarray:
+    """Average the other readings in the same slot, the nearest on both sides weighing most."""
+    load, weight = np.zeros(len(kw)), np.zeros(len(kw))
+    for backwards in range(2):
+        loads, weights = np.zeros(WEEK_HOURS), np.zeros(WEEK_HOURS)
+        for step in range(len(kw)):
+            at = len(kw) - 1 - step if backwards else step
+            slot, known = slots[at], not np.isnan(kw[at])
+            load[at] += fading * loads[slot]
+            weight[at] += fading * weights[slot]
+            loads[slot] = fading * loads[slot] + (kw[at] if known else 0)
+            weights[slot] = fading * weights[slot] + known
+    return load / weight
+
+
 @njit(cache=True, nogil=True)
 def _by_row(kw: np.ndarray, slots: np.ndarray, size: int) -> np.ndarray:
     means = np.empty((len(kw), size), kw.dtype)
