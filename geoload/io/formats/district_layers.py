@@ -1,5 +1,7 @@
 """The districts that a user has drawn or keeps in a column: their names and outlines."""
 
+import re
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ NAME_WORDS = frozenset({"name", "nom", "naam", "nome", "nombre", "navn", "namn",
 DISTRICT_WORDS = frozenset({"district", "ward", "feeder", "substation", "zone", "region"})
 NO_NAME = r"(?i)[-?.]*|#?n/a|nan|null|none|<na>|\\n|\(?blank\)?"
 """Fewer words than stand for a missing number: "NA" and "ND" may well be districts."""
+BLANKS = "[\x00-\x20\xa0\u2000-\u200b\u202f\u3000\ufeff]+"
 
 
 def read_districts(
@@ -42,9 +45,29 @@ def read_districts(
 
 
 def district_names(column: pd.Series) -> pd.Series:
-    """Return a column's values as text, or null. 7.0 is "7", and "007" stays."""
+    """Return a column's values as text, or null. 7.0 is "7", and "007" stays.
+
+    What nobody can see parts no district: any run of blanks is one space.
+    """
     text = cells.as_text(arrow(column.convert_dtypes().astype("str"))).set_axis(column.index)
+    text = text.str.replace(BLANKS, " ", regex=True).str.strip()
     return text.mask(text.str.fullmatch(NO_NAME))
+
+
+def alike_names(given: pd.Index) -> list[Finding]:
+    """Warn of names that may be one district's, typed in two ways.
+
+    >>> alike_names(pd.Index(["Mill Lane", "1.10", "11.0", "mill lane."]))[0].data
+    {'names': ['Mill Lane', 'mill lane.']}
+    """
+    # The marks between digits count: feeder 1-12 is not feeder 11-2.
+    keys = given.map(lambda name: " ".join([names.key(name), *re.findall(r"\d+", name)]))
+    alike = [*given[keys.duplicated(keep=False)].sort_values(key=lambda one: one.map(names.key))]
+    text = (
+        "Names that differ only in case, accents or punctuation count as different districts: "
+        f"{some(alike, 4)}. Spell them alike if they are one."
+    )
+    return [Finding("districts_alike", text, names=alike)] if alike else []
 
 
 def _polygon_layer(source: Source, crs: Crs, encoding: str) -> tuple[str, gpd.GeoDataFrame]:

@@ -54,7 +54,7 @@ class AddressStudy(Result):
         near = self.estimates.blend.near_share
         text = (
             f"Within a zone, a week takes {near:.0%} of its shape from the eight nearest sites and "
-            "the rest from the whole zone. That blend tells metered sites best from the others."
+            "the rest from the whole zone. That blend best predicts hidden meters."
         )
         return Finding("blend", text, near_share=near)
 
@@ -66,7 +66,9 @@ class AddressStudy(Result):
         table.insert(0, "row", table.index + 1)
         bases = table["basis"].value_counts()
         counts = [
-            Finding("basis", f"{basis.capitalize()}: {number:,}.", basis=basis, addresses=number)
+            Finding(
+                "basis", f"Basis for {number:,} of them: {basis}.", basis=basis, addresses=number
+            )
             for basis, number in bases.items()
         ]
         findings = [self.headline(), *counts, self._blend(), *self.notes, ONLY_MEANS]

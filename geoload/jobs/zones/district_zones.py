@@ -13,6 +13,7 @@ from geoload.core.errors import InputError, count, some
 from geoload.core.excluded import NO_READINGS, exclude, exclude_each, exclude_where, first_reasons
 from geoload.core.findings import Finding
 from geoload.core.ids import is_among
+from geoload.io.formats.district_layers import alike_names
 from geoload.jobs.inputs import unmatched
 from geoload.jobs.zone_names import named, names_of
 from geoload.jobs.zones.district_outlines import area_km2, outlines_around
@@ -69,7 +70,7 @@ def as_zones(
         excluded=excluded,
         structure=own.structure if own else Structure(),
         holdout=no_holdout(),
-        notes=(*_left_out(excluded, empty), *districts.notes),
+        notes=(*_left_out(excluded, empty), *alike_names(districts.names), *districts.notes),
         network=None,
         comparison=None,
         sites=own.sites if own else pd.Series(dtype=int),

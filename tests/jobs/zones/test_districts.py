@@ -154,6 +154,17 @@ def test_a_meter_that_a_table_lists_on_two_feeders_is_in_neither():
     assert found.excluded["reason"].tolist() == ['in 2 districts: "7", "8"']
 
 
+def test_unseen_blanks_part_no_district_and_other_spellings_are_pointed_out():
+    typed = ["Mill Lane", "Mill\xa0Lane", " Mill  Lane\x00", "mill lane"]
+    table = pd.DataFrame({"meter_id": STREET.index, "ward": typed * 10})
+    zones = gl.run_zones(READINGS, table, districts="ward", **QUICK).zones
+    assert zones.zones[["name", "meters"]].to_numpy().tolist() == [
+        ["Mill Lane", 30],
+        ["mill lane", 10],
+    ]
+    assert [note.data for note in zones.notes] == [{"names": ["Mill Lane", "mill lane"]}]
+
+
 def test_invalid_polygons_are_repaired_and_rows_of_one_name_joined():
     bow_tie = shapely.Polygon([(0, 0), (2, 2), (2, 0), (0, 2)])
     shapes = [bow_tie, shapely.box(5, 0, 6, 1), None, shapely.box(3, 0, 4, 1)]
