@@ -17,8 +17,9 @@ from geoload.forecast.horizon import Horizon
 from geoload.forecast.interface import Prediction
 from geoload.forecast.outlook import Outlook
 from geoload.forecast.peaks import Peaks, peaks_of
-from geoload.forecast.recent_days import RecentDays, at_step
+from geoload.forecast.recent_days import at_step
 from geoload.forecast.scores import error_sums
+from geoload.forecast.within_hour import HourSplitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ class HeldOutWeek:
         blocks = self.history.readings.select(self.actual.index).blocks()
         weeks = map(self.outlook.predictor(blend), blocks)
         hourly = Prediction(*map(np.concatenate, zip(*weeks, strict=True)))
-        return self.outlook.fitted(hourly, self._recent, blend)
+        return self._splitter.split(hourly, blend)
 
     def daily_errors(self, week: Prediction) -> pd.DataFrame:
         """Sum each meter's absolute errors in each day."""
@@ -76,7 +77,7 @@ class HeldOutWeek:
     def sums(self, week: Prediction, peaks: Peaks | None = None) -> pd.DataFrame:
         """Return the sums of errors of each meter, and of the load of each group."""
         ids, actual, step = self.actual.index, self.actual.to_numpy(), self.outlook.horizon.step
-        peaks = peaks or peaks_of(week, self._recent)
+        peaks = peaks or peaks_of(week, self._splitter.recent)
         tables = [error_sums(week, peaks, actual, step).assign(level="meter", id=ids)]
         for level, totals in self._totals.items():
             # A meter's forecast stands in for its gaps.
@@ -88,8 +89,8 @@ class HeldOutWeek:
         return pd.concat(tables)
 
     @cached_property
-    def _recent(self) -> RecentDays:
-        return self.outlook.recent(self.actual.index)
+    def _splitter(self) -> HourSplitter:
+        return HourSplitter(self.outlook.recent(self.actual.index))
 
     @cached_property
     def _totals(self) -> dict[str, GroupSums]:

@@ -18,6 +18,7 @@ from geoload.forecast.predictions import MeterForecasts
 from geoload.forecast.readiness import Readiness
 from geoload.forecast.silent_meters import from_estimates
 from geoload.forecast.sums import peak_table
+from geoload.forecast.within_hour import HourSplitter
 
 ARRAYS_AT_ONCE = 4
 """The steps and the peaks need more arrays of a block's size than other work does."""
@@ -35,7 +36,7 @@ def forecast_meters(
     def fitted() -> Iterator[tuple[pd.Index, Prediction]]:
         for at in progress.track(range(0, len(ids), size), "Forecasting the peaks"):
             recent = outlook.recent(some := ids[at : at + size])
-            load = outlook.fitted(hourly.of(some), recent, blend)
+            load = HourSplitter(recent).split(hourly.of(some), blend)
             peaks.append(peak_table("meter", some, peaks_of(load, recent)))
             if outlook.horizon != Horizon():
                 yield some, load

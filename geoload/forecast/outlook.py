@@ -14,8 +14,6 @@ from geoload.forecast.history import RECENT_DAYS, TOO_NEW, History, reasons_agai
 from geoload.forecast.horizon import Horizon
 from geoload.forecast.interface import Prediction, Predictor, predict_week
 from geoload.forecast.recent_days import RecentDays, at_step
-from geoload.forecast.scores import YARDSTICK
-from geoload.forecast.within_hour import split_hours
 
 HourlyPredictor = Callable[[pd.DataFrame], Prediction]
 """Takes a block of the history, and gives every hour of the weeks that a horizon reaches into."""
@@ -62,12 +60,6 @@ class Outlook:
         off = self.history.weekends(days)[:days].repeat(self.horizon.per_hour, axis=1)
         slots = np.asarray((shown - shown[0]) // self.horizon.step) % kw.shape[2]
         return RecentDays(kw, off, slots, days_off(shown, self.history.country))
-
-    def fitted(self, hourly: Prediction, recent: RecentDays, blend: Blend) -> Prediction:
-        """Cut what the `blend` gave by the hour to the horizon, and split it into steps."""
-        if self.horizon.step == HOUR:
-            return Prediction(*(part[:, : self.horizon.hours] for part in hourly))
-        return split_hours(hourly, recent, as_last_week=set(blend.shares) == {YARDSTICK})
 
 
 def _two_weeks(

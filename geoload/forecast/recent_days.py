@@ -1,6 +1,7 @@
 """The last days before an origin, at the step of the forecast."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -61,10 +62,19 @@ def at_step(hourly: pd.DataFrame, raw: Readings | None, step: pd.Timedelta) -> p
     times = pd.date_range(start, end, freq=raw.step, inclusive="left", name="timestamp")
     read = raw.select(hourly.columns).between(start, end).to_frame()
     read = read.reindex(times, columns=hourly.columns).to_numpy(np.float32).T
-    hours = hourly.to_numpy(np.float32).T[..., None]
+    hours, per_hour = hourly.to_numpy(np.float32).T, HOUR // step
     with np.errstate(all="ignore"):  # Faulty readings may be infinite.
-        kw = read.reshape(*hours.shape[:2], HOUR // step, -1).mean(axis=3)
-        apart = np.abs(kw.mean(axis=2, keepdims=True) - hours)
-        untouched = apart < 1e-4 * np.abs(kw).max(axis=2, keepdims=True)
-    kw = np.where(untouched, kw, hours).reshape(len(kw), -1)
+        kw = mean_of_runs(read, step // raw.step)
+        apart = np.abs(mean_of_runs(kw, per_hour) - hours)
+        untouched = apart < 1e-4 * mean_of_runs(np.abs(kw), per_hour)
+    kw = np.where(untouched.repeat(per_hour, axis=1), kw, hours.repeat(per_hour, axis=1))
     return pd.DataFrame(kw.T, times[:: step // raw.step], hourly.columns, copy=False)
+
+
+def mean_of_runs(values: np.ndarray, length: int) -> np.ndarray:
+    """Average each `length` values along the last axis. NumPy is slow along so short an axis.
+
+    >>> mean_of_runs(np.array([1.0, 2, 3, 5]), 2).tolist()
+    [1.5, 4.0]
+    """
+    return reduce(np.add, (values[..., at::length] for at in range(length))) / length

@@ -16,6 +16,8 @@ def forecast_week(loads: Sequence[tuple[str, pd.Series, pd.DataFrame]]) -> Figur
         figure, axes = panels(len(loads), 1.5 if len(loads) > 1 else 2.6)
         for ax, load in zip(axes, loads, strict=True):
             _recent_and_forecast(ax, *load)
+        for ax in axes[:-1]:
+            ax.tick_params(labelbottom=False)
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure
 

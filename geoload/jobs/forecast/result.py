@@ -37,8 +37,8 @@ PEAKS_SHOWN = 20
 PEAKS = {
     "zone": ("Zone", ""),
     "peak_p50": ("Forecast peak, kW", ",.0f"),
-    "peak_p10": ("p10", ",.0f"),
-    "peak_p90": ("p90", ",.0f"),
+    "peak_p10": ("p10, kW", ",.0f"),
+    "peak_p90": ("p90, kW", ",.0f"),
     "demand_fc": ("Forecast demand factor", ".2f"),
 }
 
