@@ -49,7 +49,7 @@ class HourSplitter:
             return np.where(grows, quantile / np.where(grows, kw, 1), 1).clip(max=2)
 
         middle = np.maximum(median + offsets * part_of_expected(median).clip(max=1), floor)
-        below = np.hypot(median - low, reach * part_of_expected(low))
+        below = np.hypot(median - low, reach * np.sqrt(part_of_expected(low)))
         above = np.hypot(high - median, reach * part_of_expected(high))
         parts = (np.maximum(kw + offsets, floor), np.maximum(middle - below, floor), middle)
         return Prediction(*np.stack([*parts, middle + above], dtype=np.float32))

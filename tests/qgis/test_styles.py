@@ -133,12 +133,12 @@ def test_a_later_forecast_reaches_the_zones_on_the_map(zoned, select, town, proc
     )
     given = {"READINGS": str(town / "readings.csv"), "ZONES": zoned["OUT"], "MODEL": "median-days"}
     outputs = {"ZONE_FORECAST": str(tmp_path / "ahead.shp"), "OUT": str(tmp_path / "out")}
-    processing.runAndLoadResults("geoload:forecast", given | outputs)
+    processing.runAndLoadResults("geoload:forecast", given | outputs | {"HORIZON": "2d"})
     with (tmp_path / "out/zone_forecast.csv").open() as table:
         kw = [float(row["kw"]) for row in csv.DictReader(table) if row["zone"] == "1"]
     assert select(zones, "zone = 1").forecast.line == pytest.approx(kw, abs=max(kw) / 500)
     chart = select(meters, "meter_id = '007'").forecast
-    assert len(chart.low) == 168
+    assert len(chart.low) == chart.hours == 48
     assert all(low < high for low, high in zip(chart.low, chart.high, strict=True))
 
     (played,) = (layer for layer in project.mapLayers().values() if layer not in (zones, meters))
@@ -147,10 +147,13 @@ def test_a_later_forecast_reaches_the_zones_on_the_map(zoned, select, town, proc
     assert played.featureCount() == zones.featureCount()
     context = played.createExpressionContext()
     context.setFeature(next(played.getFeatures("zone = 1")))
-    assert QgsExpression(KW_NOW).evaluate(context) == pytest.approx(max(kw), abs=0.001)
+    with (tmp_path / "out/peak_forecast.csv").open() as table:
+        peak = next(float(row["peak_p50"]) for row in csv.DictReader(table) if row["key"] == "1")
+    assert QgsExpression(KW_NOW).evaluate(context) == pytest.approx(peak, abs=0.001)
     settings = QgsMapSettings()
     settings.setIsTemporal(True)
     settings.setTemporalRange(week := project.timeSettings().temporalRange())
+    assert week.begin().secsTo(week.end()) == 48 * 3600
     context.appendScope(QgsExpressionContextUtils.mapSettingsScope(settings))
     assert QgsExpression(KW_NOW).evaluate(context) == pytest.approx(kw[0], abs=0.001)
     context.lastScope().setVariable("map_start_time", QDateTime(week.begin()).addSecs(43 * 3600))
