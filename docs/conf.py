@@ -24,14 +24,19 @@ html_title = f"geoload {release}"
 html_static_path = html_css_files = ["site.css"]
 html_show_copyright = html_show_sphinx = html_copy_source = False
 
-PARTS = {"start": "Start", "how-to": "How to", "methods": "Methods", "reference": "Reference"}
+PARTS = {
+    "start/": "Start",
+    "how-to/": "How to",
+    "methods/": "Methods",
+    "reference/|(?=development)": "Reference",
+}
 
 
 def contents(index: str) -> str:
-    """List each folder's pages in the order in which the index links to them."""
+    """List each part's pages in the order in which the index links to them."""
     text = ""
-    for folder, caption in PARTS.items():
-        pages = "\n".join(dict.fromkeys(re.findall(rf"\(({folder}/[\w-]+)\.md", index)))
+    for start, caption in PARTS.items():
+        pages = "\n".join(dict.fromkeys(re.findall(rf"\(((?:{start})[\w-]+)\.md", index)))
         text += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{pages}\n```\n"
     return text
 
