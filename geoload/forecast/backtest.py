@@ -1,7 +1,7 @@
 """Forecasts of past weeks from what was known before each, scored on what was then measured."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -10,14 +10,15 @@ import pandas as pd
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.findings import Finding
-from geoload.core.readings import HOUR, Readings, clock
+from geoload.core.readings import HOUR, Readings
 from geoload.forecast.auto import TEST_METERS, Candidates, candidates_for, shares_by
 from geoload.forecast.blend import OWN, STRANGERS, Blend, Shares, mix, model_of
-from geoload.forecast.held_out import HeldOutWeek, Measured
+from geoload.forecast.held_out import HeldOutWeek, Measured, known_at
 from geoload.forecast.history import History
 from geoload.forecast.horizon import WEEK, Horizon
 from geoload.forecast.interface import Prediction
 from geoload.forecast.issued import Issued
+from geoload.forecast.last_forecast import LastForecast
 from geoload.forecast.models.catalogue import AUTO, BASELINES
 from geoload.forecast.peaks import Peaks
 from geoload.forecast.scores import SUMS, ratios_to_first
@@ -56,21 +57,6 @@ def last_origins(readings: Readings, weeks: int, horizon: Horizon) -> list[pd.Ti
     possible = (readings.end - readings.times[0] - LEAST_BEFORE) // WEEK
     backs = range(horizon.weeks, min(horizon.weeks + weeks - 1, possible) + 1)
     return [readings.end - back * WEEK for back in reversed(backs)]
-
-
-def known_at(history: History, then: History, horizon: Horizon) -> History:
-    """Join the readings and zones of `then` to as much weather ahead as the real origin has."""
-    origin, weather = then.readings.end, history.weather
-    if weather is not None:
-        coming, ahead = (
-            weather.reindex(Horizon(horizon.weeks * WEEK).times(start))
-            for start in (history.readings.end, origin)
-        )
-        weather = pd.concat(
-            [weather[weather.index < origin], ahead.where(coming.notna().to_numpy())]
-        )
-    raw = history.raw and history.raw.between(end=origin)
-    return replace(history, readings=then.readings, meters=then.meters, weather=weather, raw=raw)
 
 
 @dataclass(eq=False)
@@ -180,45 +166,29 @@ class Backtest:
 
         A file that holds no forecast makes that of its training again.
         """
-        plan, issued, times = self.plan, self.plan.issued, history.readings.times
+        plan, issued = self.plan, self.plan.issued
         assert plan.learnt_until is not None
         learnt = plan.learnt_until.tz_localize(None)
         origins = [origin for origin in origins if origin.tz_localize(None) >= learnt]
-        start = issued.start if issued else learnt
-        found = times[
-            times == start if start.tz and times.tz else clock(times) == start.tz_localize(None)
-        ]
-        if start.tz_localize(None) < learnt or start.tz_localize(None) > clock(times)[-1]:
+        if not (last := LastForecast.find(history, issued.start if issued else learnt, learnt)):
             return origins
         try:
-            if found.empty or found[0] - times[0] < WEEK - HOUR:
-                raise InputError("Give the readings from a week before it on, to compare it with.")
+            origin = last.origin
             if issued:
-                self._score_issued(history, measured, issued, found[0])
+                sample = self._sample(issued.meter_ids, plan.test_meters)
+                self._score_issued(last.held_out(issued, measured, sample), issued)
         except InputError as error:
-            text = f"The last forecast, from {start:%Y-%m-%d %H:%M}, was not scored. {error}"
-            self.notes.append(Finding("last_forecast_unscored", text, start=start))
+            text = f"The last forecast, from {last.start:%Y-%m-%d %H:%M}, was not scored. {error}"
+            self.notes.append(Finding("last_forecast_unscored", text, start=last.start))
             return origins
-        end = found[0] + (issued or plan).horizon.length
-        return [found[0]] * (not issued) + [origin for origin in origins if origin >= end]
+        later = [one for one in origins if one >= origin + (issued or plan).horizon.length]
+        return later if issued else [origin, *later]
 
-    def _score_issued(
-        self, history: History, measured: Measured, issued: Issued, origin: pd.Timestamp
-    ) -> None:
-        """No model runs. The baselines read measured hours, so the past needs no new cleaning."""
-        if issued.horizon.step % (history.raw or history.readings).step:
-            raise InputError("Its step is finer than these readings.")
-        then = History(measured.hourly.between(end=origin), history.meters)
-        sample = self._sample(issued.meter_ids, self.plan.test_meters)
-        then = known_at(
-            history, replace(then, readings=then.readings.select(sample)), issued.horizon
-        )
-        held_out = HeldOutWeek.of(then, issued.horizon, measured, sample)
+    def _score_issued(self, held_out: HeldOutWeek, issued: Issued) -> None:
         load, peaks = issued.for_meters(held_out.actual.index)
-        self._score(
-            held_out, {SAVED: load} | self._predict(held_out, sorted(BASELINES)), [], {SAVED: peaks}
-        )
-        self.issued_meters = len(sample)
+        weeks = {SAVED: load} | self._predict(held_out, sorted(BASELINES))
+        self._score(held_out, weeks, [], {SAVED: peaks})
+        self.issued_meters = len(held_out.actual)
 
     def _add(self, held_out: HeldOutWeek, scored: bool) -> None:
         plan, names = self.plan, self.candidates.models

@@ -1,6 +1,6 @@
 """One past origin: what was known before it, and what was measured after it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -13,13 +13,28 @@ from geoload.forecast.arrays import filled
 from geoload.forecast.blend import Blend
 from geoload.forecast.group_forecasts import GroupSums
 from geoload.forecast.history import History, is_ready
-from geoload.forecast.horizon import Horizon
+from geoload.forecast.horizon import WEEK, Horizon
 from geoload.forecast.interface import Prediction
 from geoload.forecast.outlook import Outlook
 from geoload.forecast.peaks import Peaks, peaks_of
 from geoload.forecast.recent_days import at_step
 from geoload.forecast.scores import error_sums
 from geoload.forecast.within_hour import HourSplitter
+
+
+def known_at(history: History, then: History, horizon: Horizon) -> History:
+    """Join the readings and zones of `then` to as much weather ahead as the real origin has."""
+    origin, weather = then.readings.end, history.weather
+    if weather is not None:
+        coming, ahead = (
+            weather.reindex(Horizon(horizon.weeks * WEEK).times(start))
+            for start in (history.readings.end, origin)
+        )
+        weather = pd.concat(
+            [weather[weather.index < origin], ahead.where(coming.notna().to_numpy())]
+        )
+    raw = history.raw and history.raw.between(end=origin)
+    return replace(history, readings=then.readings, meters=then.meters, weather=weather, raw=raw)
 
 
 @dataclass(frozen=True, eq=False)

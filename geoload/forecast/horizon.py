@@ -64,9 +64,9 @@ class Horizon:
     def check_readable(self, read_every: pd.Timedelta) -> None:
         """Refuse a step that readings of this step cannot tell."""
         if self.step % read_every:
-            fault = "finer than" if self.step < read_every else "no multiple of that of"
+            fault = "finer than" if self.step < read_every else "no whole number of intervals of"
             raise InputError(
-                f"--step is {spelt(self.step)}, which is {fault} the readings: they come every "
+                f"--step is {spelt(self.step)}, which is {fault} the readings: their step is "
                 f"{spelt(read_every)}. Pass --step {read_every / MINUTE:g}min, or give finer "
                 "readings."
             )

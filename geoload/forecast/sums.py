@@ -37,9 +37,10 @@ def zones_and_area(outlook: Outlook, weeks: MeterForecasts) -> Sums:
     if len(zones):
         more = account.for_unread(members) - 1
         shares = more[names].to_numpy(float)
-        added = (by_zone * shares[:, None]).sum(axis=1, keepdims=True)
+        added = (shares @ by_zone)[:, None]
         area_peaks += (area + added)[0].max() - area[0].max()
-        area, by_zone = area + added, by_zone * (1 + shares[:, None])
+        area += added
+        by_zone *= 1 + shares[:, None]
         zone_peaks *= 1 + shares
         unread = len(members.index[members.map(more) > 0].difference(account.service.index))
     notes = [

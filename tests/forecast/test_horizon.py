@@ -32,7 +32,7 @@ def test_a_day_may_be_typed_in_many_ways(typed):
         ({"horizon": "90min"}, "no multiple of --step, 1 hour. Give 2h"),
         ({"step": "2h"}, "--step is 2 hours. Give an hour or whole minutes that divide it"),
         ({"step": "0"}, "--step is 0 hours"),
-        ({"step": "15min"}, "finer than the readings: they come every 30 minutes"),
+        ({"step": "15min"}, "finer than the readings: their step is 30 minutes"),
     ],
 )
 def test_an_impossible_horizon_or_step_is_refused_with_a_remedy(options, message):

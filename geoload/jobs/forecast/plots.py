@@ -36,5 +36,5 @@ def _recent_and_forecast(ax: Axes, title: str, recent: pd.Series, ahead: pd.Data
         ax, every_days=1 + int(days // 7.5), every_hours=6 if days < 7 else 12 if days < 15 else 24
     )
     mark_load(ax)
-    ax.margins(x=0)
+    ax.margins(x=0.01 if marker else 0)
     ax.grid(axis="y")
