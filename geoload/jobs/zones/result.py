@@ -136,6 +136,11 @@ def _zoned(zones: Zones) -> Finding:
         f"({share(counts['zoned'], counts['meters'])}) lie in {count(counts['zones'], noun)}."
     )
     text += " excluded.csv gives a reason for each of the others." * bool(counts["excluded"])
+    if (
+        "within" in zones.meters
+        and (zones.excluded["stage"] == "zones").sum() > counts["zoned"] / 4
+    ):
+        text += " To keep them, give the column of --within as --districts."
     return Finding("zoned", text, **counts)
 
 

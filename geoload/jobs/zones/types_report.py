@@ -62,11 +62,12 @@ def types_finding(types: Types) -> Finding:
 def types_section(
     types: Types, by_type: pd.DataFrame, names: Mapping[Hashable, str], sweep: pd.DataFrame | None
 ) -> Section:
+    may_change = types.k > 1 and len(types.changes) > 1
     columns = {
         "type": ("Type", ""),
         "description": ("Shape", ""),
         "meters": ("Meters", ","),
-        **({"stable": ("Never change", ",")} if len(types.changes) > 1 else {}),
+        **({"stable": ("Never change", ",")} if may_change else {}),
         "isolated": ("Isolated", ","),
         "zoned": ("In a zone", ","),
         "zones": ("Zones", ","),
@@ -84,7 +85,7 @@ def types_section(
         Table(by_type, columns, list(by_type["colour"])),
         "RMSE and sMAPE say how far a type's weeks lie from its centre.",
     ]
-    if len(types.changes) > 1:
+    if may_change:
         changes = types.changes.assign(share=types.changes["changed"] / types.changes["meters"])
         monthly = {
             "month": ("Month", ""),

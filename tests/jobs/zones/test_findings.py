@@ -54,3 +54,9 @@ def test_four_homes_are_not_said_to_surely_share_a_habit(xy_m):
     found = said(np.zeros(4, int), xy_m[:4] / 20, neighbours=2)
     assert "So few meters may hide one" in found["load_types"]
     assert "holdout" not in found
+
+
+def test_feeders_too_small_for_zones_point_to_districts(xy_m):
+    feeder = xy_m[:30, 0] // 100
+    found = said(np.arange(30) % 2, xy_m[:30] / 5, {"feeder": feeder}, within="feeder")
+    assert "as --districts" in found["zoned"]
