@@ -14,7 +14,7 @@ from geoload.forecast.models import catalogue
 
 TEST_METERS, TEST_METERS_WITH_CHRONOS = 1000, 200
 
-FORGIVENESS = 0.1
+FORGIVENESS = 0.04
 """A model with this much more error than the best gets 1/e of its share.
 
 A few weeks rank models unsurely, and a blend of good ones usually beats the best of them.
@@ -33,8 +33,9 @@ class Candidates:
 
     @property
     def fallback(self) -> Shares:
-        """What to use before any week has been tested: a model that needs no training."""
-        return {"chronos" if "chronos" in self.models else "median-days": 1.0}
+        """What to use before any week has been tested: all but the simple rule, alike."""
+        learning = [name for name in self.models if name not in catalogue.BASELINES] or self.models
+        return dict.fromkeys(learning, 1 / len(learning))
 
 
 def candidates_for(
@@ -43,7 +44,7 @@ def candidates_for(
     """Admit the models whose forecasts, tests included, should take at most so many minutes."""
     meters = len(history.readings.meter_ids)
     names, notes, sample = ["median-days"], [], test_meters or TEST_METERS
-    for name in ["chronos"] * catalogue.has_chronos() + ["lstm", "lightgbm"]:
+    for name in ["chronos"] * catalogue.has_chronos() + ["lstm", "lightgbm", "regression"]:
         tested = (test_meters or TEST_METERS_WITH_CHRONOS) if name == "chronos" else sample
         needed = model_of(name).seconds_per_meter * (meters + weeks * min(meters, tested)) / 60
         if needed > minutes:

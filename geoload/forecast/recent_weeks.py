@@ -1,19 +1,22 @@
 """Four weeks of a meter before an origin, what is usual in them, and examples to learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from geoload.forecast.arrays import filled, mean_known, median_of_days
-from geoload.forecast.history import RECENT_DAYS, History
+from geoload.forecast.history import RECENT_DAYS, TRAINING_DAYS, History
 
 SAMPLE_METERS = 2048
 """Meters that a pooled model learns from."""
 
 LEAST_DAYS = 4
 """Days of readings that an example needs before its origin."""
+
+THINNED = 0.2
+"""The share of examples that lose readings, so that a model learns what to do with few."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +95,8 @@ class Examples:
         The sampled meters and their (meters, days, 24) loads.
     meter, day
         For each example, its row in `kw` and the first day after its origin.
+    lost
+        For each example, the last days that it lost; below zero, the only last days that it has.
     """
 
     meter_ids: pd.Index
@@ -99,17 +104,36 @@ class Examples:
     weekend: np.ndarray
     meter: np.ndarray
     day: np.ndarray
+    lost: np.ndarray
 
     @classmethod
-    def draw(cls, history: History, limit: int, seed: int) -> "Examples":
-        """Draw at most `limit` examples. The week of a late one is cut short by the origin."""
+    def draw(cls, history: History, limit: int, seed: int, days: int = TRAINING_DAYS) -> "Examples":
+        """Draw at most `limit` examples on so many `days`. A late one's week is cut short."""
         rng = np.random.default_rng(seed)
         ids = history.readings.meter_ids
         sample = history.readings.select(ids[rng.permutation(len(ids))[:SAMPLE_METERS]])
         kw = np.concatenate([history.by_day(block, history.days) for block in sample.blocks()])
-        meter, day = np.nonzero(_usable_origins(kw))
+        usable = _usable_origins(kw)
+        usable[:, rng.permutation(np.flatnonzero(usable.any(axis=0)))[days:]] = False
+        meter, day = np.nonzero(usable)
         chosen = rng.permutation(len(meter))[:limit]
-        return cls(sample.meter_ids, kw, history.weekends(history.days), meter[chosen], day[chosen])
+        weekend, lost = history.weekends(history.days), np.zeros(len(chosen), int)
+        return cls(sample.meter_ids, kw, weekend, meter[chosen], day[chosen], lost)
+
+    def some_thinned(self, seed: int) -> "Examples":
+        """Leave some examples their last 1 to 7 days only, and silence others for as long."""
+        rng = np.random.default_rng(seed)
+        luck, days = rng.random(len(self.day)), rng.integers(1, 8, len(self.day))
+        tried = replace(self, lost=(luck < THINNED) * np.where(luck < THINNED / 2, days, -days))
+        kw = tried.thinned(self.windows(self.kw).kw, np.arange(len(days)))
+        changes = np.fmax.reduce(kw, axis=(1, 2)) > np.fmin.reduce(kw, axis=(1, 2))
+        usable = changes & ((~np.isnan(kw)).sum(axis=(1, 2)) >= 24)
+        return replace(self, lost=tried.lost * usable)
+
+    def thinned(self, kw: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Blank what some examples have lost, in their (n, days, 24) loads up to their origins."""
+        age, lost = np.arange(kw.shape[1], 0, -1), self.lost[rows, None]
+        return np.where(np.where(lost < 0, age > -lost, age <= lost)[..., None], np.nan, kw)
 
     def windows(self, kw: np.ndarray) -> Windows:
         """Cut the 28 days before each origin from `kw`, which is shaped like `self.kw`."""

@@ -8,7 +8,7 @@ import numpy as np
 from geoload.forecast.arrays import filled, mean_known, median_of_days, size_kw
 from geoload.forecast.history import RECENT_DAYS
 from geoload.forecast.recent_weeks import Windows
-from geoload.forecast.weather_response import weather_effect
+from geoload.forecast.regression.ridge import Regressed
 
 NEIGHBOUR_LIMIT = 5
 """Units of its own noise by which neighbours can seem off to a meter, however steady it is."""
@@ -16,11 +16,16 @@ NEIGHBOUR_LIMIT = 5
 SMALLEST_SPREAD = 0.01
 """In units of noise. It keeps a spread safe to divide by."""
 
-OWN_SIGNALS = 15
-"""How many signals come from the meter itself."""
+BORROWED_SIGNALS, ZONE_SIGNALS = 2, 3
+"""The last signals tell what a thin history borrows, and how the neighbours have lately been."""
 
-ZONE_SIGNALS = 3
-"""How many signals, the last ones, tell how the neighbours have lately been."""
+LAST_HOURS = 48
+
+SCARCITY, STALENESS, DAYS_AHEAD, HOURS_AHEAD = 3, 4, 6, 7
+"""Places in the context: few days read, last days lost, and what fades with days and hours."""
+
+WEATHER_DOUBT = 0.25
+"""The share of what unusual weather adds, by which the regression may be off."""
 
 
 class Features(NamedTuple):
@@ -32,8 +37,11 @@ class Features(NamedTuple):
         (n, 28, features): the past, a day per step.
     signals
         (n, 168, signals): ways in which a coming hour might differ from the median of like days.
+        The first is the regression's forecast.
     context
         (n, 168, features): what helps to judge the signals, starting with the hour's spread.
+    hours
+        (n, 48, 2): the last hours of the meter, and of its neighbours.
     to_mean
         (n, 168): the correction that gives a first guess of the expected value.
     usual_kw, noise_kw
@@ -43,20 +51,53 @@ class Features(NamedTuple):
     days: np.ndarray
     signals: np.ndarray
     context: np.ndarray
+    hours: np.ndarray
     to_mean: np.ndarray
     usual_kw: np.ndarray
     noise_kw: np.ndarray
 
+    def leaning(self, share: float) -> "Features":
+        """Move what is corrected so far towards the regression's forecast."""
+        usual_kw = self.usual_kw + share * self.noise_kw * self.signals[..., 0]
+        return self._replace(usual_kw=usual_kw, to_mean=(1 - share) * self.to_mean)
 
-def describe(meters: Windows, zone: Windows, weather: np.ndarray) -> Features:
-    """Describe meters, the mean load of their neighbours (NaN without any) and `weather_terms`.
+
+class WeatherFree(NamedTuple):
+    """The `load` in usual weather, what the `coming` weather adds, and the `doubt` in that."""
+
+    load: Windows
+    coming: np.ndarray
+    doubt: np.ndarray
+
+
+def describe(
+    fit: Regressed, weekend: np.ndarray, around_kw: np.ndarray, unknown: np.ndarray
+) -> Features:
+    """Describe meters by their regression and the mean load of their neighbours, NaN without any.
 
     The weather's effect is taken out of the past and put back into the coming week, so that a
-    hot spell that is over does not pass for a new habit.
+    hot spell that is over does not pass for a new habit. `unknown` marks the coming hours without
+    weather.
     """
-    own, coming, unforeseen = _without_weather(meters, weather)
-    if not np.isnan(zone.kw).all():
-        zone = _without_weather(zone, weather)[0]
+    meters = Windows(fit.recent_kw, weekend)
+    read = np.where(np.isnan(meters.kw), np.nan, fit.weather_kw[:, :RECENT_DAYS])
+    effect = filled(fit.weather_kw - meters.like_days(read), 0)
+    past, coming = np.split(effect, [RECENT_DAYS], axis=1)
+    doubt = np.where(unknown, meters.like_day_mean(np.abs(past)), WEATHER_DOUBT * np.abs(coming))
+    own = WeatherFree(Windows(meters.kw - past, weekend), coming, doubt)
+    features = habit_features(own, Windows(around_kw - past, weekend))
+    apart = fit.coming_kw.reshape(-1, 168) - features.usual_kw
+    # A meter that never changes keeps its value.
+    apart = (apart / np.where(features.noise_kw > 0, features.noise_kw, np.inf))[..., None]
+    return features._replace(
+        signals=np.concatenate([apart, features.signals], axis=2),
+        context=np.concatenate([features.context, np.arcsinh(np.abs(apart))], axis=2),
+    )
+
+
+def habit_features(meters: WeatherFree, zone: Windows) -> Features:
+    """Describe the last four weeks, without the regression's signal."""
+    own, coming, unforeseen = meters
     unit = np.where(own.noise_kw > 0, own.noise_kw, 1)
     deviation = own.deviation / unit
     around = (zone.deviation / unit).clip(-NEIGHBOUR_LIMIT, NEIGHBOUR_LIMIT)
@@ -88,30 +129,20 @@ def describe(meters: Windows, zone: Windows, weather: np.ndarray) -> Features:
         1 / np.arange(1, 8)[:, None],
         np.exp(-np.arange(168) / 6).reshape(7, 24),
     ]
+    last_hours = np.stack([deviation, around], axis=3).reshape(len(unit), -1, 2)[:, -LAST_HOURS:]
     return Features(
         np.arcsinh(np.concatenate(days, axis=2, dtype=np.float32)),
         _by_hour(signals, len(unit)),
         _by_hour(context, len(unit)),
+        np.arcsinh(filled(last_hours, 0), dtype=np.float32),
         (to_mean + rise).reshape(-1, 168),
         (own.median_days + coming).reshape(-1, 168),
         own.noise_kw[:, 0],
     )
 
 
-def _without_weather(
-    windows: Windows, weather: np.ndarray
-) -> tuple[Windows, np.ndarray, np.ndarray]:
-    """Return the load in usual weather, what the coming weather adds, and what unknown may add."""
-    if not weather.shape[1]:
-        nothing = np.zeros((1, 7, 24), np.float32)
-        return windows, nothing, nothing
-    past, coming = np.split(weather_effect(windows, weather), [RECENT_DAYS], axis=1)
-    unforeseen = np.isnan(coming) * windows.like_day_mean(np.abs(past))
-    return replace(windows, kw=windows.kw - filled(past, 0)), filled(coming, 0), unforeseen
-
-
 def _rise(own: Windows, deviation: np.ndarray) -> np.ndarray:
-    """How far the last week lay above the mean of like days. GroupSums follow the season by it."""
+    """How far the last week lay above the mean of like days."""
     above = (deviation - own.like_days(deviation)[:, :RECENT_DAYS])[:, -7:]
     return filled(above, 0).mean(axis=(1, 2), keepdims=True)
 

@@ -1,7 +1,6 @@
 """Features of a history: at past origins to learn from, and at its own origin to forecast."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -10,27 +9,34 @@ import pandas as pd
 
 from geoload.forecast.arrays import size_kw
 from geoload.forecast.history import RECENT_DAYS, History
-from geoload.forecast.interface import Prediction, Predictor
+from geoload.forecast.interface import Prediction, Predictor, Weights
 from geoload.forecast.neighbours import ZoneLoads
 from geoload.forecast.recent_weeks import Examples, Windows
+from geoload.forecast.regression.fits import regress, regressed_examples
+from geoload.forecast.regression.ridge import Regressed
+from geoload.forecast.released_features import released_features
 from geoload.forecast.signals import Features, describe
-from geoload.forecast.weather_response import weather_terms
-
-EXAMPLES = 3072
-
-THINNED = 0.2
-"""The share of examples that lose readings, so that a model learns what to do with few."""
 
 BATCH = 128
 
+USUAL_LEAN = {False: 0.35, True: 0.8}
+"""The regression's share in what is corrected, without and with weather, before any is learnt."""
+
+DOUBT_WEEKS = 4
+"""Weeks learnt from at which the share that did best counts as much: all meters share a week."""
+
 
 class TrainingSet(NamedTuple):
-    """Examples' features, the corrections that would have been right, and each hour's weight."""
+    """Examples' features, the corrections that would have been right, and each hour's weight.
+
+    The features `lean` so far from the median of like days towards the regression.
+    """
 
     features: Features
     wanted: np.ndarray
     weights: np.ndarray
     weeks: float
+    lean: float
 
 
 _prepared: WeakKeyDictionary[History, dict[int, TrainingSet | None]] = WeakKeyDictionary()
@@ -40,55 +46,56 @@ def training_set(history: History, seed: int) -> TrainingSet | None:
     """Return a bounded sample of past origins, the same for every model; None if there is none."""
     by_seed = _prepared.setdefault(history, {})
     if seed not in by_seed:
-        examples = Examples.draw(history, EXAMPLES, seed)
-        by_seed[seed] = _prepare(history, examples, seed) if len(examples.day) else None
+        drawn = regressed_examples(history, seed)
+        by_seed[seed] = drawn and _prepare(history, *drawn)
     return by_seed[seed]
 
 
-def _prepare(history: History, examples: Examples, seed: int) -> TrainingSet:
-    """Describe past origins, some of them with a history cut short or full of gaps."""
+def _prepare(history: History, examples: Examples, fit: Regressed) -> TrainingSet:
     zone_loads = ZoneLoads.gather(history, examples.meter_ids, history.days)
-    whole = examples.windows(examples.kw)
-    own = replace(whole, kw=_thinned(whole.kw, np.random.default_rng(seed)))
     zone = examples.windows(zone_loads.around(examples.meter_ids, examples.kw))
-    terms = weather_terms(history.weather_by_day(history.days))
-    # Days before the first hold no load, so their weather does not matter.
-    days = (examples.day[:, None] + np.arange(-RECENT_DAYS, 7)).clip(0)
-    features = describe(own, zone, terms[:, days].swapaxes(0, 1))
+    unknown = _without_weather(history, history.days)[examples.day[:, None] + np.arange(7)]
+    features = describe(fit, zone.weekend, zone.kw, unknown)
     noise = features.noise_kw
     wanted = (examples.actual.reshape(-1, 168) - features.usual_kw) / np.where(noise > 0, noise, 1)
     # An error counts by its share of the meter's size: not more where a window was quiet.
     weights = noise / size_kw(examples.kw)[examples.meter, 0] * ~np.isnan(wanted)
-    weeks = len(set(examples.day)) / 7
-    return TrainingSet(features, np.nan_to_num(wanted), weights / weights.mean(), weeks)
+    wanted, weights = np.nan_to_num(wanted), weights / weights.mean()
+    ahead = np.unique(examples.day[:, None] + np.arange(7))
+    weeks, apart = np.count_nonzero(ahead < history.days) / 7, features.signals[..., 0]
+    best = min(np.linspace(0, 1, 11), key=lambda one: np.vdot(weights, abs(wanted - one * apart)))
+    usual = USUAL_LEAN[history.weather is not None]
+    lean = float(usual + (best - usual) * weeks / (weeks + DOUBT_WEEKS))
+    return TrainingSet(features.leaning(lean), wanted - lean * apart, weights, weeks, lean)
 
 
-def corrected(history: History, correct: Callable[[Features], np.ndarray]) -> Predictor:
+def corrected(
+    history: History, weights: Weights, correct: Callable[[Features], np.ndarray]
+) -> Predictor:
     """Make a predictor of a function that gives (4, n, 168) corrections for at most a batch."""
     zone_loads = ZoneLoads.gather(history, history.readings.meter_ids, RECENT_DAYS)
-    terms = weather_terms(history.weather_by_day(RECENT_DAYS))
-
-    def predict_some(meter_ids: pd.Index, kw: np.ndarray) -> np.ndarray:
-        own = Windows.at_origin(history, kw)
-        zone = replace(own, kw=zone_loads.around(meter_ids, kw))
-        features = describe(own, zone, np.broadcast_to(terms, (len(kw), *terms.shape)))
-        return (features.usual_kw + features.noise_kw * correct(features)).reshape(4, -1, 7, 24)
+    weather, days_off = history.weather_by_day(RECENT_DAYS), history.weekends(RECENT_DAYS)
+    unknown = _without_weather(history, 1)[1:]
 
     def predict(block: pd.DataFrame) -> Prediction:
-        kw = history.by_day(block, RECENT_DAYS)
-        parts = (slice(at, at + BATCH) for at in range(0, len(kw), BATCH))
-        weeks = [predict_some(block.columns[part], kw[part]) for part in parts]
-        return Prediction(*np.concatenate(weeks, axis=1))
+        kw, weeks = history.by_day(block, RECENT_DAYS), []
+        fit = regress(history, block) if "lean" in weights else None
+        for some in (slice(at, at + BATCH) for at in range(0, len(kw), BATCH)):
+            around_kw = zone_loads.around(block.columns[some], kw[some])
+            weekend = np.broadcast_to(days_off, (len(around_kw), *days_off.shape))
+            if fit is None:
+                features = released_features(Windows(kw[some], weekend), around_kw, weather)
+            else:
+                features = describe(
+                    Regressed(*(one[some] for one in fit)), weekend, around_kw, unknown
+                )
+                features = features.leaning(float(weights["lean"]))
+            weeks.append(features.usual_kw + features.noise_kw * correct(features))
+        return Prediction(*np.concatenate(weeks, axis=1).reshape(4, -1, 7, 24))
 
     return predict
 
 
-def _thinned(kw: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Leave some meters their last 1 to 6 days only, and silence others for as long."""
-    last_days = np.arange(RECENT_DAYS, 0, -1) <= rng.integers(1, 7, (len(kw), 1))
-    luck = rng.random((len(kw), 1))
-    lost = (luck < THINNED) & np.where(luck < THINNED / 3, last_days, ~last_days)
-    thin = np.where(lost[..., None], np.nan, kw)
-    changes = np.fmax.reduce(thin, axis=(1, 2)) > np.fmin.reduce(thin, axis=(1, 2))
-    usable = changes & ((~np.isnan(thin)).sum(axis=(1, 2)) >= 24)
-    return np.where(usable[:, None, None], thin, kw)
+def _without_weather(history: History, days: int) -> np.ndarray:
+    """Mark the hours without a temperature among the last days and the coming seven."""
+    return np.isnan(history.weather_by_day(days)[:1]).all(axis=0)

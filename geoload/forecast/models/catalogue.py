@@ -33,6 +33,7 @@ BASELINES = {
     "median-days": Model("baselines:MEDIAN_DAYS", 0),
 }
 BY_NAME = {
+    "regression": Model("regression", 0.001),
     "lstm": Model("lstm", 0.001, reads_neighbours=True),
     "paper-lstm": Model("paper_lstm", 0.05, reads_neighbours=True, max_meters=10_000),
     "lightgbm": Model("lightgbm.learner", 0.001, reads_neighbours=True),

@@ -1,4 +1,4 @@
-"""Boosted trees (LightGBM) for all meters, which correct the median of like days."""
+"""Boosted trees (LightGBM) for all meters, which correct the regression."""
 
 import lightgbm
 import numpy as np
@@ -47,7 +47,7 @@ def fit(history: History, seed: int) -> Weights:
     """Grow four small forests on a bounded sample of past hours."""
     if (training := training_set(history, seed)) is None:
         return baselines.MEDIAN_DAYS.fit(history, seed)
-    features, wanted, weights, weeks = training
+    features, wanted, weights, weeks, lean = training
     rng = np.random.default_rng(seed)
     hours = np.unravel_index(np.sort(rng.permutation(np.flatnonzero(weights))[:ROWS]), wanted.shape)
     signals, context, wanted = features.signals[hours], features.context[hours], wanted[hours]
@@ -60,7 +60,7 @@ def fit(history: History, seed: int) -> Weights:
     # and half of the hours are mirrored: what a rise teaches holds for a fall, and no drift stays.
     mirror = rng.choice(np.array([-1, 1], np.float32), len(wanted))
     mirrored = np.hstack([signals * mirror[:, None], context])
-    rising = {"monotone_constraints": [1] * signals.shape[1] + [0] * context.shape[1]}
+    rising = {"monotone_constraints": [0] + [1] * (signals.shape[1] - 1) + [0] * context.shape[1]}
     targets = {"mean": wanted - features.to_mean[hours], "median": wanted}
     forests = {
         name: grow(CENTRES[name] | rising, mirrored, targets[name] * mirror)
@@ -73,7 +73,7 @@ def fit(history: History, seed: int) -> Weights:
         forests[name] = grow(EDGE | {"alpha": quantile}, context, errors)
     texts = {name: forest.model_to_string().encode() for name, forest in forests.items()}
     arrays = {name: np.frombuffer(text, np.uint8) for name, text in texts.items()}
-    return arrays | {"trust": np.array(trust)}
+    return arrays | {"trust": np.array(trust), "lean": np.array(lean)}
 
 
 def predictor(weights: Weights, history: History) -> Predictor:
@@ -93,4 +93,4 @@ def predictor(weights: Weights, history: History) -> Predictor:
             [features.to_mean + mean, median + low.clip(max=0), median, median + high.clip(0)]
         )
 
-    return corrected(history, correct)
+    return corrected(history, weights, correct)

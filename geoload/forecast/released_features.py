@@ -1,10 +1,13 @@
-"""How much of a meter's load the weather explains, from its own last four weeks."""
+"""What the saved forecasters of 0.1.0 read. They knew the weather's effect from four weeks."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from geoload.forecast.arrays import filled, mean_known
 from geoload.forecast.history import RECENT_DAYS
 from geoload.forecast.recent_weeks import Windows
+from geoload.forecast.signals import Features, WeatherFree, habit_features
 
 RIDGE_HOURS = 48
 """Hours of readings at which half of a meter's measured sensitivity is believed."""
@@ -18,7 +21,26 @@ MINOR_DOUBT = 30
 MAX_VARIABLES = 3
 
 
-def weather_terms(weather: np.ndarray) -> np.ndarray:
+def released_features(meters: Windows, around_kw: np.ndarray, weather: np.ndarray) -> Features:
+    """Describe meters and their neighbours, in the (variables, 35, 24) `weather`."""
+    terms = np.broadcast_to(one := _weather_terms(weather), (len(meters.kw), *one.shape))
+    zone = replace(meters, kw=around_kw)
+    if not np.isnan(around_kw).all():
+        zone = _without_weather(zone, terms).load
+    return habit_features(_without_weather(meters, terms), zone)
+
+
+def _without_weather(windows: Windows, terms: np.ndarray) -> WeatherFree:
+    if not terms.shape[1]:
+        nothing = np.zeros((1, 7, 24), np.float32)
+        return WeatherFree(windows, nothing, nothing)
+    past, coming = np.split(_weather_effect(windows, terms), [RECENT_DAYS], axis=1)
+    unforeseen = np.isnan(coming) * windows.like_day_mean(np.abs(past))
+    load = replace(windows, kw=windows.kw - filled(past, 0))
+    return WeatherFree(load, filled(coming, 0), unforeseen)
+
+
+def _weather_terms(weather: np.ndarray) -> np.ndarray:
     """Turn (variables, days, 24) into what load may follow: (terms, days, 24).
 
     Buildings answer slowly, so the first variable, the temperature, also enters as its mean over
@@ -32,14 +54,12 @@ def weather_terms(weather: np.ndarray) -> np.ndarray:
     return np.concatenate([past_day[None], weather[:MAX_VARIABLES]])
 
 
-def weather_effect(windows: Windows, terms: np.ndarray) -> np.ndarray:
+def _weather_effect(windows: Windows, terms: np.ndarray) -> np.ndarray:
     """Return the kW that unusual weather adds in each of the 35 days; NaN where it is not known.
 
     `terms` is (n, terms, 35, 24). Each meter gets a ridge regression of its own, in no particular
     unit of weather, so a saved model holds nothing that ties it to the variables.
     """
-    if not terms.shape[1]:
-        return np.full(windows.weekend.shape, np.nan, np.float32)
     read = ~np.isnan(windows.kw)
     # Load rises in the cold and in the heat, so the warm side gets a slope of its own.
     middle = mean_known(terms[:, :2, :RECENT_DAYS], (2, 3))[..., None, None]

@@ -1,0 +1,40 @@
+"""The regression on the calendar and the weather alone, with intervals from its past errors."""
+
+import numpy as np
+
+from geoload.forecast.history import History
+from geoload.forecast.interface import QUANTILES, Predictor, Weights
+from geoload.forecast.models.baselines import NORMAL_ERROR
+from geoload.forecast.signals import SCARCITY, STALENESS, Features
+from geoload.forecast.training_set import corrected, training_set
+
+DOUBT_WEEKS = 2
+"""Weeks learnt from at which half of the median's past distance from the fit is believed."""
+
+
+def fit(history: History, seed: int) -> Weights:
+    """Learn the quantiles of the errors, in units of each hour's spread.
+
+    The coefficients are not kept: they are fitted to each meter whenever it is forecast.
+    """
+    ends, lean = np.array([-NORMAL_ERROR, 0, NORMAL_ERROR]), np.array(1.0)
+    if training := training_set(history.alone, seed):
+        features, read = training.features, training.weights > 0
+        errors = training.wanted - (1 - training.lean) * features.signals[..., 0]
+        ends = np.quantile((errors / _spread(features))[read], QUANTILES)
+        # A few weeks of rising load are no law.
+        ends -= ends[1] * DOUBT_WEEKS / (training.weeks + DOUBT_WEEKS)
+    return {"ends": ends, "lean": lean}
+
+
+def predictor(weights: Weights, history: History) -> Predictor:
+    def correct(features: Features) -> np.ndarray:
+        return np.append(0, weights["ends"])[:, None, None] * _spread(features)
+
+    return corrected(history.alone, weights, correct)
+
+
+def _spread(features: Features) -> np.ndarray:
+    """Widen each hour's spread for a thin history, and where the fit is far from the usual."""
+    thin = features.context[..., SCARCITY] + features.context[..., STALENESS] / 4
+    return np.hypot(features.context[..., 0], features.signals[..., 0] / 4) * (1 + thin)

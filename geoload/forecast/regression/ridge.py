@@ -1,0 +1,151 @@
+"""A ridge regression per meter. All meters that were read in the same hours share one solve."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from geoload.forecast.arrays import filled, mean_known
+from geoload.forecast.history import RECENT_DAYS
+from geoload.forecast.regression.level_jumps import to_latest_level
+from geoload.forecast.regression.terms import CALENDAR, SEASON, WEATHER, Terms
+
+HALF_LIVES_DAYS = (14, 365)
+LASTING = {True: 0.25, False: 0.02}
+"""The weight that fades over years, with and without weather, which is what the years teach."""
+
+UNKNOWN_WEATHER = 0.05
+"""The weight of an hour whose temperature was not given."""
+
+SEASON_DAYS = {True: 100, False: 400}
+"""Days of readings from which the season has terms, with and without weather."""
+
+DOUBT_DAYS = 40
+"""With so many days read, the penalty on kinds of day is doubled: one odd day is no habit."""
+
+ODD = 2.0
+"""Mean errors beyond which a recent hour pulls the fit no further."""
+
+LAST_ERRORS = ((10, 0.8, None, np.inf), (8, 0.85, 24, np.inf), (0.7, 0.45, None, 48))
+"""Recent errors that are added back in turn: their half-life in days, the share that is taken,
+whether by the hour of the day, and the hours in which half of that fades."""
+
+LAST_HOURS_FADING = 0.93
+
+
+class Regressed(NamedTuple):
+    """What the regression says of meters at an origin.
+
+    Attributes
+    ----------
+    recent_kw
+        (n, 28, 24): the readings, brought to the level after any jump.
+    weather_kw
+        (n, 35, 24): what the weather adds in those days and the coming seven.
+    coming_kw
+        (n, 7, 24): the forecast.
+    """
+
+    recent_kw: np.ndarray
+    weather_kw: np.ndarray
+    coming_kw: np.ndarray
+
+
+class Ridge:
+    """Fits at origins that do not go back in time, so that its sums need only be added to."""
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms, self._with_weather = terms, bool(terms.weather_known.any())
+        self._trust = np.where(terms.weather_known | (not self._with_weather), 1, UNKNOWN_WEATHER)
+        self._daily = terms.values.reshape(-1, 24, len(terms.kind)).mean(axis=1)
+        self._end, self._grams = 0, np.zeros((2, len(terms.kind), len(terms.kind)))
+
+    def forecast(self, kw: np.ndarray) -> Regressed:
+        """Fit (meters, days, 24) loads that start with the terms, and forecast the week after."""
+        meters, days = kw.shape[:2]
+        self._advance(24 * days)
+        slopes = self._slopes(kw)
+        factors = to_latest_level(mean_known(kw, 2), slopes @ self._daily[:days].T)
+        if len(jumped := np.flatnonzero((factors != 1).any(axis=1))):
+            kw = kw.copy()
+            kw[jumped] *= factors[jumped, :, None]
+            slopes[jumped] = self._slopes(kw[jumped])
+        shown = np.arange(24 * (days - RECENT_DAYS), 24 * (days + 7))
+        around, of_weather = self.terms.values[shown.clip(0)], self.terms.kind == WEATHER
+        recent = np.full((meters, RECENT_DAYS, 24), np.nan, np.float32)
+        recent[:, -days:] = kw[:, -RECENT_DAYS:]
+        past, coming = np.split((slopes @ around.T).reshape(meters, -1, 24), [RECENT_DAYS], axis=1)
+        weather_kw = (slopes[:, of_weather] @ around[:, of_weather].T).reshape(meters, -1, 24)
+        coming += _lasting(recent - past)
+        return Regressed(recent, weather_kw.astype(np.float32), coming.astype(np.float32))
+
+    def _advance(self, end: int) -> None:
+        assert end >= self._end
+        rows = slice(self._end, end)
+        for gram, fading in zip(self._grams, _fading(end - self._end + 1), strict=True):
+            weighed = self.terms.values[rows] * np.sqrt(fading[1:] * self._trust[rows])[:, None]
+            gram[:] = gram * fading[0] + weighed.T @ weighed
+        self._end = end
+
+    def _slopes(self, kw: np.ndarray) -> np.ndarray:
+        """Return (meters, terms) coefficients."""
+        end, shares = self._end, np.array([1, LASTING[self._with_weather]])
+        values, weights = self.terms.values[:end], shares @ _fading(end) * self._trust[:end]
+        gram, kw = np.tensordot(shares, self._grams, 1), kw.reshape(len(kw), end)
+        read = ~np.isnan(kw)
+        # An hour of the day that was never read gets the meter's level.
+        level = filled(mean_known(kw[:, -24 * RECENT_DAYS :], 1), filled(mean_known(kw, 1), 0))
+        above = filled(kw - level[:, None], 0)
+        moments, recent = (above * weights) @ values, slice(-2 * 24 * RECENT_DAYS, None)
+        slopes = np.empty_like(moments)
+        for alike in _same_rows(read):
+            own = read[alike[0]]
+            fewer = own if (is_sparse := own.mean() < 0.5) else ~own
+            weighed = values[fewer] * np.sqrt(weights[fewer])[:, None]
+            product = weighed.T @ weighed if is_sparse else gram - weighed.T @ weighed
+            factor = cho_factor(
+                product + np.diag(self._penalty(own.sum() / 24)), check_finite=False
+            )
+            first = cho_solve(factor, moments[alike].T, check_finite=False).T
+            errors = (above[alike, recent] - first @ values[recent].T) * own[recent]
+            limit = ODD * np.abs(errors).sum(axis=1, keepdims=True) / max(own[recent].sum(), 1)
+            beyond = ((errors - errors.clip(-limit, limit)) * weights[recent]) @ values[recent]
+            slopes[alike] = first - cho_solve(factor, beyond.T, check_finite=False).T
+        slopes[:, :24] += level[:, None]
+        return slopes
+
+    def _penalty(self, days: float) -> np.ndarray:
+        penalty, kind = self.terms.penalty.copy(), self.terms.kind
+        penalty[kind == CALENDAR] *= 1 + DOUBT_DAYS / max(days, 1)
+        if days < SEASON_DAYS[self._with_weather]:
+            penalty[kind == SEASON] = 1e12
+        return penalty
+
+
+def _fading(hours: int) -> np.ndarray:
+    """Return the weights of so many last hours, in a row for each half-life."""
+    return 0.5 ** (np.arange(hours)[::-1] / 24 / np.array(HALF_LIVES_DAYS)[:, None])
+
+
+def _same_rows(marks: np.ndarray) -> list[list[int]]:
+    alike: dict[bytes, list[int]] = {}
+    for row, bits in enumerate(np.packbits(marks, axis=1)):
+        alike.setdefault(bits.tobytes(), []).append(row)
+    return [*alike.values()]
+
+
+def _lasting(errors: np.ndarray) -> np.ndarray:
+    """Return what the errors of the last days, (n, 28, 24), say of the coming seven."""
+    known, errors = ~np.isnan(errors), filled(errors, 0.0)
+    ahead, age = np.arange(1, 169).reshape(7, 24), np.arange(RECENT_DAYS)[::-1]
+    lasting = np.zeros((len(errors), 7, 24))
+    for half_life, share, by_hour, fades_in in LAST_ERRORS:
+        weights = 0.5 ** (age / half_life)
+        sums, counts = weights @ errors, weights @ known
+        if not by_hour:
+            sums, counts = sums.mean(axis=1, keepdims=True), counts.mean(axis=1, keepdims=True)
+        # Errors of long ago, as of a meter that has since been silent, count for less.
+        mean = (share * sums / (counts + 0.1 * weights.sum()) * 1.1)[:, None]
+        errors -= mean * known
+        lasting += mean * 0.5 ** (ahead / fades_in)
+    return lasting + errors[:, -1:, -2:].mean(axis=2, keepdims=True) * LAST_HOURS_FADING**ahead
