@@ -37,7 +37,7 @@ BY_NAME = {
     "lstm": Model("lstm", 0.001, reads_neighbours=True),
     "paper-lstm": Model("paper_lstm", 0.05, reads_neighbours=True, max_meters=10_000),
     "lightgbm": Model("lightgbm.learner", 0.001, reads_neighbours=True),
-    "chronos": Model("chronos", 0.2),
+    "chronos": Model("chronos", 1.0),
     **BASELINES,
 }
 MODELS = (AUTO, *BY_NAME)

@@ -32,6 +32,9 @@ whether by the hour of the day, and the hours in which half of that fades."""
 
 LAST_HOURS_FADING = 0.93
 
+CHANCE_LIKENESS = 0.15
+"""The correlation between the errors of two weeks that chance may give."""
+
 
 class Regressed(NamedTuple):
     """What the regression says of meters at an origin.
@@ -138,7 +141,8 @@ def _lasting(errors: np.ndarray) -> np.ndarray:
     """Return what the errors of the last days, (n, 28, 24), say of the coming seven."""
     known, errors = ~np.isnan(errors), filled(errors, 0.0)
     ahead, age = np.arange(1, 169).reshape(7, 24), np.arange(RECENT_DAYS)[::-1]
-    lasting = np.zeros((len(errors), 7, 24))
+    lasting = _weekly(errors, known)
+    errors -= np.tile(lasting, (1, RECENT_DAYS // 7, 1)) * known
     for half_life, share, by_hour, fades_in in LAST_ERRORS:
         weights = 0.5 ** (age / half_life)
         sums, counts = weights @ errors, weights @ known
@@ -149,3 +153,19 @@ def _lasting(errors: np.ndarray) -> np.ndarray:
         errors -= mean * known
         lasting += mean * 0.5 ** (ahead / fades_in)
     return lasting + errors[:, -1:, -2:].mean(axis=2, keepdims=True) * LAST_HOURS_FADING**ahead
+
+
+def _weekly(errors: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Return the errors that come back every week, as of a shop that is closed on Mondays."""
+    weeks, counts = (
+        errors.reshape(len(errors), -1, 7, 24),
+        known.reshape(len(errors), -1, 7, 24).sum(axis=1),
+    )
+    sums, squares = weeks.sum(axis=1), np.square(weeks).sum(axis=1)
+    alike, whole = (
+        one.sum(axis=(1, 2), keepdims=True) for one in (sums**2 - squares, squares * (counts - 1))
+    )
+    likeness = ((alike / (whole + 1e-30) - CHANCE_LIKENESS) / (1 - CHANCE_LIKENESS)).clip(
+        0, 1 - 1e-6
+    )
+    return sums * likeness / (1 + (counts - 1) * likeness)

@@ -65,6 +65,7 @@ def _calendar(
     weekday, off = hours.day_of_week.to_numpy()[:, None], days_off(hours, country)[:, None]
     each_hour = np.eye(24)[hours.hour]
     yield each_hour, 1e-3
+    yield daily[:, :3] * off, 0.1
     yield each_hour * off, 0.5
     yield daily * (weekday == 5), 5
     yield daily[:, :3] * (off & (weekday < 5)), 5
