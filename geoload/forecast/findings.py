@@ -83,7 +83,8 @@ def _above(error: float, least: float) -> str:
 def on_the_choice(tested: Backtest, blend: Blend, history: History) -> Iterator[Finding]:
     if tested.plan.name == AUTO:
         yield from tested.candidates.notes
-        (fallback,) = tested.candidates.fallback
+        *others, last = tested.candidates.fallback
+        fallback = f"the mean of {', '.join(others)} and {last}" if others else last
         if not tested.weeks_known:
             yield Finding(
                 "auto_fallback",

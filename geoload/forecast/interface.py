@@ -10,6 +10,9 @@ from geoload.forecast.history import History
 
 QUANTILES = (0.1, 0.5, 0.9)
 
+NORMAL_ERROR = 1.6
+"""The 90% point of a normal error, in mean absolute deviations."""
+
 
 class Prediction(NamedTuple):
     """The expected value and three quantiles, each with a row per meter."""

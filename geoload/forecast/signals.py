@@ -46,6 +46,8 @@ class Features(NamedTuple):
         (n, 168): the correction that gives a first guess of the expected value.
     usual_kw, noise_kw
         (n, 168) and (n, 1): what a correction is added to, and its unit.
+    unforeseen_kw
+        (n, 168): how far weather that is not known may move the load.
     """
 
     days: np.ndarray
@@ -55,6 +57,7 @@ class Features(NamedTuple):
     to_mean: np.ndarray
     usual_kw: np.ndarray
     noise_kw: np.ndarray
+    unforeseen_kw: np.ndarray | float = 0.0
 
     def leaning(self, share: float) -> "Features":
         """Move what is corrected so far towards the regression's forecast."""
@@ -83,8 +86,8 @@ def describe(
     read = np.where(np.isnan(meters.kw), np.nan, fit.weather_kw[:, :RECENT_DAYS])
     effect = filled(fit.weather_kw - meters.like_days(read), 0)
     past, coming = np.split(effect, [RECENT_DAYS], axis=1)
-    doubt = np.where(unknown, meters.like_day_mean(np.abs(past)), WEATHER_DOUBT * np.abs(coming))
-    own = WeatherFree(Windows(meters.kw - past, weekend), coming, doubt)
+    unforeseen = unknown * meters.like_day_mean(np.abs(past))
+    own = WeatherFree(Windows(meters.kw - past, weekend), coming, WEATHER_DOUBT * np.abs(coming))
     features = habit_features(own, Windows(around_kw - past, weekend))
     apart = fit.coming_kw.reshape(-1, 168) - features.usual_kw
     # A meter that never changes keeps its value.
@@ -92,6 +95,7 @@ def describe(
     return features._replace(
         signals=np.concatenate([apart, features.signals], axis=2),
         context=np.concatenate([features.context, np.arcsinh(np.abs(apart))], axis=2),
+        unforeseen_kw=unforeseen.reshape(-1, 168),
     )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from geoload.forecast.arrays import size_kw
 from geoload.forecast.history import RECENT_DAYS, History
-from geoload.forecast.interface import Prediction, Predictor, Weights
+from geoload.forecast.interface import NORMAL_ERROR, Prediction, Predictor, Weights
 from geoload.forecast.neighbours import ZoneLoads
 from geoload.forecast.recent_weeks import Examples, Windows
 from geoload.forecast.regression.fits import regress, regressed_examples
@@ -90,10 +90,18 @@ def corrected(
                     Regressed(*(one[some] for one in fit)), weekend, around_kw, unknown
                 )
                 features = features.leaning(float(weights["lean"]))
-            weeks.append(features.usual_kw + features.noise_kw * correct(features))
+            weeks.append(_in_kw(features, correct(features)))
         return Prediction(*np.concatenate(weeks, axis=1).reshape(4, -1, 7, 24))
 
     return predict
+
+
+def _in_kw(features: Features, corrections: np.ndarray) -> np.ndarray:
+    """No model has learnt from hours without weather, so their interval is widened here."""
+    week = features.usual_kw + features.noise_kw * corrections
+    reach = np.hypot(week[1::2] - week[2], NORMAL_ERROR * features.unforeseen_kw)
+    week[1], week[3] = week[2] - reach[0], week[2] + reach[1]
+    return week
 
 
 def _without_weather(history: History, days: int) -> np.ndarray:

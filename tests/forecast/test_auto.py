@@ -20,10 +20,10 @@ def test_autos_score_is_that_of_a_forecast_that_knew_nothing_of_the_week():
     assert sum(blind.blend.shares.values()) == pytest.approx(1)
 
 
-def test_with_too_little_history_auto_takes_a_model_that_needs_none_and_says_so():
+def test_with_too_little_history_auto_takes_its_models_alike_and_says_so():
     result = forecast(homes(days=14), test_weeks=3, model="auto")
-    assert result.blend.shares == {"median-days": 1}
-    assert "With no past week to choose on, auto took median-days." in result.notes
+    assert result.blend.shares == dict.fromkeys(["lstm", "lightgbm", "regression"], 1 / 3)
+    assert "auto took the mean of lstm, lightgbm and regression." in " ".join(result.notes)
 
 
 @pytest.fixture
@@ -41,15 +41,15 @@ def city(meters):
 
 def test_auto_leaves_out_a_model_that_would_take_hours_unless_allowed(chronos_faults):
     candidates = auto.candidates_for(city(100_000), 4, None, 30)
-    assert candidates.models == ("median-days", "lstm", "lightgbm")
+    assert candidates.models == ("median-days", "lstm", "lightgbm", "regression")
     assert "--model-minutes" in candidates.notes[0]
-    assert auto.candidates_for(city(100_000), 4, None, 6000).fallback == {"chronos": 1}
+    assert "chronos" in auto.candidates_for(city(100_000), 4, None, 6000).fallback
 
 
 def test_auto_goes_on_when_chronos_cannot_be_downloaded(chronos_faults):
     chronos_faults.append(InputError("No network."))
     candidates = auto.candidates_for(city(10), 4, None, 30)
-    assert candidates.fallback == {"median-days": 1}
+    assert "chronos" not in candidates.fallback
     assert candidates.notes == ("auto left out chronos. No network.",)
 
 

@@ -161,7 +161,7 @@ def test_training_shows_progress():
     ("kw", "options", "message"),
     [
         (homes(days=5), {}, "5.0 days, and a forecast needs seven"),
-        (homes(), {"model": "oracle"}, "--model with auto, lstm"),
+        (homes(), {"model": "oracle"}, "--model with auto, regression"),
         (homes(), {"test_weeks": -1}, "--test-weeks"),
         (homes() * np.nan, {}, "No meter can be forecast"),
         (homes(10_001, days=1), {"model": "paper-lstm"}, "at most 10,000 meters"),

@@ -8,13 +8,10 @@ import pandas as pd
 
 from geoload.forecast.arrays import filled, mean_known
 from geoload.forecast.history import RECENT_DAYS, History
-from geoload.forecast.interface import QUANTILES, Prediction, Predictor, Weights
+from geoload.forecast.interface import NORMAL_ERROR, QUANTILES, Prediction, Predictor, Weights
 from geoload.forecast.recent_weeks import Examples, Windows
 
 EXAMPLES = 1024
-
-NORMAL_ERROR = 1.6
-"""The 90% point of a normal error, in mean absolute deviations."""
 
 Rule = Callable[[Windows], tuple[np.ndarray, np.ndarray]]
 """Gives the expected value and the median of the coming week."""

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from geoload.core import progress
 from geoload.forecast.history import History
-from geoload.forecast.interface import QUANTILES, Predictor, Weights
+from geoload.forecast.interface import NORMAL_ERROR, QUANTILES, Predictor, Weights
 from geoload.forecast.models import baselines
 from geoload.forecast.repeatable import repeatable, torch_device
 from geoload.forecast.signals import (
@@ -96,7 +96,7 @@ class Corrector(nn.Module):
             onward = self.hours(hours, context)
             mean, median = mean + onward, median + onward
         spread = context[..., :1]
-        widths = nn.functional.softplus(self.widths(hidden) + baselines.NORMAL_ERROR) * spread
+        widths = nn.functional.softplus(self.widths(hidden) + NORMAL_ERROR) * spread
         below, above = widths.unbind(2)
         return torch.stack([mean, median - below, median, median + above]), gates
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from geoload.forecast.history import History
-from geoload.forecast.interface import QUANTILES, Predictor, Weights
-from geoload.forecast.models.baselines import NORMAL_ERROR
+from geoload.forecast.interface import NORMAL_ERROR, QUANTILES, Predictor, Weights
 from geoload.forecast.signals import SCARCITY, STALENESS, Features
 from geoload.forecast.training_set import corrected, training_set
 

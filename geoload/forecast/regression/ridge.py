@@ -23,6 +23,11 @@ SEASON_DAYS = {True: 100, False: 400}
 DOUBT_DAYS = 40
 """With so many days read, the penalty on kinds of day is doubled: one odd day is no habit."""
 
+LEVELLING_ROUNDS = 3
+
+NOISE_LIMITS, NOISE_FACTORS = (0.1, 0.4), (0.5, 1.0, 4.0)
+"""Noise as a share of the load, from substations to homes, and their penalties on the weather."""
+
 ODD = 2.0
 """Mean errors beyond which a recent hour pulls the fit no further."""
 
@@ -67,12 +72,7 @@ class Ridge:
         """Fit (meters, days, 24) loads that start with the terms, and forecast the week after."""
         meters, days = kw.shape[:2]
         self._advance(24 * days)
-        slopes = self._slopes(kw)
-        factors = to_latest_level(mean_known(kw, 2), slopes @ self._daily[:days].T)
-        if len(jumped := np.flatnonzero((factors != 1).any(axis=1))):
-            kw = kw.copy()
-            kw[jumped] *= factors[jumped, :, None]
-            slopes[jumped] = self._slopes(kw[jumped])
+        kw, slopes = self._levelled(kw)
         shown = np.arange(24 * (days - RECENT_DAYS), 24 * (days + 7))
         around, of_weather = self.terms.values[shown.clip(0)], self.terms.kind == WEATHER
         recent = np.full((meters, RECENT_DAYS, 24), np.nan, np.float32)
@@ -81,6 +81,21 @@ class Ridge:
         weather_kw = (slopes[:, of_weather] @ around[:, of_weather].T).reshape(meters, -1, 24)
         coming += _lasting(recent - past)
         return Regressed(recent, weather_kw.astype(np.float32), coming.astype(np.float32))
+
+    def _levelled(self, kw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the loads at their latest level, and the coefficients that fit them."""
+        slopes, read, levelled = self._slopes(kw), mean_known(kw, 2), kw
+        jumped, daily = np.arange(len(kw)), self._daily[: kw.shape[1]].T
+        # A jump distorts the fit by which it is measured, so both are done again.
+        for _ in range(LEVELLING_ROUNDS):
+            factors = to_latest_level(read[jumped], slopes[jumped] @ daily)
+            moved = (factors != 1).any(axis=1)
+            if not len(jumped := jumped[moved]):
+                break
+            levelled = kw.copy() if levelled is kw else levelled
+            levelled[jumped] = kw[jumped] * factors[moved, :, None]
+            slopes[jumped] = self._slopes(levelled[jumped])
+        return levelled, slopes
 
     def _advance(self, end: int) -> None:
         assert end >= self._end
@@ -101,13 +116,17 @@ class Ridge:
         above = filled(kw - level[:, None], 0)
         moments, recent = (above * weights) @ values, slice(-2 * 24 * RECENT_DAYS, None)
         slopes = np.empty_like(moments)
-        for alike in _same_rows(read):
+        noise = _noise_class(kw[:, -24 * RECENT_DAYS :]) * self._with_weather
+        for alike in _same_rows(
+            np.column_stack([np.packbits(read, axis=1), noise.astype(np.uint8)])
+        ):
             own = read[alike[0]]
             fewer = own if (is_sparse := own.mean() < 0.5) else ~own
             weighed = values[fewer] * np.sqrt(weights[fewer])[:, None]
             product = weighed.T @ weighed if is_sparse else gram - weighed.T @ weighed
             factor = cho_factor(
-                product + np.diag(self._penalty(own.sum() / 24)), check_finite=False
+                product + np.diag(self._penalty(own.sum() / 24, noise[alike[0]])),
+                check_finite=False,
             )
             first = cho_solve(factor, moments[alike].T, check_finite=False).T
             errors = (above[alike, recent] - first @ values[recent].T) * own[recent]
@@ -117,9 +136,10 @@ class Ridge:
         slopes[:, :24] += level[:, None]
         return slopes
 
-    def _penalty(self, days: float) -> np.ndarray:
+    def _penalty(self, days: float, noise: int = 1) -> np.ndarray:
         penalty, kind = self.terms.penalty.copy(), self.terms.kind
         penalty[kind == CALENDAR] *= 1 + DOUBT_DAYS / max(days, 1)
+        penalty[kind == WEATHER] *= NOISE_FACTORS[noise]
         if days < SEASON_DAYS[self._with_weather]:
             penalty[kind == SEASON] = 1e12
         return penalty
@@ -130,9 +150,14 @@ def _fading(hours: int) -> np.ndarray:
     return 0.5 ** (np.arange(hours)[::-1] / 24 / np.array(HALF_LIVES_DAYS)[:, None])
 
 
+def _noise_class(kw: np.ndarray) -> np.ndarray:
+    noise = mean_known(np.abs(np.diff(kw[:, 24:] - kw[:, :-24])), 1)
+    return (noise[:, None] > np.outer(mean_known(np.abs(kw), 1), NOISE_LIMITS)).sum(axis=1)
+
+
 def _same_rows(marks: np.ndarray) -> list[list[int]]:
     alike: dict[bytes, list[int]] = {}
-    for row, bits in enumerate(np.packbits(marks, axis=1)):
+    for row, bits in enumerate(marks):
         alike.setdefault(bits.tobytes(), []).append(row)
     return [*alike.values()]
 
