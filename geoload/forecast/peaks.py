@@ -11,11 +11,14 @@ from scipy.ndimage import uniform_filter1d
 from scipy.special import ndtri
 
 from geoload.forecast.arrays import filled, mean_known
-from geoload.forecast.interface import QUANTILES, Prediction
+from geoload.forecast.interface import NORMAL_ERROR, QUANTILES, Prediction
 from geoload.forecast.recent_days import RecentDays
 
 FADING = 0.93
 """How much a past day counts, beside the day after it."""
+
+RECENT_FADING = 0.8
+"""The same in the profile of the last days."""
 
 SMOOTHED_HOURS = 5
 """What a forecast changes in the usual day holds noise that the real days would add again."""
@@ -27,9 +30,13 @@ HOURS_PER_CHANCE = 8
 """A meter without such days gets one chance at its peak in so many hours."""
 
 # Chosen by the pinball loss on the weeks that benchmarks/peaks.py leaves out.
-LIFT, SKEW = 0.09, 0.12
-"""The median rises with the doubt about the days' levels, and lies below the replays' mean."""
-BELOW, ABOVE = (1.4, 0.3), (2.0, 0.45)
+RECENT_SHARE = 0.3
+"""The part of the last days' profile in the expected load, for a model that is no surer than the days."""
+EXPLAINED = 0.5
+"""The power of a surer model's relative error to which the departures shrink."""
+LIFT, SKEW = 0.06, 0.12
+"""The median rises with the doubt about the days' levels. That of one day lies below its mean."""
+BELOW, ABOVE = (1.4, 0.4), (2.0, 0.65)
 """The distance to p10 and to p90: in scatters of the daily peak, and in doubts about the level."""
 
 
@@ -52,28 +59,43 @@ def peaks_of(load: Prediction, recent: RecentDays) -> Peaks:
 
 
 def _replayed(load: Prediction, recent: RecentDays, read: np.ndarray) -> np.ndarray:
+    weights = _summing_to_one(read * FADING ** np.arange(read.shape[1])[::-1])
     usual = recent.by_kind(recent.kw)
     departures = recent.kw - recent.past(usual)
     levels = filled(mean_known(departures, 2), 0)
-    habit = filled(recent.coming(usual), load.kw)
-    width = SMOOTHED_HOURS * recent.per_hour | 1
-    expected = habit + uniform_filter1d(load.kw - habit, width, axis=1, mode="nearest")
-    daily = _daily_peaks(expected, filled(departures - levels[..., None], 0), recent.coming_slot)
+    size = (filled(mean_known(np.abs(departures), 2), 0) * weights).sum(axis=1)
+    size, widths = np.where(size > 0, size, 1), load.kw_p90 - load.kw_p10
+    # With the weather, a model errs far less than the days depart from the usual.
+    unsure = (widths.mean(axis=1) / (2 * NORMAL_ERROR * size)).clip(max=1).astype(np.float32)
+    expected = _expected(load.kw, recent, usual, unsure)
+    shapes = filled(departures - levels[..., None], 0) * unsure[:, None, None] ** EXPLAINED
+    daily = _daily_peaks(expected, shapes, recent.coming_slot)
 
     rows, days = np.arange(len(read)), daily.shape[1]
-    weights = _summing_to_one(read * FADING ** np.arange(read.shape[1])[::-1])
     means = (daily * weights[:, None]).sum(axis=2)
     highest = means.argmax(axis=1)
     scatter = (np.abs(daily[rows, highest] - means[rows, highest, None]) * weights).sum(axis=1)
-    # The interval tells how unsure the model is. Only its part that moves whole days is new here.
-    size = (filled(mean_known(np.abs(departures), 2), 0) * weights).sum(axis=1)
-    lasting = (np.abs(levels) * weights).sum(axis=1) / np.where(size > 0, size, 1)
-    doubt = (load.kw_p90 - load.kw_p10)[rows, expected.argmax(axis=1)] * lasting
+    # Of the model's interval, the replays lack only the part that moves whole days.
+    lasting = (np.abs(levels) * weights).sum(axis=1) / size
+    doubt = widths[rows, expected.argmax(axis=1)] * lasting * unsure**EXPLAINED
 
     median = _mean_peak(daily, read, weights) + LIFT * np.log(days) * doubt * lasting
-    median -= SKEW * scatter
+    median -= SKEW * scatter / days
     below, above = (np.hypot(a * scatter, b * doubt) for a, b in (BELOW, ABOVE))
     return np.stack([median - below, median, median + above])
+
+
+def _expected(
+    kw: np.ndarray, recent: RecentDays, usual: np.ndarray, unsure: np.ndarray
+) -> np.ndarray:
+    """Return the usual days with the forecast's changes, smoothed and drawn towards the last days."""
+    habit, lately = (
+        filled(recent.coming(days), kw)
+        for days in (usual, recent.by_kind(recent.kw, RECENT_FADING))
+    )
+    share = RECENT_SHARE * (2 * unsure[:, None] - 1).clip(0)
+    change, width = kw + share * (lately - kw) - habit, SMOOTHED_HOURS * recent.per_hour | 1
+    return habit + uniform_filter1d(change, width, axis=1, mode="nearest")
 
 
 def _daily_peaks(expected: np.ndarray, departures: np.ndarray, slots: np.ndarray) -> np.ndarray:
@@ -85,16 +107,24 @@ def _daily_peaks(expected: np.ndarray, departures: np.ndarray, slots: np.ndarray
 
 
 def _mean_peak(daily: np.ndarray, read: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Average the peaks of runs of past days, one from each day that was read.
+    """Average the peaks of runs of past days, one from each day. After the last comes the first.
 
-    Days keep their order, since high ones come in spells. After the last comes the first.
+    High days come in spells, so a run stays together. In whole weeks, days keep their weekday.
     """
-    known, places = read.sum(axis=1)[:, None, None], np.arange(read.shape[1])
-    runs = (places + np.arange(daily.shape[1])[:, None]) % known.clip(1)
-    days = np.take_along_axis(np.argsort(~read, axis=1, kind="stable")[:, None], runs, axis=2)
+    first, ahead = np.arange(read.shape[1]), np.arange(daily.shape[1])[:, None]
+    later = ahead if len(ahead) < 7 else (ahead - first) % 7 + ahead // 7 * 7
+    days = _stand_ins(read)[:, (first + later) % len(first)]
     chances = np.take_along_axis(weights[:, None], days, axis=2).mean(axis=1)
     peaks = np.take_along_axis(daily, days, axis=2).max(axis=1)
-    return (peaks * _summing_to_one(chances * (places < known[:, 0]))).sum(axis=1)
+    return (peaks * _summing_to_one(chances)).sum(axis=1)
+
+
+def _stand_ins(read: np.ndarray) -> np.ndarray:
+    """Give each day itself if it was read, else its weekday in another week, else the last read."""
+    days = own = np.where(read, np.arange(read.shape[1]), -1)
+    for shift in range(7, read.shape[1], 7):
+        days = np.where(days < 0, np.roll(own, -shift, axis=1), days)
+    return np.where(days < 0, own.max(axis=1, keepdims=True), days)
 
 
 def _summing_to_one(weights: np.ndarray) -> np.ndarray:

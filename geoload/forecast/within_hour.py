@@ -7,15 +7,12 @@ import numpy as np
 
 from geoload.forecast.arrays import filled
 from geoload.forecast.blend import Blend
-from geoload.forecast.interface import Prediction
+from geoload.forecast.interface import NORMAL_ERROR, Prediction
 from geoload.forecast.recent_days import RecentDays, mean_of_runs
 from geoload.forecast.scores import YARDSTICK
 
 FADING = 0.95
 """How much a day counts in a meter's pattern, beside the day after it."""
-
-NORMAL_REACH = 1.6
-"""The 90% point of a normal error, in mean absolute deviations."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +61,7 @@ class HourSplitter:
         own = within - slopes.reshape(within.shape)
         pattern = _pattern(own, recent)
         noise = _hour_means(recent.by_kind(np.abs(own - recent.past(pattern))), per_hour)
-        return within, recent.coming(pattern), NORMAL_REACH * filled(recent.coming(noise), 0)
+        return within, recent.coming(pattern), NORMAL_ERROR * filled(recent.coming(noise), 0)
 
 
 def _hour_means(kw: np.ndarray, per_hour: int) -> np.ndarray:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import norm
 
@@ -37,3 +38,15 @@ def test_load_outside_every_zone_is_accounted_for():
     result = forecast(kw, in_zones(kw.columns, [1, 1, 1, None]), model="last-week")
     assert result.area["kw"].sum() - result.zones["kw"].sum() == pytest.approx(336)
     assert "336 kWh of 1 meter in no zone's sum" in result.notes[-1]
+
+
+def test_with_weather_a_zones_interval_is_narrow_and_holds_in_the_first_cold_week():
+    """A rule without the weather errs by 20 kW on these homes, and their noise adds up to 2."""
+    kw = homes(meters=100, days=77)
+    rng = np.random.default_rng(0)
+    degrees = rng.normal(10, 3, 77).repeat(24) - 6 * (np.arange(len(kw)) >= 70 * 24)
+    kw[:] = (habit(kw.index) + 0.08 * (20 - degrees))[:, None] + rng.normal(0, 0.2, kw.shape)
+    weather = pd.DataFrame({"temperature": degrees}, kw.index)
+    area = forecast(kw[:-168], model="regression", weather=weather).area.set_index("timestamp")
+    assert kw[-168:].sum(axis=1).between(area["kw_p10"], area["kw_p90"]).mean() > 0.75
+    assert width(area) < 45
