@@ -31,7 +31,7 @@ HOURS_PER_CHANCE = 8
 
 # Chosen by the pinball loss on the weeks that benchmarks/peaks.py leaves out.
 RECENT_SHARE = 0.3
-"""The part of the last days' profile in the expected load, for a model that is no surer than the days."""
+"""That profile's part in the expected load, for a model that is no surer than the days."""
 EXPLAINED = 0.5
 """The power of a surer model's relative error to which the departures shrink."""
 LIFT, SKEW = 0.06, 0.12
@@ -88,7 +88,7 @@ def _replayed(load: Prediction, recent: RecentDays, read: np.ndarray) -> np.ndar
 def _expected(
     kw: np.ndarray, recent: RecentDays, usual: np.ndarray, unsure: np.ndarray
 ) -> np.ndarray:
-    """Return the usual days with the forecast's changes, smoothed and drawn towards the last days."""
+    """Add the forecast's changes to the usual days, smoothed and drawn towards the last days."""
     habit, lately = (
         filled(recent.coming(days), kw)
         for days in (usual, recent.by_kind(recent.kw, RECENT_FADING))
