@@ -22,7 +22,7 @@ from geoload.prepare.estimates import common_swing, estimated
 
 PAST_DAYS = 49
 
-NOVELTY = 0.3
+NOVELTY = 0.15
 """The part of a foreseen change of level, such as in a first cold week, that is in doubt."""
 
 

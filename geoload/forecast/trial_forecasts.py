@@ -19,8 +19,8 @@ LEAST_DAYS = 3
 FADING = 0.88
 """How much a day counts in a trial, beside the day after it."""
 
-RIDGE = (1e-6, 1e-2, 0.5, 0.5)
-"""For the level, days off, the temperature and its warm side, in days of evidence."""
+RIDGE = (1e-6, 1e-2, 0.03, 0.1, 0.1)
+"""For the level, days off, and the three terms of the temperature, in days of evidence."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class TrialForecasts:
         misses = []
         for lead in leads:
             with_weather = known[ahead == min(lead, ahead[-1])].mean() > 0.5
-            misses.append(_misses(terms[..., : 4 if with_weather else 2].swapaxes(0, 1), lead))
+            misses.append(_misses(terms[..., : None if with_weather else 2].swapaxes(0, 1), lead))
         return cls(leads, tuple(misses), ahead)
 
     def errors(self, kw: np.ndarray) -> np.ndarray:
@@ -65,13 +65,15 @@ class TrialForecasts:
 
 
 def _weather_terms(outlook: Outlook, days: int) -> list[np.ndarray]:
+    """Return how unusual the temperature was, and that of the last hours, and its warm side."""
     if outlook.history.weather is None:
         return []
-    temperature = pd.Series(outlook.history.weather_by_day(days)[0, :days].ravel())
-    felt = temperature.ewm(halflife=6).mean().to_numpy().reshape(days, 24)
-    hours = pd.DataFrame(felt)
-    unusual = ((hours - hours.mean()) / hours.std()).fillna(0).to_numpy()
-    return [unusual, unusual.clip(0)]
+    now = pd.Series(outlook.history.weather_by_day(days)[0, :days].ravel())
+    tables = (
+        pd.DataFrame(one.to_numpy().reshape(days, 24)) for one in (now, now.ewm(halflife=8).mean())
+    )
+    unusual, felt = (((one - one.mean()) / one.std()).fillna(0).to_numpy() for one in tables)
+    return [unusual, felt - unusual, felt.clip(0)]
 
 
 def _misses(terms: np.ndarray, lead: int) -> np.ndarray:

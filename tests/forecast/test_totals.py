@@ -49,4 +49,4 @@ def test_with_weather_a_zones_interval_is_narrow_and_holds_in_the_first_cold_wee
     weather = pd.DataFrame({"temperature": degrees}, kw.index)
     area = forecast(kw[:-168], model="regression", weather=weather).area.set_index("timestamp")
     assert kw[-168:].sum(axis=1).between(area["kw_p10"], area["kw_p90"]).mean() > 0.75
-    assert width(area) < 45
+    assert width(area) < 20
