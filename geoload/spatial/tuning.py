@@ -50,6 +50,9 @@ def tuned(rule: Rule, graph: Graph, loads: SiteLoads, xy_m: np.ndarray) -> Rule:
 def _leaves_structure(graph: Graph, values: np.ndarray, zone: np.ndarray) -> bool:
     """Tell whether neighbours in one zone still depart from it in the same direction."""
     left = values - means_by(zone, values)[zone]
+    # Gradual zones could then gain nothing, and would only blur a sharp border.
+    if np.vdot(left, left) < LEAST_SKILL * np.vdot(values, values):
+        return False
     left /= np.maximum(np.linalg.norm(left, axis=1, keepdims=True), 1e-6)
     left -= means_by(zone, left)[zone]
     # Departures from a mean add up to nothing, so by chance two of them point slightly apart.

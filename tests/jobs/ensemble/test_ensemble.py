@@ -77,7 +77,7 @@ def test_filled_hours_are_not_scored(study):
 
 
 def test_the_result_names_hindsight_and_what_is_missing(study, tmp_path):
-    findings = " ".join(study.save(tmp_path / "out"))
+    findings = " ".join([*study.save(tmp_path / "out"), *study.more_findings])
     for words in ("hindsight", "24 hours of the forecast", "without catboost and xgboost"):
         assert words in findings
     assert len(pd.read_csv(tmp_path / "out" / "forecast.csv")) == 24
