@@ -55,12 +55,13 @@ class Routine:
         return intervals.mean().where(intervals.count() == step // self.readings.step)
 
     def forecasts(self, horizon: Horizon) -> Iterator[Forecast]:
-        """Forecast from each first day with the default model, on the readings before it alone."""
+        """Forecast from each first day with `auto`, on the readings before it alone."""
         origins = pd.DatetimeIndex(self.case.first_days)
-        trained_at, plan = origins[0], Plan(horizon=horizon)
+        anew = Plan(test_weeks=1, horizon=horizon)
+        trained_at, plan = origins[0], anew
         for origin in origins:
             if origin - trained_at >= RETRAIN_AFTER:
-                trained_at, plan = origin, Plan(horizon=horizon)
+                trained_at, plan = origin, anew
             history, measured = self._known(origin)
             with without_extras:
                 forecast = forecast_week(history, lambda at: self._known(at)[0], measured, plan)
