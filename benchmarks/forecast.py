@@ -9,7 +9,7 @@ import pandas as pd
 
 import geoload as gl
 from benchmarks.measure import DATA, Figure
-from benchmarks.real_sets import CASES, Case, known_at, scored_values
+from benchmarks.real_sets import CASES, WITH_WEATHER, Case, known_at, scored_values
 from geoload.forecast import Blend, Forecast, History, Plan, forecast_week
 from geoload.forecast.blend import OWN, Shares
 from geoload.forecast.interface import Weights
@@ -78,14 +78,15 @@ def case_column(case: Case) -> dict[str, str]:
     contest = Contest(case)
     auto, last_week = contest.hours(Plan()), contest.once("last-week")
     column = {"`auto`, the default": f"{error(auto) / error(last_week):.3f}"}
-    for name in ("lstm", "lightgbm", "median-days", "mean-weeks", "paper-lstm"):
-        column[f"`{name}`"] = f"{error(contest.once(name)) / error(last_week):.3f}"
+    for name in ("regression", "lstm", "lightgbm", "median-days", "mean-weeks", "paper-lstm"):
+        if not (case.weather and name == "paper-lstm"):
+            column[f"`{name}`"] = f"{error(contest.once(name)) / error(last_week):.3f}"
     within = auto["actual"].between(auto["kw_p10"], auto["kw_p90"]).mean()
     column["`auto`: hours within p10 to p90"] = f"{within:.1%}"
     for name, hours in {"auto": auto, "last-week": last_week}.items():
         missed = ", ".join(f"{share:+.1f}%" for share in bias(hours))
         column[f"`{name}`: error of each week's total energy"] = missed
-    if case.water:
+    if case.water and not case.weather:
         change = error(auto) / error(contest.hours(Plan(), neighbours=False)) - 1
         column["`auto`: error with neighbours against without"] = f"{change:+.2%}"
     took = minutes_for_all(case, contest)
@@ -95,15 +96,16 @@ def case_column(case: Case) -> dict[str, str]:
 def minutes_for_all(case: Case, contest: Contest) -> float:
     """Time the command's work, which includes drawing the zones again for each held-out week."""
     folder, start = DATA / case.folder, time.process_time()
+    known = {"weather": case.weather and folder / case.weather, "country": case.country}
     if case.water:
-        gl.run(contest.readings, folder / "locations.csv", folder / case.water)
+        gl.run(contest.readings, folder / "locations.csv", folder / case.water, **known)
     else:
-        gl.run_forecast(contest.readings)
+        gl.run_forecast(contest.readings, **known)
     return (time.process_time() - start) / 60
 
 
 def figures() -> Iterator[Figure]:
     with without_extras:
-        columns = [case_column(case) for case in CASES]
-    for what in columns[0]:
+        columns = [case_column(case) for case in (*WITH_WEATHER, *CASES)]
+    for what in columns[2]:
         yield Figure(what, *(column.get(what, "") for column in columns))

@@ -22,13 +22,14 @@ Weeks = Iterator[tuple[History, pd.DataFrame]]
 
 
 def damaged(kw: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Spoil the histories of some meters in three ways."""
+    """Spoil the histories of some meters in three ways. The first day ahead is scored apart."""
     rng = np.random.default_rng(0)
     days_ago = np.arange(len(kw), 0, -1)[:, None] / 24
     days = rng.integers(1, 7, kw.shape[1])
     return {
         "1 to 6 days": kw.mask(days_ago > days),
-        "gappy": kw.mask((days_ago <= days) | (rng.random(kw.shape) < 0.3)),
+        "stale": kw.mask(days_ago <= days),
+        "stale, first day": kw.mask(days_ago <= days),
         "noisy": kw * rng.gamma(4, 1 / 4, kw.shape),
     }
 
@@ -53,7 +54,8 @@ def week_errors(history: History, actual: pd.DataFrame) -> Iterator[dict]:
                 block = block.loc[:, is_ready(now, block)]
                 week = predict_week(now, learner.predictor(weights, now), block)
                 truth = actual.reindex(now.next_week)[block.columns].to_numpy().T
-                error = np.nanmean(np.abs(week.kw_p50 - truth))
+                hours = 24 if state.endswith("first day") else None
+                error = np.nanmean(np.abs(week.kw_p50 - truth)[:, :hours])
                 yield {"model": model, "state": state, "reads": reads, "error": error}
 
 

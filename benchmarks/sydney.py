@@ -1,10 +1,9 @@
-"""Sydney's year: intervals for zones over twelve weeks, and what the weather adds."""
+"""Sydney's year: intervals for zones over twelve weeks."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import geoload as gl
-from benchmarks.forecast import Contest, error, without_extras
+from benchmarks.forecast import without_extras
 from benchmarks.measure import DATA, Figure
 from benchmarks.real_sets import CASES
 
@@ -18,13 +17,6 @@ def sydney_figures() -> Iterator[Figure]:
     scores = scores.loc[["meter", "type", "zone", "area"]]
     yield Figure("`auto`, last 12 weeks", *(f"{mae:.3f}" for mae in scores["relative_mae"]))
     yield Figure("Its hours within p10 to p90", *(f"{share:.1%}" for share in scores["coverage"]))
-    contest = Contest(case)
-    weather = gl.read_weather(folder / "weather.csv", readings.times).hourly
-    plain, last_week = contest.past, error(contest.once("last-week"))
-    contest.past = lambda origin: replace(plain(origin), weather=weather, country="AU-NSW")
-    for name in ("lstm", "lightgbm"):
-        ratio = error(contest.once(name)) / last_week
-        yield Figure(f"`{name}` with observed weather and holidays", f"{ratio:.3f}")
 
 
 def figures() -> Iterator[Figure]:
