@@ -1,7 +1,9 @@
 """Week-ahead forecasts on the real sets, relative to repeating last week."""
 
+import sys
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 from unittest import mock
 
@@ -16,6 +18,7 @@ from geoload.forecast.interface import Weights
 from geoload.prepare import repair
 
 FIT = Blend.fit
+PEER_METERS = 24
 without_extras = mock.patch("geoload.forecast.models.catalogue.has_chronos", return_value=False)
 
 
@@ -86,10 +89,15 @@ def case_column(case: Case) -> dict[str, str]:
     for name, hours in {"auto": auto, "last-week": last_week}.items():
         missed = ", ".join(f"{share:+.1f}%" for share in bias(hours))
         column[f"`{name}`: error of each week's total energy"] = missed
+    few = Contest(replace(case, water=None), PEER_METERS)
+    ours, plain = (one[one["meter_id"].isin(few.truth.columns)] for one in (auto, last_week))
+    column[f"`auto`, on up to {PEER_METERS} of the meters"] = f"{error(ours) / error(plain):.3f}"
+    column["Chronos-2 on those"] = f"{error(few.once('chronos')) / error(plain):.3f}"
     if case.water and not case.weather:
         change = error(auto) / error(contest.hours(Plan(), neighbours=False)) - 1
         column["`auto`: error with neighbours against without"] = f"{change:+.2%}"
     took = minutes_for_all(case, contest)
+    print(case.folder, column, took, file=sys.stderr, flush=True)
     return column | {"`auto`: time on all readings, tests included": f"{took:.1f} min"}
 
 

@@ -41,22 +41,29 @@ def headlines(page: str) -> list[Figure]:
     """Pick what a user would compare, wins and losses, from the topics' rows."""
     topics = tables(page)
     forecast, outage = topics["forecast"], topics["outage"]["Mean error of the total"]
-    pretrained = [cells for cells in topics["pretrained"].values() if cells[1]]
+    ours, peer = forecast["`auto`, on up to 24 of the meters"], forecast["Chronos-2 on those"]
+    skill = topics["zone_skill"]
     kmeans = next(cells for what, cells in topics["load_types"].items() if "k-means" in what)
     city = topics["city"]["`geoload run` on 700,000 meters, four weeks"]
     reading = topics["reading"]["A synthetic CSV of 5,000,000 rows"]
     real = [cells for what, cells in topics["neighbours"].items() if "synthetic" not in what]
     return [
         Figure(
-            "Next week's error on four real sets; repeating last week is 1",
-            _span(forecast["`auto`, the default"]),
-            f"the paper's LSTM: {_span(forecast['`paper-lstm`'])}; "
-            f"a median of like days: {_span(forecast['`median-days`'])}",
+            "Next week's error with weather, on samples of two utilities; repeating last week is 1",
+            " and ".join(ours[:2]),
+            f"Chronos-2: {' and '.join(peer[:2])}",
         ),
         Figure(
-            "The same with Chronos-2 installed, on samples",
-            _span([cells[0] for cells in pretrained]),
-            f"Chronos-2 alone: {_span([cells[1] for cells in pretrained])}",
+            "The same without weather, on samples of four real sets",
+            _span(ours[2:]),
+            f"Chronos-2: {_span(peer[2:])}",
+        ),
+        Figure(
+            "Zone skill on Sydney's substations",
+            skill["geoload's zones"][0],
+            f"k-means on coordinates: {skill['k-means on the coordinates, as many zones'][0]}; "
+            f"SKATER on raw shapes: {skill['SKATER on raw shapes, as many zones'][0]}; "
+            f"the eight nearest sites: {skill['The eight nearest sites'][0]}",
         ),
         Figure(
             "Error with zone neighbours, for real meters with a full history",

@@ -2,18 +2,18 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from unittest import mock
 
 import pandas as pd
 
 import geoload as gl
-from benchmarks.forecast import Contest, error
+from benchmarks.forecast import PEER_METERS, Contest, error
 from benchmarks.measure import Figure
 from benchmarks.real_sets import CASES
 from geoload.forecast import Plan
 from geoload.forecast.models import chronos
 
-METERS = 60
 PREDICTOR = chronos.predictor
 
 
@@ -35,7 +35,7 @@ def remembering():
 
 def figures() -> Iterator[Figure]:
     for case in CASES:
-        contest = Contest(case, METERS)
+        contest = Contest(replace(case, water=None), PEER_METERS)
         last_week, meters = error(contest.once("last-week")), contest.truth.shape[1]
         with remembering():
             start = time.process_time()

@@ -62,10 +62,11 @@ def _prepare(history: History, examples: Examples, fit: Regressed) -> TrainingSe
     weights = noise / size_kw(examples.kw)[examples.meter, 0] * ~np.isnan(wanted)
     wanted, weights = np.nan_to_num(wanted), weights / weights.mean()
     ahead = np.unique(examples.day[:, None] + np.arange(7))
-    weeks, apart = np.count_nonzero(ahead < history.days) / 7, features.signals[..., 0]
+    covered, apart = np.count_nonzero(ahead < history.days) / 7, features.signals[..., 0]
     best = min(np.linspace(0, 1, 11), key=lambda one: np.vdot(weights, abs(wanted - one * apart)))
     usual = USUAL_LEAN[history.weather is not None]
-    lean = float(usual + (best - usual) * weeks / (weeks + DOUBT_WEEKS))
+    lean = float(usual + (best - usual) * covered / (covered + DOUBT_WEEKS))
+    weeks = len(set(examples.day)) / 7
     return TrainingSet(features.leaning(lean), wanted - lean * apart, weights, weeks, lean)
 
 

@@ -29,7 +29,7 @@ LEARNING_RATE = 0.01
 MEAN_LOSS = 0.25
 """The weight of squared error beside the pinball loss."""
 
-PENALTY = 0.03
+PENALTY = 0.1
 """The pull of every gate towards zero, however long the history."""
 
 SHORT_PENALTY = 0.5

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from geoload.core.readings import HOUR, Readings, clock
-from geoload.forecast.history import History
+from geoload.forecast.history import TRAINING_DAYS, History
 from geoload.forecast.recent_weeks import Examples
 from geoload.forecast.regression.ridge import Regressed, Ridge
 from geoload.forecast.regression.terms import Terms
@@ -26,8 +26,8 @@ AT_ONCE = 2**21
 REMEMBERED_BLOCKS = 3
 
 EXAMPLES = 3072
-MOST_ORIGINS = {False: 96, True: 32}
-"""Days that serve as past origins, with and without several stations. Each costs a solve."""
+MOST_ORIGINS = {False: TRAINING_DAYS, True: 32}
+"""Days that serve as past origins. With several stations, each costs a solve per set of them."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from geoload.forecast.regression.level_jumps import to_latest_level
 from geoload.forecast.regression.terms import CALENDAR, SEASON, WEATHER, Terms
 
 HALF_LIVES_DAYS = (14, 365)
-LASTING = {True: 0.25, False: 0.02}
+LASTING = {True: 0.2, False: 0.02}
 """The weight that fades over years, with and without weather, which is what the years teach."""
 
 UNKNOWN_WEATHER = 0.05

@@ -18,7 +18,7 @@ LAGS = ((0, 2, 4.0), (3, 3, 4.0), (12, 2, 4.0), (48, 1, 8.0))
 NOVELTY_LIMIT = 1.5
 """Standard deviations beyond all past weather, from which stranger weather changes no more."""
 
-OTHER_VARIABLES, OTHER_PENALTY = 2, 100.0
+OTHER_VARIABLES, OTHER_PENALTY, SULTRY_PENALTY = 2, 100.0, 10.0
 SEASON_PENALTY = 100.0
 
 USUAL_DAYS = 14
@@ -84,11 +84,13 @@ def _weather(
         yield _crossed(bent, daily[:, : 1 + 2 * harmonics]), penalty
     # Humidity or wind acts one way in the heat, and another in the cold.
     seasons = np.column_stack([np.ones(len(warmth)), warmth.clip(min=0), warmth.clip(max=0)])
+    heat = np.maximum(_lagged(warmth, 3)[:, None] - np.array([0.5, 1.2]), 0)
     for variable in weather[1 : 1 + OTHER_VARIABLES]:
         if _varies(variable[:past]):
             values = _standard(variable, past)
             both = np.column_stack([values, _lagged(values, 6)])
             yield _crossed(_crossed(both, seasons), daily[:, :5]), OTHER_PENALTY
+            yield _crossed(heat * values[:, None], daily[:, :3]), SULTRY_PENALTY
 
 
 def _varies(values: np.ndarray) -> bool:

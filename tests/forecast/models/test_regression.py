@@ -92,7 +92,7 @@ def test_the_fit_with_gaps_agrees_with_scikit_learn(monkeypatch, read):
         ours._advance(end)
     age, known = np.arange(960)[::-1] / 24, ~np.isnan(kw)
     scaled = terms.values / np.sqrt(ours._penalty(known.sum() / 24))
-    weights = 0.5 ** (age / 14) + 0.25 * 0.5 ** (age / 365)
+    weights = 0.5 ** (age / 14) + 0.2 * 0.5 ** (age / 365)
     peer = PeerRidge(fit_intercept=False).fit(scaled[:960][known], kw[known] - 3, weights[known])
     fitted = terms.values @ ours._slopes(kw.reshape(1, 40, 24))[0]
     np.testing.assert_allclose(fitted, 3 + peer.predict(scaled), atol=1e-3)
