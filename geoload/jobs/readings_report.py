@@ -54,10 +54,10 @@ def with_suspects(contents: Contents, repaired: Repaired) -> Contents:
     first = suspects.iloc[0]
     kinds = ", ".join(f"{kind} ({n:,})" for kind, n in suspects["kind"].value_counts().items())
     number = suspects["meter_id"].nunique()
+    which = f"Check {number:,} suspect meters, with these signs: {kinds}. The weightiest is"
     text = (
-        f"Check {count(number, 'suspect meter')}, with these signs: {kinds}. The weightiest is "
-        f"{first['meter_id']}. {first['evidence']} suspects.csv lists them, and --exclude leaves "
-        "meters out."
+        f"{which if number > 1 else 'Check the suspect meter'} {first['meter_id']}. "
+        f"{first['evidence']} suspects.csv has the evidence, and --exclude leaves meters out."
     )
     finding = Finding("suspect_meters", text, meters=number, weightiest=first["meter_id"])
     columns = {"meter_id": ("Meter", ""), "kind": ("Kind", ""), "evidence": ("Evidence", "")}

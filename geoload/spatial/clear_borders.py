@@ -1,11 +1,12 @@
 """Zones whose every border is a step in load that chance cannot explain."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from geoload.spatial.graph import Graph, means_by
-from geoload.spatial.merging import absorb_weak
+from geoload.spatial.graph import Graph, means_by, sums_by
+from geoload.spatial.merging import Merging, absorb_weak
 from geoload.spatial.skater import cut_forest
 from geoload.spatial.smoothing import SMOOTHING_STEPS, smooth
 
@@ -25,14 +26,46 @@ def clear_zones(
     graph: Graph, values: np.ndarray, smoothed: np.ndarray, min_meters: int
 ) -> np.ndarray:
     """Cut the `smoothed` contrasts into pieces, and keep the borders that the `values` bear out."""
-    # The largest of n chance contrasts grows like 2 log n.
-    worth = 2 * np.log(len(graph)) + values.shape[1] - 1
+    worth = _worth(graph, values)
     absorb = partial(absorb_weak, graph, values, min_meters=min_meters)
     zone = absorb(cut_forest(graph, smoothed, min_meters, min_gain=MIN_GAIN), worth=worth / 2)
     around = smooth(graph, values, SMOOTHING_STEPS[0])
     for needed in (worth / 2, worth):
         zone = absorb(_settle_borders(graph, around, zone), worth=needed, per_edge=PER_EDGE)
     return absorb(_sharpen_borders(graph, values, zone), worth=worth, per_edge=PER_EDGE)
+
+
+def without_clumps(graph: Graph, values: np.ndarray, zone: np.ndarray) -> np.ndarray:
+    """Remove the borders that only a few very unlike homes make, as Welch's test would.
+
+    Such homes lie close together now and then, and the zone around them is mixed, not different.
+    """
+    width = values.shape[1]
+    moments = [sums_by(zone, values * column[:, None]) for column in values.T]
+    zones = replace(
+        Merging.of(graph, values, zone), sums=np.hstack([sums_by(zone, values), *moments])
+    )
+    final = np.arange(len(zones.sites))
+    while len(pairs := zones.pairs):
+        means, products = np.split(zones.sums / zones.sites[:, None], [width], axis=1)
+        spreads = products.reshape(-1, width, width) - means[:, :, None] * means[:, None]
+        gaps = means[pairs[:, 0]] - means[pairs[:, 1]]
+        squares, along = (
+            np.square(gaps).sum(axis=1),
+            np.einsum("pi,psij,pj->ps", gaps, spreads[pairs], gaps),
+        )
+        doubt = (np.maximum(along, squares[:, None]) / zones.sites[pairs]).sum(axis=1)
+        strength = squares**2 / np.maximum(doubt, 1e-300) - PER_EDGE * zones.edges
+        if strength.min() >= _worth(graph, values):
+            break
+        into = zones.joining(*pairs[strength.argmin()])
+        zones, final = zones.merged(into), into[final]
+    return final[zone]
+
+
+def _worth(graph: Graph, values: np.ndarray) -> float:
+    """The largest of n chance contrasts grows like 2 log n."""
+    return 2 * np.log(len(graph)) + values.shape[1] - 1
 
 
 def _settle_borders(graph: Graph, around: np.ndarray, zone: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from geoload.spatial.clear_borders import clear_zones
+from geoload.spatial.clear_borders import clear_zones, without_clumps
 from geoload.spatial.gradual import BORDER_WORTHS, gradual_zones
 from geoload.spatial.graph import Graph
 from geoload.spatial.limits import Limits, bounded
@@ -61,6 +61,7 @@ class Rule:
             *_, zone = self.gradual(graph, loads, worths)
         if not self.border_worth or zone.max() + 1 < (self.n_zones or 0):
             zone = clear_zones(graph, values, smoothed, self.min_meters)
+            zone = zone if loads.shapes is None else without_clumps(graph, values, zone)
         if loads.shapes is None:
             # Nothing but their type could tell such zones apart.
             zone = graph.within(zone_types(graph, loads.shares, zone)[zone]).components

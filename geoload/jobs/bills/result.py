@@ -219,7 +219,7 @@ def _with_zones(contents: Contents, zones: Zones) -> Contents:
     drawn = maps.zone_map(zones.zones, zones.meters, zones.barriers, zones.names)
     columns = {
         "zone": ("Zone", ""),
-        "type_name": ("Stands out for", ""),
+        "type_name": ("Class", ""),
         "meters": ("Meters", ","),
         "p_value": ("p", ".3f"),
     }

@@ -19,7 +19,7 @@ def run_demo(settings: DemoSettings) -> Demo:
     Examples
     --------
     >>> len(run_demo(model="last-week", test_weeks=0).zones.zones)
-    7
+    6
     """
     city, options = sample_city(), settings.part(DemoSettings)
     barriers = [city.river, city.industry]

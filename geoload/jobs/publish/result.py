@@ -18,7 +18,7 @@ from geoload.report.words import day
 
 COLUMNS = {
     "zone": ("Zone", ""),
-    "type_name": ("Stands out for", ""),
+    "type_name": ("Load type", ""),
     "meters": ("Meters", ","),
     "energy_kwh": ("Energy, kWh", ",.0f"),
     "measured": ("Measured", ".0%"),
