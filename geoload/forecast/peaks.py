@@ -30,7 +30,7 @@ HOURS_PER_CHANCE = 8
 """A meter without such days gets one chance at its peak in so many hours."""
 
 # Chosen by the pinball loss on the weeks that benchmarks/peaks.py leaves out.
-RECENT_SHARE = 0.3
+RECENT_SHARE = 0.45
 """That profile's part in the expected load, for a model that is no surer than the days."""
 EXPLAINED = 0.5
 """The power of a surer model's relative error to which the departures shrink."""
@@ -77,7 +77,7 @@ def _replayed(load: Prediction, recent: RecentDays, read: np.ndarray) -> np.ndar
     scatter = (np.abs(daily[rows, highest] - means[rows, highest, None]) * weights).sum(axis=1)
     # Of the model's interval, the replays lack only the part that moves whole days.
     lasting = (np.abs(levels) * weights).sum(axis=1) / size
-    doubt = widths[rows, expected.argmax(axis=1)] * lasting * unsure**EXPLAINED
+    doubt = widths[rows, expected.argmax(axis=1)] * lasting * unsure
 
     median = _mean_peak(daily, read, weights) + LIFT * np.log(days) * doubt * lasting
     median -= SKEW * scatter / days
