@@ -1,9 +1,9 @@
 """The result of `geoload forecast`: its findings, files and report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -61,6 +61,10 @@ class ForecastStudy(Result):
     def zone_names(self) -> Mapping[int, str]:
         """The names of the user's districts."""
         return names_of(self.known.areas) if self.known else {}
+
+    def issue(self) -> Self:
+        """Let the trained models keep this forecast, for their next one to score."""
+        return replace(self, trained=replace(self.trained, issued=self.forecast.issued()))
 
     def headline(self) -> str:
         return _headline(self.forecast)

@@ -66,7 +66,7 @@ def run_forecast(settings: ForecastSettings) -> ForecastStudy:
     >>> run_forecast(sample_street()[0], model="last-week").forecast.scores["model"].tolist()
     ['last-week', 'mean-weeks', 'median-days']
     """
-    return _study(settings)
+    return _study(settings).issue()
 
 
 def _study(settings: ForecastSettings) -> ForecastStudy:
@@ -152,7 +152,7 @@ def study_forecast(
         forecast = replace(forecast, zones=zones, peaks=peaks)
     notes += filter(None, [region_note(history.country)])
     notes += [*forecast.notes, *dict.fromkeys(known.notes if known else ())]
-    trained = replace(trained or Trained.on(history, forecast.blend), issued=forecast.issued())
+    trained = trained or Trained.on(history, forecast.blend)
     return ForecastStudy(settings, repaired, known, replace(forecast, notes=tuple(notes)), trained)
 
 

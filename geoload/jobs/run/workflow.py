@@ -37,6 +37,5 @@ def run(settings: RunSettings) -> Study:
     with progress.stage("Reading", 0, 0.35):
         zoned = study_zones(settings)
     with progress.stage("Forecasting", 0.35, 1):
-        return Study(
-            settings, zoned, study_forecast(zoned.repaired, KnownZones.of(zoned), settings, horizon)
-        )
+        ahead = study_forecast(zoned.repaired, KnownZones.of(zoned), settings, horizon)
+        return Study(settings, zoned, ahead.issue())
