@@ -1,6 +1,5 @@
 """Week-ahead forecasts on the real sets, relative to repeating last week."""
 
-import sys
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -97,7 +96,6 @@ def case_column(case: Case) -> dict[str, str]:
         change = error(auto) / error(contest.hours(Plan(), neighbours=False)) - 1
         column["`auto`: error with neighbours against without"] = f"{change:+.2%}"
     took = minutes_for_all(case, contest)
-    print(case.folder, column, took, file=sys.stderr, flush=True)
     return column | {"`auto`: time on all readings, tests included": f"{took:.1f} min"}
 
 

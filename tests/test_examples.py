@@ -38,7 +38,7 @@ SMALL = {
     "sample.survey.SURVEYED": 30,
     "sample.survey.DAYS": 22,
     "forecast.models.baselines.EXAMPLES": 64,
-    "forecast.training_set.EXAMPLES": 64,
+    "forecast.regression.fits.EXAMPLES": 64,
     "forecast.models.lstm.STEPS": 2,
     "forecast.models.lightgbm.learner.ROWS": 500,
     "spatial.delineation.MOST_TESTED_SITES": 0,

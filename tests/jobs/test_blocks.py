@@ -12,7 +12,7 @@ import pytest
 import geoload as gl
 from geoload.cluster import Profiles, alignment, methods, validity
 from geoload.core import blocks
-from geoload.forecast import recent_weeks, training_set
+from geoload.forecast import recent_weeks
 from geoload.forecast.models import lstm
 from geoload.forecast.models.lightgbm import learner
 from geoload.prepare import account, weeks_by_block
@@ -40,7 +40,7 @@ def peak_bytes(work):
 
 
 def test_block_size_threads_and_row_order_change_no_file(monkeypatch, tmp_path):
-    monkeypatch.setattr(training_set, "EXAMPLES", 128)
+    monkeypatch.setattr(fits, "EXAMPLES", 128)
     monkeypatch.setattr(lstm, "STEPS", 5)
     monkeypatch.setattr(learner, "ROWS", 3000)
     monkeypatch.setattr(methods, "MOST_ROWS", 30)
