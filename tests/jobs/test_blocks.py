@@ -15,6 +15,7 @@ from geoload.core import blocks
 from geoload.forecast import recent_weeks
 from geoload.forecast.models import lstm
 from geoload.forecast.models.lightgbm import learner
+from geoload.forecast.regression import fits
 from geoload.prepare import account, weeks_by_block
 from tests.builders import town
 
