@@ -24,7 +24,7 @@ from geoload.spatial.local_clusters import Cluster, local_clusters
 from geoload.spatial.permutation import Structure, zone_p_values
 from geoload.spatial.rules import Rule
 from geoload.spatial.site_loads import COMPONENTS, SiteLoads
-from geoload.spatial.skill import Judged, Skill
+from geoload.spatial.skill import MeterShapes, Skill
 from geoload.spatial.spopt_rules import MAX_SITES, check_size
 
 MOST_TESTED_SITES = 100_000
@@ -90,11 +90,7 @@ def draw(
     if customers.peaks_kw:
         peaks_kw = partial(_site_peaks, customers.peaks_kw, customers.ids[homes], site[homes])
         rule = replace(rule, limits=replace(rule.limits, peaks_kw=peaks_kw))
-    counts = cross_count(site[homes], codes[homes], len(graph), codes.max() + 1)
-    shares = counts / np.maximum(graph.meters, 1)[:, None]
-    shapes = customers.shapes.at(customers.ids[homes]) if customers.shapes else None
-    loads = SiteLoads(shares, _site_shapes(shapes, site[homes], len(graph)))
-    sites = Sites(graph, loads, layout.mesh.sites_m)
+    sites, shaped = _site_loads(layout, customers, site)
     for_map, for_holdout, for_zones = np.random.default_rng(seed).spawn(3)
 
     progress.report("Drawing zones", 0.2)
@@ -129,30 +125,31 @@ def draw(
     rule = replace(rule, limits=rule.limits.in_meters(tested.graph, fit.zone[large]))
     folds, size = Folds.of(tested, for_holdout), len(tested.graph)
     rules = [replace(rule, name=name) for name in scored if size <= MAX_SITES.get(name, np.inf)]
-    drawing = replace(drawing, holdout=holdout_scores(folds, rules, rule.name))
-    if customers.shapes and shapes is not None and scored:
-        counted, place = large[site[homes]], np.cumsum(large) - 1
-        judged = Judged(
-            shapes[counted], customers.shapes.rest, place[site[homes][counted]], tested.xy_m
-        )
-        drawing = replace(drawing, skill=judged.by_drawn_zones(folds, rule))
+    skill = shaped.among(large).by_drawn_zones(folds, rule) if shaped and scored else None
+    drawing = replace(drawing, holdout=holdout_scores(folds, rules, rule.name), skill=skill)
+    wanted = size <= MOST_TESTED_SITES if test_zones is None else test_zones
     # max-p is too slow to be redrawn for each shuffle.
-    if rule.name == "max-p" or not (
-        size <= MOST_TESTED_SITES if test_zones is None else test_zones
-    ):
+    if not wanted or rule.name == "max-p":
         return drawing
     with progress.stage("Testing zones against chance", 0.5, 1.0):
         rule, loads = replace(rule, border_worth=fit.border_worth), rule.reads(tested.loads)
-        return replace(
-            drawing, p_values=zone_p_values(tested.graph, loads, fit.zone[large], rule, for_zones)
-        )
+        p_values = zone_p_values(tested.graph, loads, fit.zone[large], rule, for_zones)
+    return replace(drawing, p_values=p_values)
 
 
-def _site_shapes(shapes: np.ndarray | None, site: np.ndarray, sites: int) -> np.ndarray | None:
-    if shapes is None:
-        return None
-    means = means_by(site, shapes[:, :COMPONENTS])
-    return np.pad(means, [(0, sites - len(means)), (0, 0)])
+def _site_loads(
+    layout: Layout, customers: Customers, site: np.ndarray
+) -> tuple[Sites, MeterShapes | None]:
+    """Sum up the meters that have a `site`. Also return their own shapes, if those are known."""
+    graph, xy_m, homes = layout.graph, layout.mesh.sites_m, site >= 0
+    counts = cross_count(site[homes], customers.codes[homes], len(graph), customers.codes.max() + 1)
+    shares = counts / np.maximum(graph.meters, 1)[:, None]
+    if customers.shapes is None:
+        return Sites(graph, SiteLoads(shares), xy_m), None
+    shapes = customers.shapes.at(customers.ids[homes])
+    means = means_by(site[homes], shapes[:, :COMPONENTS])
+    loads = SiteLoads(shares, np.pad(means, [(0, len(graph) - len(means)), (0, 0)]))
+    return Sites(graph, loads, xy_m), MeterShapes(shapes, customers.shapes.rest, site[homes], xy_m)
 
 
 def _unlimited(sites: Sites, rule: Rule, fit: Fit, seed: int) -> np.ndarray:

@@ -56,15 +56,7 @@ class Rule:
         smoothed = smooth(graph, values, self.smoothing or best_smoothing(graph, values))
         if self.name == "max-p":
             return self.bound(graph, max_p_zones(graph, smoothed, self.min_meters))
-        if self.border_worth:
-            worths = [one for one in BORDER_WORTHS if one <= self.border_worth]
-            *_, zone = self.gradual(graph, loads, worths)
-        if not self.border_worth or zone.max() + 1 < (self.n_zones or 0):
-            zone = clear_zones(graph, values, smoothed, self.min_meters)
-            zone = zone if loads.shapes is None else without_clumps(graph, values, zone)
-        if loads.shapes is None:
-            # Nothing but their type could tell such zones apart.
-            zone = graph.within(zone_types(graph, loads.shares, zone)[zone]).components
+        zone = self._by_load(graph, loads, values, smoothed)
         if self.n_zones is not None:
             zone = merge_down(graph, values, self._cut_up(graph, smoothed, zone), self.n_zones)
         if self.name == "ward":
@@ -99,6 +91,21 @@ class Rule:
         limits = self.limits.among(kept)
         split[kept] = bounded(graph.among(kept), zone[kept], limits, self.min_meters)
         return split
+
+    def _by_load(
+        self, graph: Graph, loads: SiteLoads, values: np.ndarray, smoothed: np.ndarray
+    ) -> np.ndarray:
+        """Draw gradual zones where the rule is tuned to them and they are enough, or clear ones."""
+        if self.border_worth:
+            worths = [one for one in BORDER_WORTHS if one <= self.border_worth]
+            *_, zone = self.gradual(graph, loads, worths)
+            if zone.max() + 1 >= (self.n_zones or 0):
+                return zone
+        zone = clear_zones(graph, values, smoothed, self.min_meters)
+        if loads.shapes is not None:
+            return without_clumps(graph, values, zone)
+        # Nothing but their type could tell zones of bare labels apart.
+        return graph.within(zone_types(graph, loads.shares, zone)[zone]).components
 
     def _cut_up(self, graph: Graph, values: np.ndarray, zone: np.ndarray) -> np.ndarray:
         """Make further SKATER cuts, where there are fewer zones than `n_zones`."""

@@ -39,13 +39,18 @@ class Skill:
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
+class MeterShapes:
     """The meters' `shapes` with the `rest` of `Shapes`, their `site`, and where the sites lie."""
 
     shapes: np.ndarray
     rest: float
     site: np.ndarray
     xy_m: np.ndarray | None
+
+    def among(self, kept: np.ndarray) -> "MeterShapes":
+        """Keep the meters of some sites, which are renumbered as by `Graph.among`."""
+        own, xy_m = kept[self.site], None if self.xy_m is None else self.xy_m[kept]
+        return MeterShapes(self.shapes[own], self.rest, (np.cumsum(kept) - 1)[self.site[own]], xy_m)
 
     def by_drawn_zones(self, folds: Folds, rule: Rule) -> Skill | None:
         """Redraw the zones without each fold. A hidden site takes the nearest zoned site's."""
@@ -100,12 +105,12 @@ def skill_of_districts(
             coordinates_m(points[located]).round(1) @ [1, 1j], return_inverse=True
         )
         xy_m = np.column_stack([sites.real, sites.imag])
-    judged, codes = (
-        Judged(shapes.at(district.index), shapes.rest, site, xy_m),
+    shaped, codes = (
+        MeterShapes(shapes.at(district.index), shapes.rest, site, xy_m),
         pd.factorize(district)[0],
     )
     folds = dealt_folds(site.max(initial=-1) + 1, np.random.default_rng(seed))
-    return judged.over(folds, lambda _: codes)
+    return shaped.over(folds, lambda _: codes)
 
 
 def _nearest(known_m: np.ndarray, wanted_m: np.ndarray, sites: int) -> np.ndarray:
