@@ -16,6 +16,9 @@ from geoload.forecast.regression.fits import shared_by_models
 OWN, STRANGERS = "-own", "-strangers"
 """Endings of a model's name: without neighbours, and with random meters in their place."""
 
+AT_ONCE = 1024
+"""Meters that each model forecasts in turn, so that the next can use the same features."""
+
 Shares = Mapping[str, float]
 
 
@@ -57,7 +60,12 @@ class Blend:
         }
 
         def predict(block: pd.DataFrame) -> Prediction:
-            return mix(self.shares, {name: part(block) for name, part in predictors.items()})
+            parts = (block.iloc[:, at : at + AT_ONCE] for at in range(0, block.shape[1], AT_ONCE))
+            weeks = (
+                mix(self.shares, {name: one(part) for name, one in predictors.items()})
+                for part in parts
+            )
+            return Prediction(*map(np.concatenate, zip(*weeks, strict=True)))
 
         return predict
 

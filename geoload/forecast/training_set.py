@@ -1,6 +1,7 @@
 """Features of a history: at past origins to learn from, and at its own origin to forecast."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -74,27 +75,53 @@ def corrected(
     history: History, weights: Weights, correct: Callable[[Features], np.ndarray]
 ) -> Predictor:
     """Make a predictor of a function that gives (4, n, 168) corrections for at most a batch."""
-    zone_loads = ZoneLoads.gather(history, history.readings.meter_ids, RECENT_DAYS)
-    weather, days_off = history.weather_by_day(RECENT_DAYS), history.weekends(RECENT_DAYS)
-    unknown = _without_weather(history, 1)[1:]
+    if history not in _at_origin:
+        zone_loads = ZoneLoads.gather(history, history.readings.meter_ids, RECENT_DAYS)
+        _at_origin[history] = _AtOrigin(zone_loads)
+    shared, lean = _at_origin[history], weights.get("lean")
 
     def predict(block: pd.DataFrame) -> Prediction:
-        kw, weeks = history.by_day(block, RECENT_DAYS), []
-        fit = regress(history, block) if "lean" in weights else None
-        for some in (slice(at, at + BATCH) for at in range(0, len(kw), BATCH)):
-            around_kw = zone_loads.around(block.columns[some], kw[some])
-            weekend = np.broadcast_to(days_off, (len(around_kw), *days_off.shape))
-            if fit is None:
-                features = released_features(Windows(kw[some], weekend), around_kw, weather)
-            else:
-                features = describe(
-                    Regressed(*(one[some] for one in fit)), weekend, around_kw, unknown
-                )
-                features = features.leaning(float(weights["lean"]))
-            weeks.append(_in_kw(features, correct(features)))
+        if lean is None:
+            batches = _described(history, shared.zone_loads, block, None)
+        else:
+            batches = (one.leaning(float(lean)) for one in shared.features(history, block))
+        weeks = [_in_kw(features, correct(features)) for features in batches]
         return Prediction(*np.concatenate(weeks, axis=1).reshape(4, -1, 7, 24))
 
     return predict
+
+
+@dataclass(eq=False)
+class _AtOrigin:
+    """What the models of a blend share. They are asked for the same meters, one after another."""
+
+    zone_loads: ZoneLoads
+    last: tuple[pd.DataFrame | None, Sequence[Features]] = (None, ())
+
+    def features(self, history: History, block: pd.DataFrame) -> Sequence[Features]:
+        described, features = self.last
+        if described is not block:
+            features = [*_described(history, self.zone_loads, block, regress(history, block))]
+            self.last = block, features
+        return features
+
+
+_at_origin: WeakKeyDictionary[History, _AtOrigin] = WeakKeyDictionary()
+
+
+def _described(
+    history: History, zone_loads: ZoneLoads, block: pd.DataFrame, fit: Regressed | None
+) -> Iterator[Features]:
+    """Yield the features of each batch. Without a `fit`, those that 0.1.0 had."""
+    kw, days_off = history.by_day(block, RECENT_DAYS), history.weekends(RECENT_DAYS)
+    weather, unknown = history.weather_by_day(RECENT_DAYS), _without_weather(history, 1)[1:]
+    for some in (slice(at, at + BATCH) for at in range(0, len(kw), BATCH)):
+        around_kw = zone_loads.around(block.columns[some], kw[some])
+        weekend = np.broadcast_to(days_off, (len(around_kw), *days_off.shape))
+        if fit is None:
+            yield released_features(Windows(kw[some], weekend), around_kw, weather)
+        else:
+            yield describe(Regressed(*(one[some] for one in fit)), weekend, around_kw, unknown)
 
 
 def _in_kw(features: Features, corrections: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ def fit(history: History, seed: int) -> Weights:
     The coefficients are not kept: they are fitted to each meter whenever it is forecast.
     """
     ends, lean = np.array([-NORMAL_ERROR, 0, NORMAL_ERROR]), np.array(1.0)
-    if training := training_set(history.alone, seed):
+    if training := training_set(history, seed):
         features, read = training.features, training.weights > 0
         errors = training.wanted - (1 - training.lean) * features.signals[..., 0]
         ends = np.quantile((errors / _spread(features))[read], QUANTILES)
@@ -30,7 +30,7 @@ def predictor(weights: Weights, history: History) -> Predictor:
     def correct(features: Features) -> np.ndarray:
         return np.append(0, weights["ends"])[:, None, None] * _spread(features)
 
-    return corrected(history.alone, weights, correct)
+    return corrected(history, weights, correct)
 
 
 def _spread(features: Features) -> np.ndarray:
