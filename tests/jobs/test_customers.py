@@ -97,7 +97,7 @@ def test_a_bill_that_allows_two_readings_is_refused(place):
 
 def test_addresses_that_all_lie_outside_still_get_a_result(place, tmp_path):
     findings = run_addresses(*place, points(RIVER)).save(tmp_path / "out")
-    assert "Outside every zone: 1." in findings
+    assert "Basis for 1 of them: outside every zone." in findings
 
 
 def test_hot_spots_stop_at_the_river(place):

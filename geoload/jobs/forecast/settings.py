@@ -32,12 +32,14 @@ class ForecastRecipe(Seeded):
         "How far ahead to forecast, from 1h to 14d: 168h, or that of a saved forecaster.",
         default=None,
         label="How far ahead, such as 24h",
+        advanced=True,
     )
     step: str | None = option(
         "The forecast's interval, from the readings' own up to an hour: 1h, or that of a saved "
         "forecaster.",
         default=None,
         label="Step of the forecast, such as 30min",
+        advanced=True,
     )
     test_weeks: int = option(
         "Past weeks to hold out and score, as far as the history allows.",

@@ -59,7 +59,8 @@ def test_a_peak_is_brought_to_the_mean_season():
 def test_a_meter_without_one_whole_day_is_left_out_with_its_reason(town):
     kw = late_district(town)
     kw.iloc[:, 0] = home(days=70, step="1h")
-    kw.iloc[np.arange(len(kw)) % 45 < 26, 0] = np.nan
+    # Cleaning would fill gaps of up to two days.
+    kw.iloc[np.arange(len(kw)) % 71 < 52, 0] = np.nan
     study = gl.run_hotspots(gl.Readings.from_frame(kw), town[0])
     assert kw.columns[0] not in study.meters.index
     assert study.customers.excluded["reason"].str.startswith("no day").tolist() == [True]
