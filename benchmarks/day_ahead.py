@@ -1,6 +1,7 @@
 """The daily routine: tomorrow by the half-hour on sydney, and the time that a refresh takes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,19 +10,19 @@ import pandas as pd
 import geoload as gl
 from benchmarks.forecast import without_extras
 from benchmarks.measure import DATA, Figure, cost
-from benchmarks.real_sets import CASES, Case
+from benchmarks.real_sets import CASES, WITH_WEATHER
 from benchmarks.routine import Routine, days, wide
 from geoload.forecast import Horizon
 from geoload.forecast.horizon import WEEK
 
-LONDON, SYDNEY = CASES[:2]
+LONDON, SYDNEY = CASES[0], WITH_WEATHER[1]
 TOMORROW = Horizon.parse("24h", "30min")
 DAYS = days("2020-11-20", "2021-04-30", 4)
 """Every fourth day, so that each weekday has its turn."""
 
 
 def tomorrow(weather_file: str | None) -> dict[str, str]:
-    routine = Routine(Case("sydney", SYDNEY.options, DAYS, SYDNEY.water), "AU-NSW", weather_file)
+    routine = Routine(replace(SYDNEY, first_days=DAYS, weather=weather_file))
     truth = routine.published(TOMORROW.step)
     week_before, rows, peaks = truth.shift(freq=WEEK), [], []
     for forecast in routine.forecasts(TOMORROW):

@@ -4,31 +4,23 @@ The weeks between these, and gefcom2012 before July 2007, served to choose the m
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.measure import Figure
-from benchmarks.real_sets import CASES, Case
+from benchmarks.real_sets import WITH_WEATHER, Case
 from benchmarks.routine import Routine, days, wide
 from geoload.core.readings import HOUR
 from geoload.forecast import Forecast, Horizon
 from geoload.forecast.horizon import WEEK
 
-SYDNEY = CASES[1]
+GEFCOM, SYDNEY = WITH_WEATHER
 ROUTINES = (
-    Routine(Case("iowa", {"unit": "kW"}, days("2017-02-13", "2017-12-24", 14)), "US"),
-    Routine(
-        Case("sydney", SYDNEY.options, days("2020-08-17", "2021-04-19", 14), SYDNEY.water),
-        "AU-NSW",
-        "weather.csv",
-    ),
-    Routine(
-        Case("gefcom2012", {"unit": "kW"}, days("2007-07-16", "2008-06-22", 14)),
-        "US",
-        "weather.parquet",
-        ("Z03", "Z07", "Z09"),
-    ),
+    Routine(Case("iowa", {"unit": "kW"}, days("2017-02-13", "2017-12-24", 14), country="US")),
+    Routine(replace(SYDNEY, first_days=days("2020-08-17", "2021-04-19", 14))),
+    Routine(replace(GEFCOM, first_days=days("2007-07-16", "2008-06-22", 14))),
 )
 KINDS = {"meter": "Meters", "zone": "Zones", "area": "The area"}
 

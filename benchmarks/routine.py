@@ -20,25 +20,20 @@ RETRAIN_AFTER = pd.Timedelta(weeks=26)
 
 @dataclass(frozen=True)
 class Routine:
-    """A `case`, its country and its file of weather, and the meters that are `unscored`."""
-
     case: Case
-    country: str
-    weather_file: str | None = None
-    unscored: tuple[str, ...] = ()
 
     @cached_property
     def readings(self) -> gl.Readings:
         """The meters that are 95% complete and mostly above zero."""
         read = gl.read_readings(DATA / self.case.folder / self.case.file, **self.case.options)
-        kw = read.to_frame().drop(columns=list(self.unscored))
+        kw = read.to_frame().drop(columns=list(self.case.unscored))
         return read.select(kw.columns[(kw.notna().mean() >= 0.95) & ((kw > 0).mean() > 0.5)])
 
     @cached_property
     def weather(self) -> Weather | None:
-        if self.weather_file is None:
+        if self.case.weather is None:
             return None
-        return gl.read_weather(DATA / self.case.folder / self.weather_file, self.readings.times)
+        return gl.read_weather(DATA / self.case.folder / self.case.weather, self.readings.times)
 
     @cached_property
     def meters(self) -> gpd.GeoDataFrame | None:
@@ -71,7 +66,7 @@ class Routine:
 
     def _known(self, origin: pd.Timestamp) -> tuple[History, gl.Readings]:
         then = repair(self.readings.between(end=origin))
-        history = History(then.readings, self.meters, country=self.country, raw=then.raw)
+        history = History(then.readings, self.meters, country=self.case.country, raw=then.raw)
         if self.weather:
             history = replace(history, weather=self.weather.hourly, stations=self.weather.stations)
         return history, then.measured

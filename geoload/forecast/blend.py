@@ -11,7 +11,6 @@ from geoload.core import progress
 from geoload.forecast.history import History
 from geoload.forecast.interface import Prediction, Predictor, Weights
 from geoload.forecast.models.catalogue import BY_NAME, Model
-from geoload.forecast.regression.fits import shared_by_models
 
 OWN, STRANGERS = "-own", "-strangers"
 """Endings of a model's name: without neighbours, and with random meters in their place."""
@@ -27,7 +26,6 @@ def model_of(name: str) -> Model:
 
 
 def _seen_by(name: str, history: History, seed: int) -> History:
-    shared_by_models(history)
     if name.endswith(STRANGERS):
         return history.among_strangers(seed)
     return history.alone if name.endswith(OWN) else history

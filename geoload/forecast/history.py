@@ -53,6 +53,8 @@ class History:
         hours in which `weather` is known.
     raw
         The readings at their own step, from which a forecast at a finer step splits its hours.
+    real_places
+        Where the meters are, if `meters` is hidden or shuffled. They keep their weather stations.
     """
 
     readings: Readings
@@ -63,6 +65,7 @@ class History:
     pretrained: str = "amazon/chronos-2"
     stations: Stations | None = None
     raw: Readings | None = None
+    real_places: gpd.GeoSeries | None = None
 
     @cached_property
     def zones(self) -> pd.Series:
@@ -86,10 +89,17 @@ class History:
         placed = None if self.meters is None else self.meters.geometry.dropna().index
         return Account.of(self.readings, placed)
 
+    @property
+    def places(self) -> gpd.GeoSeries | None:
+        """Where the meters really are, if that is known."""
+        if self.real_places is None and self.meters is not None:
+            return self.meters.geometry
+        return self.real_places
+
     @cached_property
     def alone(self) -> "History":
         """The same history without neighbours."""
-        return replace(self, meters=None)
+        return replace(self, meters=None, real_places=self.places)
 
     @cached_property
     def a_week_later(self) -> "History":
@@ -111,7 +121,7 @@ class History:
             return self
         placed = self.meters.loc[self.zones.index]
         dealt = np.random.default_rng(seed).permutation(len(placed))
-        return replace(self, meters=placed.set_axis(placed.index[dealt]))
+        return replace(self, meters=placed.set_axis(placed.index[dealt]), real_places=self.places)
 
     @property
     def has_neighbours(self) -> bool:
@@ -126,8 +136,13 @@ class History:
     @cached_property
     def days(self) -> int:
         """How many days to learn from. A day is 24 hours of the wall clock, up to the origin."""
+        return min(self.days_read, TRAINING_DAYS)
+
+    @cached_property
+    def days_read(self) -> int:
+        """How many such days the readings reach into."""
         span = clock(self.next_week)[0] - clock(self.readings.times)[0]
-        return min(int(np.ceil(span / (24 * HOUR))), TRAINING_DAYS)
+        return int(np.ceil(span / (24 * HOUR)))
 
     def last_days(self, days: int) -> Readings:
         """Return the readings that `by_day` needs for so many days, to spare loading the rest."""
@@ -140,7 +155,7 @@ class History:
         """
         shown = clock(block.index).floor("h")
         once = np.flatnonzero(~shown.duplicated())
-        rows = np.append(once, -1)[shown[once].get_indexer(self._clock_hours(days, ahead))]
+        rows = np.append(once, -1)[shown[once].get_indexer(self.clock_hours(days, ahead))]
         values = block.to_numpy(np.float32).T
         kw = np.full((len(values), len(rows)), np.nan, np.float32)
         # Hours follow each other but for a few breaks, and runs are copied fastest.
@@ -151,7 +166,7 @@ class History:
 
     def weekends(self, days: int) -> np.ndarray:
         """Mark the hours of days off among the last days and the coming seven: (days + 7, 24)."""
-        return days_off(self._clock_hours(days, 7), self.country).reshape(-1, 24)
+        return days_off(self.clock_hours(days, 7), self.country).reshape(-1, 24)
 
     def weather_by_day(self, days: int) -> np.ndarray:
         """Lay out the weather of the last days and the coming seven: (variables, days + 7, 24)."""
@@ -164,7 +179,8 @@ class History:
         shown = clock(self.next_week).floor("h")
         return np.asarray((shown - shown[0]) // HOUR) % WEEK_HOURS
 
-    def _clock_hours(self, days_before: int, days_after: int) -> pd.DatetimeIndex:
+    def clock_hours(self, days_before: int, days_after: int) -> pd.DatetimeIndex:
+        """Return the hours of the wall clock around the origin, as `by_day` lays them out."""
         start = clock(self.next_week)[0].floor("h") - days_before * 24 * HOUR
         return pd.date_range(start, periods=(days_before + days_after) * 24, freq="h")
 

@@ -45,22 +45,19 @@ def without_clumps(graph: Graph, values: np.ndarray, zone: np.ndarray) -> np.nda
     zones = replace(
         Merging.of(graph, values, zone), sums=np.hstack([sums_by(zone, values), *moments])
     )
-    final = np.arange(len(zones.sites))
-    while len(pairs := zones.pairs):
-        means, products = np.split(zones.sums / zones.sites[:, None], [width], axis=1)
-        spreads = products.reshape(-1, width, width) - means[:, :, None] * means[:, None]
-        gaps = means[pairs[:, 0]] - means[pairs[:, 1]]
-        squares, along = (
-            np.square(gaps).sum(axis=1),
-            np.einsum("pi,psij,pj->ps", gaps, spreads[pairs], gaps),
-        )
-        doubt = (np.maximum(along, squares[:, None]) / zones.sites[pairs]).sum(axis=1)
-        strength = squares**2 / np.maximum(doubt, 1e-300) - PER_EDGE * zones.edges
-        if strength.min() >= _worth(graph, values):
-            break
-        into = zones.joining(*pairs[strength.argmin()])
-        zones, final = zones.merged(into), into[final]
-    return final[zone]
+    worth = _worth(graph, values)
+    return zones.one_by_one(partial(_welch, width), lambda strength: strength >= worth)[zone]
+
+
+def _welch(width: int, zones: Merging) -> np.ndarray:
+    """Weigh borders against the zones' spread, from sums of `width` values and their products."""
+    means, products = np.split(zones.sums / zones.sites[:, None], [width], axis=1)
+    spreads = products.reshape(-1, width, width) - means[:, :, None] * means[:, None]
+    gaps = means[zones.pairs[:, 0]] - means[zones.pairs[:, 1]]
+    squares = np.square(gaps).sum(axis=1)
+    along = np.einsum("pi,psij,pj->ps", gaps, spreads[zones.pairs], gaps)
+    doubt = (np.maximum(along, squares[:, None]) / zones.sites[zones.pairs]).sum(axis=1)
+    return squares**2 / np.maximum(doubt, 1e-300) - PER_EDGE * zones.edges
 
 
 def _worth(graph: Graph, values: np.ndarray) -> float:

@@ -4,7 +4,9 @@ A zone stands for its places by the mean of its meters. So these zones are drawn
 mean, odd meters and all, as near as can be to the smoothed load at each of their sites.
 """
 
+import operator
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numba
 import numpy as np
@@ -51,14 +53,13 @@ def gradual_zones(
 
     zone = moved(zone)
     for worth, fewest in aims:
-        zones = Merging.of(graph, own, zone)
-        while len(zones.sites) > fewest and len(zones.pairs):
-            losses = _losses(zones.sums, zones.pairs)
-            if losses.min() > worth * variance * len(graph):
-                break
-            into = zones.joining(*zones.pairs[losses.argmin()])
-            zones, zone = zones.merged(into), into[zone]
-        yield (zone := moved(zone))
+        holds = partial(operator.lt, worth * variance * len(graph))
+        merged = Merging.of(graph, own, zone).one_by_one(_border_losses, holds, fewest)
+        yield (zone := moved(merged[zone]))
+
+
+def _border_losses(zones: Merging) -> np.ndarray:
+    return _losses(zones.sums, zones.pairs)
 
 
 @numba.njit(cache=True)

@@ -1,5 +1,6 @@
 """Join neighbouring zones whose border explains least."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,6 +47,24 @@ class Merging:
         into[leaving] = hosts
         return np.unique(into, return_inverse=True)[1]
 
+    def one_by_one(
+        self,
+        strengths: Callable[["Merging"], np.ndarray],
+        holds: Callable[[float], bool] = lambda _: False,
+        fewest: int = 1,
+    ) -> np.ndarray:
+        """Remove the weakest border until it `holds` or the `fewest` zones are left.
+
+        Return the new number of each zone.
+        """
+        zones, final = self, np.arange(len(self.sites))
+        while len(zones.sites) > fewest and len(zones.pairs):
+            if holds((by_pair := strengths(zones)).min()):
+                break
+            into = zones.joining(*zones.pairs[by_pair.argmin()])
+            zones, final = zones.merged(into), into[final]
+        return final
+
 
 def absorb_weak(
     graph: Graph,
@@ -78,9 +97,4 @@ def absorb_weak(
 
 def merge_down(graph: Graph, values: np.ndarray, zone: np.ndarray, n_zones: int) -> np.ndarray:
     """Remove the weakest border, one at a time, until `n_zones` are left or no border is."""
-    zones = Merging.of(graph, values, zone)
-    final = np.arange(len(zones.sites))
-    while len(zones.sites) > n_zones and len(zones.pairs):
-        into = zones.joining(*zones.pairs[zones.contrasts().argmin()])
-        zones, final = zones.merged(into), into[final]
-    return final[zone]
+    return Merging.of(graph, values, zone).one_by_one(Merging.contrasts, fewest=n_zones)[zone]

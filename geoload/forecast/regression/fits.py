@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geoload.core.readings import HOUR, Readings, clock
+from geoload.core.readings import Readings
 from geoload.forecast.history import TRAINING_DAYS, History
 from geoload.forecast.recent_weeks import Examples
 from geoload.forecast.regression.ridge import Regressed, Ridge
@@ -34,11 +33,10 @@ MOST_ORIGINS = {False: TRAINING_DAYS, True: 32}
 class Shared:
     """What all models have in common on some readings, with neighbours, without or with strangers.
 
-    `conditions` are the weather, the stations and the country. `places` are the meters' real ones.
+    `conditions` are the weather, the stations and the country.
     """
 
     conditions: tuple
-    places: gpd.GeoSeries | None
     fits: dict[object, Regressed] = field(default_factory=dict)
     examples: dict[int, tuple[Examples, Regressed] | None] = field(default_factory=dict)
 
@@ -46,25 +44,21 @@ class Shared:
 _shared: WeakKeyDictionary[Readings, Shared] = WeakKeyDictionary()
 
 
-def shared_by_models(history: History) -> Shared:
-    """Call this before the history's meters are hidden or shuffled."""
+def _shared_by_models(history: History) -> Shared:
     conditions = history.weather, history.stations, history.country
     known = _shared.get(history.readings)
     if not known or any(map(operator.is_not, conditions, known.conditions)):
-        places = None if history.meters is None else history.meters.geometry
-        known = _shared[history.readings] = Shared(conditions, places)
+        known = _shared[history.readings] = Shared(conditions)
     return known
 
 
-def regression_days(history: History) -> int:
-    """Return how many days before the origin the regression reads."""
-    span = _origin(history) - clock(history.readings.times[:1])[0]
-    return min(int(np.ceil(span / (24 * HOUR))), MOST_DAYS)
+def _days(history: History) -> int:
+    return min(history.days_read, MOST_DAYS)
 
 
 def regress(history: History, block: pd.DataFrame) -> Regressed:
     """Fit the meters of a block at the history's origin. The last few blocks are remembered."""
-    kw, fits = history.by_day(block, regression_days(history)), shared_by_models(history).fits
+    kw, fits = history.by_day(block, _days(history)), _shared_by_models(history).fits
     key = (*block.columns[[0, -1]], hashlib.sha1(kw.data, usedforsecurity=False).digest())
     if (found := fits.get(key)) is None:
         parts = (
@@ -80,7 +74,7 @@ def regress(history: History, block: pd.DataFrame) -> Regressed:
 
 def regressed_examples(history: History, seed: int) -> tuple[Examples, Regressed] | None:
     """Draw past origins, and fit each on what came before it. None where there is none."""
-    drawn = shared_by_models(history).examples
+    drawn = _shared_by_models(history).examples
     if seed not in drawn:
         days = MOST_ORIGINS[history.stations is not None]
         examples = Examples.draw(history, EXAMPLES, seed, days).some_thinned(seed)
@@ -92,7 +86,7 @@ def regressed_examples(history: History, seed: int) -> tuple[Examples, Regressed
 def _at_past_origins(
     history: History, examples: Examples
 ) -> Iterator[tuple[np.ndarray, Regressed]]:
-    days = regression_days(history)
+    days = _days(history)
     for block in history.readings.select(examples.meter_ids[np.unique(examples.meter)]).blocks():
         kw, row = history.by_day(block, days), block.columns.get_indexer(examples.meter_ids)
         for members, ridge in _ridges(history, block):
@@ -106,12 +100,11 @@ def _at_past_origins(
 
 def _ridges(history: History, block: pd.DataFrame) -> Iterator[tuple[np.ndarray, Ridge]]:
     """Yield the positions of the meters of a block that share their weather, and their `Ridge`."""
-    days = regression_days(history)
-    hours = pd.date_range(_origin(history) - days * 24 * HOUR, periods=24 * (days + 7), freq="h")
+    days = _days(history)
+    hours = history.clock_hours(days, 7)
     groups: Iterable = [(np.arange(block.shape[1]), pd.DataFrame(index=block.index))]
     if history.weather is not None:
-        places = shared_by_models(history).places
-        groups = by_weather(history.weather, history.stations, places, block)
+        groups = by_weather(history.weather, history.stations, history.places, block)
     for members, weather in groups:
         hourly = history.by_day(weather, days, 7) if weather.size else np.empty(0)
         terms = Terms.of(hours, 24 * days, history.country, hourly.reshape(-1, len(hours)))
@@ -126,7 +119,3 @@ def _in_order(parts: Iterable[tuple[np.ndarray, Regressed]]) -> Regressed:
     rows, fits = zip(*parts, strict=True)
     order = np.argsort(np.concatenate(rows))
     return Regressed(*(np.concatenate(one)[order] for one in zip(*fits, strict=True)))
-
-
-def _origin(history: History) -> pd.Timestamp:
-    return clock(pd.DatetimeIndex([history.readings.end]))[0].floor("h")

@@ -31,7 +31,7 @@ NOISE_LIMITS, NOISE_FACTORS = (0.1, 0.4), (0.5, 1.0, 4.0)
 ODD = 2.0
 """Mean errors beyond which a recent hour pulls the fit no further."""
 
-LAST_ERRORS = ((10, 0.8, None, np.inf), (8, 0.85, 24, np.inf), (0.7, 0.45, None, 48))
+LAST_ERRORS = ((10, 0.8, False, np.inf), (8, 0.85, True, np.inf), (0.7, 0.45, False, 48))
 """Recent errors that are added back in turn: their half-life in days, the share that is taken,
 whether by the hour of the day, and the hours in which half of that fades."""
 
@@ -116,10 +116,10 @@ class Ridge:
         above = filled(kw - level[:, None], 0)
         moments, recent = (above * weights) @ values, slice(-2 * 24 * RECENT_DAYS, None)
         slopes = np.empty_like(moments)
-        noise = _noise_class(kw[:, -24 * RECENT_DAYS :]) * self._with_weather
-        for alike in _same_rows(
-            np.column_stack([np.packbits(read, axis=1), noise.astype(np.uint8)])
-        ):
+        noise = np.zeros(len(kw), np.uint8)
+        if self._with_weather:
+            noise[:] = _noise_class(kw[:, -24 * RECENT_DAYS :])
+        for alike in _same_rows(np.column_stack([np.packbits(read, axis=1), noise])):
             own = read[alike[0]]
             fewer = own if (is_sparse := own.mean() < 0.5) else ~own
             weighed = values[fewer] * np.sqrt(weights[fewer])[:, None]

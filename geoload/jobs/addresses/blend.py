@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from geoload.core.crs import metric_crs
+from geoload.report.maps import located
 from geoload.spatial.skill import NEAREST_SITES
 
 TRIED_SITES = 5000
@@ -43,8 +44,7 @@ class Blend:
         meters, weeks = meters.loc[weeks_kw.index], weeks_kw.to_numpy(np.float32)
         own = np.hstack([weeks, np.abs(weeks).mean(axis=1, keepdims=True)])
         in_zone, zones = pd.factorize(meters["zone"])
-        located = meters.geometry[meters.geometry.notna() & ~meters.geometry.is_empty]
-        crs = metric_crs(located)
+        crs = metric_crs(located(meters))
         site, sites = pd.factorize(_xy_m(meters.geometry, crs))
         rows = np.vstack(
             [_averaging(site, len(sites)) @ own, _averaging(in_zone, len(zones)) @ own]

@@ -13,7 +13,7 @@ from geoload.jobs.maintenance.plots import window_weeks
 from geoload.jobs.maintenance.settings import MaintenanceSettings
 from geoload.jobs.maintenance.windows import Slots
 from geoload.jobs.readings_report import MOSTLY_MEASURED, with_readings
-from geoload.jobs.zone_names import label, names_of
+from geoload.jobs.zone_names import label, names_of, noun_of
 from geoload.prepare import Repaired
 from geoload.report import Picture, Section, Table
 from geoload.report.words import share
@@ -46,7 +46,7 @@ class MaintenanceStudy(Result):
     def headline(self) -> Finding:
         first = self.windows[self.windows["rank"] == 1]
         totals = first[["energy_kwh", "mean_kwh", "worst_kwh"]].sum()
-        noun = "district" if "name" in first else "zone"
+        noun = noun_of(first)
         best, mean, worst = (quantity(kwh, "Wh") for kwh in totals)
         text = (
             f"Switching {count(len(first), noun)} off for {self.settings.duration:g} h, each in "
