@@ -77,6 +77,11 @@ def flow(text: str) -> Flow:
     return next((kind for kind, pattern in _FLOWS.items() if _says(pattern, text)), Flow.UNSAID)
 
 
+def is_load(text: str) -> bool:
+    """Say whether a header names electricity, whichever way it flows."""
+    return names.has(text, names.VALUE) or flow(text) not in (Flow.UNSAID, Flow.OTHER)
+
+
 def other_energy(text: str) -> str | None:
     """Return the word by which a header or a title names gas or heat, and no electricity.
 

@@ -44,10 +44,6 @@ VALUE = _set(
     "quantity wert verbrauch verbruik waarde valor consumo valeur consommation "
     "valore menge mængde mengde maara wartosc hodnota"
 )
-EXPORT = _set(
-    "export exported injection injectie returned generation generated production "
-    "einspeisung netzeinspeisung teruglevering teruggeleverd received feedin vertido immissione"
-)
 NOT_LOAD = _set(
     "gas water cost price temperature voltage reactive kvarh kvar kva kvah varh var "
     "status quality flag count id type"

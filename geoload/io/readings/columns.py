@@ -90,15 +90,13 @@ def find_columns(
     in_header = all(map(names.unit_in, values))
     unit_from = "unit column" if unit_column else "header" if in_header else "option"
     unit_from = "title" if said and not options.unit else unit_from
-    stamp = _stamp(table, time, options.stamp)
-    if stamp[1] == "default" and not options.cumulative and _days_end_at_24(table, sample, time):
-        stamp = "end", "24:00"
-    if (late := _closes_with_midnight(sample, time)) and stamp[1] == "default":
-        stamp = "end", "24:00"
+    stamp, late = _stamp(table, time, options.stamp), _closes_with_midnight(sample, time)
     if options.cumulative:
         stamp = "moment", "cumulative"
         for unit in filter(None, units):
             require_energy(table, unit)
+    elif stamp[1] == "default" and (late or _days_end_at_24(table, sample, time)):
+        stamp = "end", "24:00"
     end = _end_columns(sample, time, rest) if stamp[0] == "start" and not minutes else ()
     roles = (meter, time, values, units, unit_column, unit_from, *stamp, options.cumulative)
     return Columns(*roles, exports=fed, labels=labels, minutes=minutes, end=end, late_midnight=late)

@@ -1,5 +1,6 @@
 """A table as the options describe it: its chosen rows, one column of ids and one of stamps."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
@@ -41,8 +42,11 @@ def described(
         value_column=[_column(table, one) or one if one != EVERY_COLUMN else one for one in values],
         export_column=[_column(table, one) or one for one in options.export_columns],
     )
-    for choice in options.row_choices:
-        table = _chosen_rows(table, choice, options.row_choices)
+    choices = defaultdict(list)
+    for name, value in options.row_choices:
+        choices[given_column(table, name, "--rows")].append(value.casefold())
+    for column, wanted in choices.items():
+        table = _chosen_rows(table, column, wanted)
     if len(ids) > 1:
         place = table.name
         table = with_columns(
@@ -75,10 +79,8 @@ def _columns(table: Table, given: Sequence[str], option: str) -> tuple[str, ...]
     return tuple(dict.fromkeys(given_column(table, one, option) for one in given))
 
 
-def _chosen_rows(table: Table, choice: tuple[str, str], all_: Sequence[tuple[str, str]]) -> Table:
-    """Keep the rows that have any of the values that are chosen for this one's column."""
-    column = given_column(table, choice[0], "--rows")
-    wanted = [value.casefold() for name, value in all_ if _column(table, name) == column]
+def _chosen_rows(table: Table, column: str, wanted: list[str]) -> Table:
+    """Keep the rows that have any of the `wanted` values, in any letter case."""
 
     def make(columns: Sequence[str]) -> Iterator[Batch]:
         seen: dict[str, None] = {}

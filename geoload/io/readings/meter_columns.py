@@ -16,14 +16,10 @@ _NO_LOAD = names.NOT_LOAD | frozenset(
     "week weekday dow hour minute minutes duration holiday index unnamed lat lon latitude "
     "longitude eur usd gbp co2 m3".split()
 )
-_QUANTITIES = (
-    names.VALUE
-    | names.EXPORT
-    | frozenset(
-        "tariff tarif tarief rate register channel phase peak offpeak shoulder day night high low "  # noqa: SIM905
-        "normal ht nt hp hc dal piek net gross active apparent electricity delivered received "
-        "solar pv battery grid in out actual forecast estimated bezug afname levering sub".split()
-    )
+_QUANTITIES = names.VALUE | frozenset(
+    "tariff tarif tarief rate register channel phase peak offpeak shoulder day night high low "  # noqa: SIM905
+    "normal ht nt hp hc dal piek net gross active apparent electricity delivered solar pv "
+    "battery grid in out actual forecast estimated bezug afname levering sub".split()
 )
 # Tariffs, phases and channels: T1, L2, F3, E1, A+ and OBIS codes.
 _CODE = r"(?i)(^|[\W_])([tlpfuivq][1-6]|[ar][-+]|[-+][ar]|\d{1,2}\.(29|[6-9])\.\d)($|[\W_])"
@@ -79,12 +75,12 @@ def _is_no_load(column: str) -> bool:
 
 
 def _is_quantity(name: str, shared: set[str]) -> bool:
-    words = {word.rstrip("0123456789") for word in names.words(name)}
-    if re.search(r"\d{3}", name):
-        words -= shared - names.EXPORT
-    elif directions.flow(name) is directions.Flow.EXPORT and re.search(r"[^\W\d]{3}", name):
+    words, flow = {word.rstrip("0123456789") for word in names.words(name)}, directions.flow(name)
+    if flow is directions.Flow.EXPORT and re.search(r"[^\W\d]{3}", name):
         return True
-    elif name.isalpha() and directions.flow(name) is not directions.Flow.UNSAID:
+    if re.search(r"\d{3}", name):
+        words -= shared
+    elif flow is not directions.Flow.UNSAID and re.search(r"[^\W\d]{3}", name):
         return not names.usual_id([name])
     bare_unit = names.key(name) in map(str.lower, names.UNITS)
     return bare_unit or bool(words & _QUANTITIES) or bool(re.search(_CODE, name))

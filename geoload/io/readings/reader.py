@@ -169,6 +169,7 @@ def choose_readers(
     found, dates, notes = {}, {}, []
     for table, own in (described(table, options) for table in tables):
         own = with_id(table, own)
+        lacks_id = own.id_name and not names.named(table.columns, own.id_name)
         table = as_long(table, own)
         if not (sample := table.sample()):
             other = " left to use" if table.records and table.records.dropped else ""
@@ -177,7 +178,7 @@ def choose_readers(
         columns = found[table] = find_columns(table, sample, own, channels=True)
         if stamps.numeric_dates(sample[columns.time[0]]):
             dates[table] = set() if options.date_order else telling_dates(table, columns)
-        if own.id_name and not names.named(table.columns, own.id_name):
+        if lacks_id and not names.named(table.columns, str(own.id_name)):
             text = f'{table.name} has no "{own.id_name}"; used "{columns.meter}".'
             notes.append(Finding("other_id_column", text, file=table.name, column=columns.meter))
     if not found:

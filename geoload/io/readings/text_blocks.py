@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, groupby, islice, pairwise
+from itertools import chain, compress, groupby, islice, pairwise
 from typing import NamedTuple
 
 from geoload.core.errors import InputError, count, some
@@ -16,6 +16,7 @@ from geoload.io.parse import directions, names
 from geoload.io.parse.cells import looks_like_data
 
 _DAY = re.compile(rf"(?<![\w-])({DATE})(?![\d:])T?")
+_NO_TITLE = {"", *names.TIME}
 
 
 class Stamps(NamedTuple):
@@ -36,6 +37,8 @@ class _Block(NamedTuple):
     start: tuple[str, ...]
     """The date above it if its rows lack one, and its first row up to the stamp."""
     rows: Iterator[Row]
+    other_energy: bool
+    """Its title names gas or heat."""
 
 
 def tables_of_blocks(table: TextTable, stamps: Stamps, choose: bool) -> list[TextTable]:
@@ -43,22 +46,26 @@ def tables_of_blocks(table: TextTable, stamps: Stamps, choose: bool) -> list[Tex
 
     What differs between their titles becomes columns: an id, a date, and the rest as "title".
     """
-    name, separator, blocks = table.file.name, table.header.separator, [*_blocks(table, stamps)]
+    name, separator, every = table.file.name, table.header.separator, [*_blocks(table, stamps)]
+    wanted = [not block.other_energy for block in every]
+    wanted = wanted if any(wanted) else [True] * len(every)
+    blocks = [*compress(every, wanted)]
     added = _title_columns(blocks) if blocks else {}
     kinds = dict.fromkeys(block.kind for block in blocks[: choose or None])
     if len(kinds) > 1:
         _refuse_rivals(name, blocks, added)
     dated = ["date"] * any(block.start[0] for block in blocks)
     paths = {kind: table.file.scratch.new_path() for kind in kinds}
-    for block, *own in zip(_blocks(table, stamps), *added.values(), strict=True):
+    for block, *own in zip(compress(_blocks(table, stamps), wanted), *added.values(), strict=True):
         if block.kind in paths:
             with paths[block.kind].open("a", encoding="utf-8", newline="") as out:
                 out.write("" if out.tell() else "header\n")
                 rows = _completed(block, own, bool(dated))
                 csv.writer(out, delimiter=separator, lineterminator="\n").writerows(rows)
-    if len(blocks) > 1:
+    if len(every) > 1:
         read = sum(block.kind in paths for block in blocks)
-        text = f"{name}: read {read:,} of its {count(len(blocks), 'block')} of rows."
+        why = "" if all(wanted) else ", and none that is named as gas or heat"
+        text = f"{name}: read {read:,} of its {count(len(every), 'block')} of rows{why}."
         table.notes.append(Finding("blocks", text, blocks=read))
     tables: list[TextTable] = []
     for kind, path in paths.items():
@@ -96,7 +103,8 @@ def _blocks(table: TextTable, stamps: Stamps) -> Iterator[_Block]:
         named = row[0] == known[0] or (named and not any(map(looks_like_data, row)))
         return named and _label(row) not in labels and sum(map(bool, row)) >= sum(map(bool, below))
 
-    header, labels, unit, day, is_first = table.header, set[str](), None, "", True
+    header, labels, unit, day = table.header, set[str](), None, ""
+    is_first, other = True, False
     with explained(table.file.name), table.file.path.open(encoding=table.encoding) as text:
         lines = (line.lstrip("\ufeff") for line in lines_of(text))
         top = [row for _, row in headers.rows_of([*islice(lines, header.skip)], header.separator)]
@@ -119,9 +127,13 @@ def _blocks(table: TextTable, stamps: Stamps) -> Iterator[_Block]:
             elif not any(_label(row) in labels or (is_titled and not any(row[1:])) for row in gap):
                 gap, strays = (gap, []) if stamps.lack_dates else ([], gap)
             day = (stamps.lack_dates and _day([*gap, first], table.file.name)) or day
-            unit = names.unit_in(re.sub(r"(?i)\d ?[km]?w", "", " ".join(chain(*gap)))) or unit
+            title = " ".join(chain(*gap))
+            unit = names.unit_in(re.sub(r"(?i)\d ?[km]?w", "", title)) or unit
+            # Days and pages go on under the last title.
+            goes_on = names.key(re.sub(r"(?i)page|\d", "", _DAY.sub("", title))) in _NO_TITLE
+            other = bool(directions.other_energy(title)) or (other and goes_on)
             start = (day, *first[: stamps.at + 1])
-            yield _Block((header.columns, unit), gap, start, chain(strays, [first], run))  # noqa: B031
+            yield _Block((header.columns, unit), gap, start, chain(strays, [first], run), other)  # noqa: B031
             gap, is_first = [], False
     if gap and not is_first:
         said = f"left out {count(len(gap), 'line')} at its end, from {some([gap[0][0][:40]])} on."
@@ -137,7 +149,7 @@ def _day(rows: list[Row], place: str) -> str:
     dated = [(days, text) for text in map("|".join, rows) if (days := _DAY.findall(text))]
     dated = [one for one in dated if len(one[0]) == 1] or dated
     words = (names.key(re.sub(r"\d", "", _DAY.sub("", text))) for _, text in dated)
-    plain = [one for one, word in zip(dated, words, strict=True) if word in {"", *names.TIME}]
+    plain = [one for one, word in zip(dated, words, strict=True) if word in _NO_TITLE]
     if len(found := dict.fromkeys(day for days, _ in plain[-1:] or dated for day in days)) > 1:
         raise InputError(f"{place}: a block may be of {some(found)}. Keep one date above it.")
     return next(iter(found), "")

@@ -79,13 +79,7 @@ def _candidates(sample: Batch, rest: list[str]) -> list[str]:
         and directions.flow(column) is not Flow.OTHER
         and holds_numbers(sample[column], unit="")
     ]
-    named = [
-        column
-        for column in usable
-        if names.unit_in(column)
-        or names.has(column, names.VALUE)
-        or directions.flow(column) is not Flow.UNSAID
-    ]
+    named = [column for column in usable if names.unit_in(column) or directions.is_load(column)]
     if any(map(directions.tariff, named)):
         named = [column for column in usable if column in named or directions.tariff(column)]
     exact = [column for column in rest if names.key(column) == "value"]

@@ -26,7 +26,6 @@ _PERIOD = _HOUR | {
     "ptu", "isp",
 }  # fmt: skip
 _CHANNEL = frozenset(("channel", "register", "direction"))
-_LOAD = names.VALUE | names.EXPORT
 
 
 def as_long(table: Table, options: ReadingOptions) -> Table:
@@ -113,7 +112,7 @@ def _zone(date: str, sample: Batch) -> str | None:
 def _from_row_per_day(
     table: Table, sample: Batch, date: str, options: ReadingOptions
 ) -> Table | None:
-    runs = _interval_columns(sample, options)
+    runs = _interval_columns(sample, date, options)
     if not runs:
         return None
     exports = [directions.flow(words) is directions.Flow.EXPORT for words in runs]
@@ -144,11 +143,15 @@ def _from_row_per_day(
     return stamped(calendar, date, "period", "a row per day, a column per interval")
 
 
-def _interval_columns(sample: Batch, options: ReadingOptions) -> dict[str, Periods]:
+def _interval_columns(sample: Batch, date: str, options: ReadingOptions) -> dict[str, Periods]:
     """Find the runs of columns that divide a day, by the words that their headings share."""
     alike: dict[str, list[Label]] = defaultdict(list)
-    for label in filter(None, map(read_label, sample)):
-        alike[label.words].append(label)
+    if all(column.startswith("column ") for column in sample):  # No header numbers the periods.
+        loads = [c for c in [*sample][[*sample].index(date) + 1 :] if holds_numbers(sample[c])]
+        alike[""] = [Label(c, "", str(at), None, False) for at, c in enumerate(loads, 1)]
+    else:
+        for label in filter(None, map(read_label, sample)):
+            alike[label.words].append(label)
     runs = {}
     for words, labels in alike.items():
         if len(labels) < 3 or names.has(words, names.NOT_LOAD) or names.usual_id([words]):
@@ -185,7 +188,7 @@ def _from_period_column(
     if column is None:
         return None
     numeric = [c for c in rest if c != column and holds_numbers(sample[c])]
-    values = [c for c in numeric if names.unit_in(c) or names.has(c, _LOAD)]
+    values = [c for c in numeric if names.unit_in(c) or directions.is_load(c)]
     values = values or [c for c in numeric if c != _id_column(table, rest, options)]
     seen = survey(table, date, column, values or [column])
     labels = filter(None, map(read_label, seen["label"].unique()))
@@ -212,7 +215,7 @@ def _period_column(sample: Batch, columns: list[str], options: ReadingOptions) -
             return column
         if stamps.is_time_of_day(sample[column]):
             return None
-        if readable and (named or given) and not names.has(column, _LOAD):
+        if readable and (named or given) and not directions.is_load(column):
             numbered.append((not given, -len(labels), column))
     return min(numbered)[2] if numbered else None
 

@@ -178,3 +178,25 @@ def test_a_first_row_with_a_unit_in_it_is_no_row_of_units(tmp_path):
     (tmp_path / "a.csv").write_text("meter_id,rating_kva\nA,37.5 kVA\nB,100 kVA\n")
     cells = open_table(tmp_path / "a.csv", "utf-8").sample()
     assert cells["rating_kva"].to_pylist() == ["37.5 kVA", "100 kVA"]
+
+
+@pytest.mark.parametrize("ids", [(), ("A-100", "A-200"), ("100", "200")])
+def test_a_row_per_day_needs_no_header(tmp_path, ids):
+    rows = zip(ids or [None], (KW, TWICE), strict=False)
+    text = "".join(
+        ",".join(map(str, [*filter(None, [meter]), f"2025-03-{number}", *kw])) + "\n"
+        for meter, kw in rows
+        for number in (13, 14)
+    )
+    expected = dict(zip(ids or ["home"], (2 * KW, 2 * TWICE), strict=False))
+    assert read(tmp_path, text, unit="kW") == expected
+
+
+def test_the_blocks_of_a_gas_meter_are_left_out_with_all_their_days(tmp_path):
+    meters = (("A-100", "Electricity", KW), ("G-7", "Gas", TWICE), ("A-200", "Power", TWICE))
+    text = "".join(
+        f"Meter: {meter}\n{kind}\n"
+        + "".join(f"Date: {n}/03/2025\n{HEAD}" + day("{time},{kw}", kw) for n in (13, 14))
+        for meter, kind, kw in meters
+    )
+    assert read(tmp_path, text) == {"A-100": 2 * KW, "A-200": 2 * TWICE}
