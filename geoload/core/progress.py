@@ -69,6 +69,8 @@ def stage(label: str, start: float, end: float) -> Iterator[None]:
 def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
     """Yield `items` and report how many are done. Give `total` where they have no length."""
     total = len(items) if isinstance(items, Sized) else total
-    for done, item in enumerate(items):
-        report(label, min(done / total, 1.0) if total else 0.0)
+    report(label)
+    for done, item in enumerate(items, 1):
         yield item
+        if done != total:
+            report(label, min(done / total, 1.0) if total else 0.0)

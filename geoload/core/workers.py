@@ -1,4 +1,4 @@
-"""Run the functions of blocks on a Dask cluster. Dask does all of the scheduling."""
+"""Run the functions of blocks on this computer's cores, or on a Dask cluster."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ import pandas as pd
 from geoload.core import progress
 from geoload.core.blocks import Block
 from geoload.core.errors import InputError
+from geoload.core.threads import in_threads
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -77,7 +78,8 @@ def map_blocks(
     """Load each block and apply `function`, here or on the cluster, and yield in order."""
     if client := _client.get():
         return _map_on(client, function, blocks, label)
-    return (function(block.load()) for block in progress.track(blocks, label))
+    done = in_threads(lambda block: function(block.load()), blocks)
+    return progress.track(done, label, len(blocks))
 
 
 def _map_on(

@@ -1,14 +1,14 @@
 """One meter's rows as intervals: each stamp once, with the length that its value covers."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from geoload.core.findings import Finding
 from geoload.io.parse.stamps import HOUR, MINUTE, SECOND
 from geoload.io.readings.spool import ENDS, ENERGY, SPARE, WHOLE, by_channel
+from geoload.io.readings.tally import Tally
 
 STEADY_ROWS = 12
 """This many equal distances in a row are a step. Fewer may be missing rows."""
@@ -27,32 +27,6 @@ class Intervals:
     value: np.ndarray
     flags: int
     channel: int = WHOLE
-
-
-@dataclass
-class Tally:
-    """How often each irregular thing was met, and its first meter and time."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    examples: dict[str, tuple[str, int]] = field(default_factory=dict)
-    faults: dict[str, Finding] = field(default_factory=dict)
-    """Why each meter that was left blank could not be read."""
-    netted_kwh: float = 0.0
-    """The import that export in the same interval cancelled."""
-    meter: str = ""
-    repeats: Counter[str] = field(default_factory=Counter)
-    """The rows of each meter that repeat a stamp."""
-
-    def add(self, what: str, times: np.ndarray) -> None:
-        if len(times):
-            self.counts[what] += len(times)
-            if what in ("repeated_rows", "conflicting_rows"):
-                self.repeats[self.meter] += len(times)
-            self.examples.setdefault(what, (self.meter, int(times[0])))
-
-    def leave_blank(self, fault: Finding, times: np.ndarray) -> None:
-        self.add(fault.code, times[:1])
-        self.faults[self.meter] = fault
 
 
 def to_intervals(rows: np.ndarray, tally: Tally) -> Iterator[Intervals]:

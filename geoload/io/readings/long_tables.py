@@ -15,6 +15,7 @@ import pyarrow as pa
 from geoload.core import progress
 from geoload.core.errors import InputError, count, some
 from geoload.core.findings import Finding
+from geoload.core.threads import ahead
 from geoload.io.formats.bundles import FILE
 from geoload.io.formats.tables import BATCH_ROWS, Batch, Table
 from geoload.io.parse import cells, names, stamps
@@ -24,7 +25,7 @@ from geoload.io.readings import interval_lengths
 from geoload.io.readings.channels import Channels
 from geoload.io.readings.columns import Columns, require_energy
 from geoload.io.readings.netting import added
-from geoload.io.readings.spool import ENDS, ENERGY, EXPORT, SPARE, Spool
+from geoload.io.readings.spool import ENDS, ENERGY, EXPORT, SPARE, Rows, Spool
 
 UNREADABLE_SHARE = 0.05
 UNREADABLE_ROWS = 5
@@ -63,13 +64,12 @@ class LongReader:
     def __init__(self, table: Table, columns: Columns, date_order: str | None) -> None:
         self.table, self.columns, self.date_order = table, columns, date_order
         self.files = [file.name for file in table.files or [table]]
-        self.hours: set[int] = set()
         self.edges = [np.empty(0, np.int64)] * 2
         """The two earliest stamps and the latest: on the file's clock, and on the local one."""
         self._numbers = [
             cells.NumberReader(table.name, table.separator, unit) for unit in columns.units
         ]
-        self._units = {unit for unit in columns.units if unit}
+        self.units = {unit for unit in columns.units if unit}
         self._rows, self._skipped = np.zeros((2, len(self.files)), int)
         self._unreadable: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
@@ -86,26 +86,28 @@ class LongReader:
         roles = (*columns.time, *columns.values, *columns.labels, *columns.end)
         wanted = [*filter(None, [*roles, columns.meter, columns.unit_column, columns.minutes])]
         wanted += [FILE] if self.table.files else []
-        for batch in self.table.batches(wanted, BATCH_ROWS):
+        for batch in ahead(self.table.batches(wanted, BATCH_ROWS)):
             progress.report(f"Reading {self.table.name}")
             for rows in self._convert(dict(zip(wanted, batch, strict=True)), spool, clock):
-                rows["file"] += first_file
-                spool.add(rows)
+                spool.add(rows | {"file": rows["file"] + np.int32(first_file)})
         self._codes.clear()
         self._refuse_many_unreadable()
 
-    def _convert(self, batch: Batch, spool: Spool, clock: Clock) -> list[np.ndarray]:
+    def _convert(self, batch: Batch, spool: Spool, clock: Clock) -> list[Rows]:
         """Return the rows of a batch: once for its import columns, once for those of export."""
         export, channel, wanted = self._channels.of(batch, spool)
         wanted = wanted & self._electric(batch)
-        self._rows += np.bincount(self._file(batch), minlength=len(self.files))
+        file = self._file(batch)
+        self._rows += np.bincount(file, minlength=len(self.files)) if self.files[1:] else len(file)
         if not wanted.any():
             return []
         if not wanted.all():
             batch = {column: one.filter(wanted) for column, one in batch.items()}
             export, channel, _ = self._channels.of(batch, spool)
         text = stamps.joined(*(batch[column] for column in self.columns.time))
-        at, unique = cells.distinct(text)
+        # Typed stamps that need no time zone cost less to convert than to tell apart.
+        is_plain = pa.types.is_timestamp(text.type) and (text.type.tz or not clock.option)
+        at, unique = (slice(None), text) if is_plain else cells.distinct(text)
         wall, offset = stamps.parse(unique, self.date_order or "dmy")
         if self.columns.late_midnight:
             wall = np.where((wall != NONE) & (wall % stamps.DAY == 0), wall + stamps.DAY, wall)
@@ -113,21 +115,24 @@ class LongReader:
             offset = np.where(offset == NONE, 0, offset)
         ends = self.columns.stamp == "end"
         instants = clock.instants(wall, offset, getattr(text.type, "tz", None), ends)
-        known = instants.time[instants.time != NONE]
-        local = known + offsets_at(known, ZoneInfo(clock.shown) if clock.shown else None)
-        shown = map(np.union1d, self.edges, (wall[wall != NONE], local))
-        self.edges = [np.union1d(times[:2], times[-1:]) for times in shown]
-        self.hours.update(np.unique(known // stamps.HOUR).tolist())
-        rows = np.empty(len(text), spool.row)
-        rows["time"], rows["fold_minutes"] = instants.time[at], instants.fold_minutes[at]
-        rows["file"] = self._file(batch)
-        rows["meter"], has_id = self._meters(batch, spool)
-        dated = (wall != NONE)[at]
+        dated, placed = wall != NONE, instants.time != NONE
+        local = _edges(instants.time[placed])
+        local = local + offsets_at(local, ZoneInfo(clock.shown) if clock.shown else None)
+        shown = zip(self.edges, (wall[dated], local), strict=True)
+        self.edges = [_edges(np.append(edges, _edges(times))) for edges, times in shown]
+        meter, has_id = self._meters(batch, spool)
+        dated, keep = dated[at], has_id & placed[at]
         values, energy = self._values(batch, dated & has_id)
-        rows["flags"] = (instants.spare * SPARE + ends * ENDS).astype(np.uint16)[at] + energy
-        rows["channel"], rows["minutes"] = channel, self._minutes(batch)
-        sides = self._sides(rows, values, export)
-        keep = has_id & (rows["time"] != NONE)
+        rows = {
+            "time": instants.time[at],
+            "meter": meter,
+            "file": self._file(batch),
+            "fold_minutes": instants.fold_minutes[at],
+            "flags": (instants.spare * np.uint16(SPARE))[at] + (energy + np.uint16(ends * ENDS)),
+            "channel": channel,
+            "minutes": self._minutes(batch),
+        }
+        sides = self._sides(rows, values, export, spool.registers)
         if keep.all():
             return sides
         valued = ~np.isnan(values).all(axis=0)
@@ -137,7 +142,10 @@ class LongReader:
         self._count("meter id", dated & ~has_id, text)
         skipped = rows["file"][dated & has_id & ~keep & valued]
         self._skipped += np.bincount(skipped, minlength=len(self.files))
-        return [side[keep] for side in sides]
+        return [
+            {name: one[keep] if len(one) == len(keep) else one for name, one in side.items()}
+            for side in sides
+        ]
 
     def _file(self, batch: Batch) -> np.ndarray:
         """Return the position of each row's file among `files`."""
@@ -145,25 +153,21 @@ class LongReader:
         return batch[FILE].to_numpy() if FILE in batch else np.zeros(size, np.int8)
 
     def _sides(
-        self, rows: np.ndarray, values: list[np.ndarray], export_rows: np.ndarray
-    ) -> list[np.ndarray]:
-        drawn = len(values) - len(self.columns.exports)
-        sides: list[np.ndarray] = []
+        self, rows: Rows, values: list[np.ndarray], export_rows: np.ndarray, registers: int
+    ) -> list[Rows]:
+        drawn, sides = len(values) - len(self.columns.exports), []
         for columns, export in ((values[:drawn], export_rows), (values[drawn:], np.ones(1, bool))):
             if not columns:
                 continue
-            side = rows.copy() if drawn < len(values) else rows
-            if export.any():
-                side["flags"] |= export * np.uint16(EXPORT)
-                # Some files write export with a minus, and others without.
+            if export.any():  # Some files write export with a minus, and others without.
                 columns = [np.where(export, np.abs(column), column) for column in columns]
-            if self.columns.cumulative:
-                side["value"] = np.nan
-                side["value"][:, : len(columns)] = np.column_stack(columns)
-            else:
-                with np.errstate(over="ignore"):
-                    side["value"] = reduce(added, columns)
-            sides.append(side)
+            spare = (
+                [np.full_like(columns[0], np.nan)] * (registers - len(columns)) if registers else []
+            )
+            value = np.column_stack(columns + spare) if registers else reduce(added, columns)
+            sides.append(
+                rows | {"value": value, "flags": rows["flags"] | export * np.uint16(EXPORT)}
+            )
         return sides
 
     def _electric(self, batch: Batch) -> np.ndarray:
@@ -176,11 +180,11 @@ class LongReader:
         self._ignored.update(text[other])
         return ~other[at]
 
-    def _minutes(self, batch: Batch) -> np.ndarray | int:
+    def _minutes(self, batch: Batch) -> np.ndarray:
         if self.columns.minutes:
             return interval_lengths.stated_minutes(batch[self.columns.minutes])
         if not self.columns.end:
-            return 0
+            return np.zeros(1, np.uint16)
         start, end = ([batch[c] for c in side] for side in (self.columns.time, self.columns.end))
         return interval_lengths.minutes_between(start, end, self.date_order or "dmy")
 
@@ -236,7 +240,7 @@ class LongReader:
                 )
             if self.columns.cumulative:
                 require_energy(self.table, unit)
-            self._units.add(unit)
+            self.units.add(unit)
         return at, [unit or "kWh" for unit in units]
 
     def _count(self, what: str, unreadable: np.ndarray, shown: pa.Array) -> None:
@@ -299,7 +303,7 @@ class LongReader:
                 shape=self.table.shape,
                 rows=rows,
                 columns=roles,
-                unit=", ".join(sorted(self._units)),
+                unit=", ".join(sorted(self.units)),
                 unit_from=columns.unit_from,
                 stamp=columns.stamp,
                 stamp_from=columns.stamp_from,
@@ -307,3 +311,11 @@ class LongReader:
             )
             for name, rows in zip(self.files, self._rows.tolist(), strict=True)
         ]
+
+
+def _edges(times: np.ndarray) -> np.ndarray:
+    """Return the two earliest times and the latest."""
+    if not len(times):
+        return times
+    first, last = times.min(), times.max()
+    return np.unique([first, times.min(initial=last, where=times > first), last])

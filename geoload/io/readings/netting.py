@@ -5,8 +5,9 @@ from collections import defaultdict
 import numpy as np
 
 from geoload.io.parse.stamps import HOUR
-from geoload.io.readings.intervals import Intervals, Tally
+from geoload.io.readings.intervals import Intervals
 from geoload.io.readings.spool import EXPORT, WHOLE
+from geoload.io.readings.tally import Tally
 from geoload.io.readings.time_grid import Grid
 
 

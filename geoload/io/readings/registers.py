@@ -8,11 +8,9 @@ import numpy as np
 
 from geoload.core.findings import Finding
 from geoload.io.parse.stamps import HOUR, MINUTE
-from geoload.io.readings.intervals import Intervals, Tally, unfold
+from geoload.io.readings.intervals import Intervals, unfold
 from geoload.io.readings.spool import ENERGY, EXPORT, WHOLE, by_channel
-
-LONGEST_GAP = 3 * HOUR
-"""Energy is spread evenly over a gap up to this long. A longer one would flatten the day."""
+from geoload.io.readings.tally import LONGEST_GAP, Tally
 
 LEAP_KW, LEAP_TIMES_USUAL, LEAP_TIMES_BESIDE = 50, 30, 10
 """A step above all three is another meter's total, not a load."""

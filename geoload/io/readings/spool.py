@@ -1,36 +1,29 @@
 """Rows wait on disk, so that memory stays small whether a file is sorted by meter or by time."""
 
+import os
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from geoload.core import progress
 from geoload.core.errors import InputError
-from geoload.io.readings.row_file import RowFile
+from geoload.io.parse.stamps import EARLIEST, HOUR, LATEST
+from geoload.io.readings.series import Series
 
-ROW = np.dtype(
-    [
-        ("time", "i8"),
-        ("meter", "i4"),
-        ("value", "f4"),  # kWh if `energy`, else kW
-        ("file", "i4"),
-        ("fold_minutes", "i2"),
-        ("flags", "u2"),
-        ("channel", "u2"),
-        ("minutes", "u2"),  # The interval's length; 0 where only the stamps show it
-    ]
-)
-"""What every shape of file is turned into."""
-
-
-def register_row(registers: int) -> np.dtype:
-    """Return a `ROW` whose value is a total per register, too long a number for four bytes."""
-    fields = [(name, ROW[name]) for name in ROW.names or () if name != "value"]
-    return np.dtype([("value", "f8", (registers,)), *fields])
-
+FIELDS = {
+    "meter": "i4",
+    "file": "i4",
+    "fold_minutes": "i2",
+    "flags": "u2",
+    "channel": "u2",
+    "minutes": "u2",  # The interval's length; 0 where only the stamps show it
+}
+"""What every shape of file is turned into, beside a `time` and a `value` in kWh or kW."""
 
 ENERGY, ENDS, SPARE, EXPORT = 1, 2, 4, 8
 """The bits of a row's flags."""
@@ -38,25 +31,31 @@ ENERGY, ENDS, SPARE, EXPORT = 1, 2, 4, 8
 WHOLE = 0
 """The channel of rows that hold all of a direction, not one tariff of it."""
 
-BUCKET_ROWS = 2**22
-GROUP_ROWS = 2**17
-"""Meters are handed back in groups of about this many rows, which the processor's cache holds."""
+SORTED_ROWS = 2**24
+"""So many rows are sorted by meter at once, or a sixteenth as many that mostly are so already."""
 
-RUN_ROWS = 64
-"""Where a meter's rows follow each other for this long on average, they are read where they lie."""
+GROUP_ROWS = 2**22
+"""Meters are handed back in groups of about this many rows."""
+
+Rows = dict[str, np.ndarray]
+_FIRST_HOUR = EARLIEST // HOUR - 50
 
 
 class Spool:
-    """Takes rows in any order, and hands them back meter by meter in the order of their ids."""
+    """Takes rows in any order, and hands them back meter by meter in the order of their ids.
 
-    def __init__(self, folder: Path, row: np.dtype = ROW) -> None:
-        self._folder, self.row = folder, row
+    With `registers`, a value is so many totals, each too long a number for four bytes.
+    """
+
+    def __init__(self, folder: Path, registers: int = 0) -> None:
+        self._folder, self.registers = folder, registers
         self._codes: dict[str, int] = {}
-        self._rows = RowFile(folder / "rows", row)
-        self._runs: list[np.ndarray] | None = []
-        self._run_count = 0
-        self._counts = np.zeros(0, np.int64)
+        self._ids: list[str] = []
         self._channels = {"": WHOLE}
+        self._waiting: list[Rows] = []
+        self._rows = self._runs = 0
+        self._stacks: list[tuple[_Stack, _Stack]] = []
+        self._hours = np.zeros((LATEST - EARLIEST) // HOUR + 100, bool)
 
     def channel(self, name: str) -> int:
         """Return the number by which rows refer to a channel."""
@@ -66,100 +65,108 @@ class Spool:
 
     def codes(self, ids: pd.Series) -> np.ndarray:
         """Return the number by which rows refer to each of `ids`."""
-        known = self._codes
-        return np.array([known.setdefault(one, len(known)) for one in ids.tolist()], np.int32)
+        for one in (given := ids.tolist()):
+            if self._codes.setdefault(one, len(self._ids)) == len(self._ids):
+                self._ids.append(one)
+        return np.array([self._codes[one] for one in given], np.int32)
 
-    def add(self, rows: np.ndarray) -> None:
-        if not len(rows):
-            return
-        if len(self._counts) < len(self._codes):
-            self._counts = np.pad(self._counts, (0, 2 * len(self._codes) - len(self._counts)))
-        meter = rows["meter"].copy()
-        starts = np.append(0, np.flatnonzero(meter[1:] != meter[:-1]) + 1)
-        sizes = np.diff(starts, append=len(rows))
-        np.add.at(self._counts, meter[starts], sizes)
-        self._run_count += len(starts)
-        if self._run_count > (len(self._rows) + len(rows)) // RUN_ROWS + 1000:
-            self._runs = None
-        if self._runs is not None:
-            self._runs.append(np.column_stack([meter[starts], len(self._rows) + starts, sizes]))
-        self._rows.append(rows)
+    def add(self, rows: Rows) -> None:
+        """Take a `time`, a `value` and the `FIELDS`, of which each may be one for all rows."""
+        time, meter = rows["time"], rows["meter"]
+        self._hours[time // HOUR - _FIRST_HOUR] = True
+        self._waiting.append(rows)
+        self._rows += len(time)
+        self._runs += int(np.count_nonzero(meter[1:] != meter[:-1]))
+        if self._rows >= SORTED_ROWS // (16 if 64 * self._runs < self._rows else 1):
+            self._write()
 
-    def clear(self) -> None:
-        """Give the disk back, for rows that are not needed after all."""
-        self._rows.remove()
+    def hours(self) -> np.ndarray:
+        """Return the hours since 1970 that have a stamp."""
+        return np.flatnonzero(self._hours) + _FIRST_HOUR
 
-    def groups(self) -> Iterator[tuple[list[str], np.ndarray, np.ndarray]]:
-        """Yield some meters' ids, their rows meter after meter, and how many each has.
+    def _write(self) -> None:
+        def joined(name: str, kind: str) -> np.ndarray:
+            parts = [(rows.pop(name), size) for rows, size in zip(waiting, sizes, strict=True)]
+            whole = [np.broadcast_to(one, (size, *np.shape(one)[1:])) for one, size in parts]
+            return np.concatenate(whole, dtype=kind, casting="unsafe")
 
-        A meter's rows are in the order in which they came.
+        waiting, sizes = self._waiting, [len(rows["time"]) for rows in self._waiting]
+        self._waiting, self._rows, self._runs = [], 0, 0
+        kinds = FIELDS | {"time": "i8", "value": "f8" if self.registers else "f4"}
+        with np.errstate(over="ignore"):
+            rows = {name: joined(name, kind) for name, kind in kinds.items()}
+        present = np.flatnonzero(np.bincount(rows["meter"]))
+        keys = self._ranks(present)[rows["meter"]] << 17 | sides(rows)
+        if (keys[1:] < keys[:-1]).any():
+            order = keys.argsort(kind="stable")
+            rows = {name: rows.pop(name)[order] for name in kinds}
+        series = Series.of(rows.pop("time"), rows.pop("value"), rows)
+        path = self._folder / str(len(self._stacks))
+        self._stacks.append((_Stack(path, series.heads), _Stack(f"{path}-values", series.values)))
+
+    def _ranks(self, codes: np.ndarray) -> np.ndarray:
+        """Give each of some meters its place in the order of their ids."""
+        order = pc.sort_indices(pa.array([self._ids[code] for code in codes.tolist()]))
+        ranks = np.zeros(len(self._ids), np.int64)
+        ranks[codes[order]] = np.arange(len(codes))
+        return ranks
+
+    def groups(self) -> Iterator[tuple[list[str], Series]]:
+        """Yield some meters' ids and their rows, whose `meter` is a position among those ids.
+
+        The rows of a meter's channel are in the order in which they came.
         """
-        if not self._rows:
-            return
-        ids = pd.Index([*self._codes], dtype="str")
-        order = ids.argsort()
-        order = order[np.isin(order, np.flatnonzero(self._counts))]
-        counts = self._counts[order]
-        before = np.cumsum(counts) - counts
-        rank = np.zeros(len(ids), np.int64)
-        rank[order] = np.arange(len(order))
-        if self._runs is None:
-            buckets = self._dealt(rank, before // BUCKET_ROWS)
-        else:
-            buckets = self._in_place(np.concatenate(self._runs), rank, before // GROUP_ROWS)
-        for members, rows in buckets:
-            for part in _stretches(before[members] // GROUP_ROWS):
-                group = slice(members.start + part.start, members.start + part.stop)
-                at, sizes = before[group.start] - before[members.start], counts[group]
-                yield ids[order[group]].tolist(), rows[at : at + sizes.sum()], sizes
-        self._rows.remove()
+        if self._rows:
+            self._write()
+        counts = np.zeros(len(self._ids), np.int64)
+        for heads in (stack.peek() for stack, _ in self._stacks):
+            np.add.at(counts, heads["meter"], heads["size"].astype(np.int64))
+        present = np.flatnonzero(counts)
+        ranks = self._ranks(present)
+        order = present[ranks[present].argsort()]
+        edges = np.unique((counts[order].cumsum() - 1) // GROUP_ROWS, return_index=True)[1]
+        pieces = defaultdict(list)
+        for stacks in self._stacks:
+            groups = edges.searchsorted(ranks[stacks[0].peek()["meter"]], "right") - 1
+            for group, size in zip(*np.unique(groups, return_counts=True), strict=True):
+                pieces[group].append((*stacks, size))
+        for group, members in enumerate(
+            progress.track(np.split(order, edges[1:]), "Sorting readings")
+        ):
+            found = ((heads.pop(size), values) for heads, values, size in pieces.pop(group))
+            series = Series.joined(
+                [Series(one, rest.pop(one["size"].sum())) for one, rest in found]
+            )
+            series.heads["meter"] = ranks[series.heads["meter"]] - edges[group]
+            yield [self._ids[code] for code in members.tolist()], series
 
-    def _in_place(
-        self, runs: np.ndarray, rank: np.ndarray, buckets: np.ndarray
-    ) -> Iterator[tuple[slice, np.ndarray]]:
-        """Gather the rows of each bucket from their runs: a meter, a first row and a length."""
-        runs = runs[np.argsort(rank[runs[:, 0]], kind="stable")]
-        pairs = [*zip(_stretches(buckets), _stretches(buckets[rank[runs[:, 0]]]), strict=True)]
-        for members, own in progress.track(pairs, "Sorting readings"):
-            yield members, self._rows.read(runs[own, 1], runs[own, 2])
 
-    def _dealt(self, rank: np.ndarray, buckets: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """Deal the rows into a file for each bucket, and sort each file by meter."""
-        self._deal(buckets[rank])
-        for members in progress.track(_stretches(buckets), "Sorting readings"):
-            path = self._folder / f"bucket-{buckets[members.start]}"
-            rows = np.fromfile(path, self.row)
-            path.unlink()
-            yield members, _sorted(rows, rank[rows["meter"]] - members.start)
+class _Stack:
+    """An array in a file, last item first, so that the disk is given back as it is read."""
 
-    def _deal(self, bucket_of_meter: np.ndarray) -> None:
-        for rows in self._rows.in_order(BUCKET_ROWS // 4):
-            for bucket, group in _grouped(rows, bucket_of_meter[rows["meter"]]):
-                with (self._folder / f"bucket-{bucket}").open("ab") as out:
-                    out.write(group.view(np.uint8).data)
-        self._rows.remove()
+    def __init__(self, path: Path | str, items: np.ndarray) -> None:
+        self._path, self._size = Path(path), len(items)
+        self._item = np.dtype((items.dtype, items.shape[1:]))
+        self._path.write_bytes(items[::-1].copy().view(np.uint8).data)
+
+    def peek(self) -> np.ndarray:
+        return np.fromfile(self._path, self._item)[::-1]
+
+    def pop(self, size: int) -> np.ndarray:
+        self._size -= int(size)
+        items = np.fromfile(self._path, self._item, offset=self._size * self._item.itemsize)
+        os.truncate(self._path, self._size * self._item.itemsize)
+        return items[::-1]
+
+
+def sides(rows: Rows | np.ndarray) -> np.ndarray:
+    """Number each row's channel and direction."""
+    return rows["channel"].astype(np.int32) << 1 | (rows["flags"] & EXPORT > 0)
 
 
 def by_channel(rows: np.ndarray) -> list[np.ndarray]:
     """Part a meter's rows by direction and channel."""
-    keys = rows["channel"].astype(np.int32) * 2 + (rows["flags"] & EXPORT > 0)
-    return [group for _, group in _grouped(rows, keys)] if keys.any() else [rows]
-
-
-def _stretches(keys: np.ndarray) -> list[slice]:
-    """Return where each stretch of equal keys lies."""
-    edges = [0, *(np.flatnonzero(np.diff(keys)) + 1).tolist(), len(keys)]
-    return [slice(*pair) for pair in pairwise(edges)]
-
-
-def _sorted(rows: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    if not (keys[1:] < keys[:-1]).any():
-        return rows
-    # Keys of 16 bits or fewer are sorted in linear time.
-    return rows.take(np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable"))
-
-
-def _grouped(rows: np.ndarray, keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    rows, sizes = _sorted(rows, keys), np.bincount(keys)
-    ends = np.cumsum(sizes)
-    return ((int(key), rows[ends[key] - sizes[key] : ends[key]]) for key in np.flatnonzero(sizes))
+    keys = sides(rows)
+    return (
+        [rows[keys == key] for key in np.flatnonzero(np.bincount(keys))] if keys.any() else [rows]
+    )

@@ -13,9 +13,10 @@ from geoload.core.errors import InputError, count
 from geoload.core.findings import Finding
 from geoload.io.parse.clocks import as_index, offsets_at
 from geoload.io.parse.stamps import DAY, HOUR, MINUTE, SECOND
-from geoload.io.readings.fast_path import Steady
-from geoload.io.readings.intervals import Intervals, Tally
+from geoload.io.readings.intervals import Intervals
+from geoload.io.readings.series import Series, counting
 from geoload.io.readings.spool import ENDS, ENERGY
+from geoload.io.readings.tally import Tally
 
 MAX_YEARS = 30
 MAX_EMPTY_CELLS = 2**28
@@ -50,20 +51,23 @@ class Grid:
             kw[:] = self._spread(start, length, power, tally)
         return kw
 
-    def lay_steady(self, meter: Steady, tally: Tally) -> np.ndarray:
-        """Do as `lay` does, but faster where the meter's intervals are those of the grid."""
-        first, off = divmod(int(meter.time[0]) - self.start, self.step)
-        if off or meter.step != self.step:
-            return self.lay([meter.intervals()], tally)
-        first -= bool(meter.flags & ENDS)
-        kw = np.full(self.size, np.nan, np.float32)
-        power = meter.value * np.float64(HOUR / self.step if meter.flags & ENERGY else 1)
+    def fits(self, heads: np.ndarray) -> np.ndarray:
+        """Mark the series whose intervals are those of the grid."""
+        off = (heads["time"] - self.start) % self.step | heads["step"] % self.step
+        return (heads["length"] == self.step) & (off == 0)
+
+    def copy_into(self, kw: np.ndarray, series: Series) -> None:
+        """Do as `lay` does for many meters at once, whose series all fit."""
+        heads, sizes = series.heads, series.heads["size"]
+        first = (heads["time"] - self.start) // self.step - (heads["flags"] & ENDS > 0)
+        cells = counting(
+            first + heads["meter"] * np.int64(self.size), heads["step"] // self.step, sizes
+        )
+        to_kw = np.where(heads["flags"] & ENERGY, HOUR // self.step, 1).astype(np.float32)
+        with np.errstate(over="ignore"):
+            power = series.values * to_kw.repeat(sizes)
         power[np.isinf(power)] = np.nan
-        if isinstance(meter.time, range):
-            kw[first : first + len(power)] = power
-        else:
-            kw[(meter.time - meter.time[0]) // self.step + first] = power
-        return kw
+        kw.ravel()[cells] = power
 
     def _powers(self, part: Intervals) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         known = np.isfinite(part.value)
@@ -114,12 +118,20 @@ class Extent:
         unknown = 0 if longest else -1 if part.flags & ENDS else 1
         self._reach(int(start[0]), int(start[1] + part.length[-1]), unknown)
 
-    def add_steady(self, meter: Steady) -> None:
-        first, last, step = int(meter.time[0]), int(meter.time[-1]), meter.step
-        self.readings += len(meter.time)
-        self.rhythms[step, first % step] += len(meter.time) * step
-        early = step if meter.flags & ENDS else 0
-        self._reach(first - early, last - early + step, 0)
+    def add_steady(self, heads: np.ndarray) -> None:
+        """Do as `add` does for the series of many steady meters."""
+        length, sizes = heads["length"], heads["size"].astype(np.int64)
+        self.readings += int(sizes.sum())
+        spent = pd.Series(sizes * length).groupby([length, heads["time"] % length]).sum()
+        self.rhythms.update(spent.to_dict())
+        start = heads["time"] - length * (heads["flags"] & ENDS > 0)
+        self._reach(int(start.min()), int((start + heads["step"] * (sizes - 1) + length).max()), 0)
+
+    def take_over(self, other: "Extent") -> None:
+        self.readings += other.readings
+        self.rhythms += other.rhythms
+        for unknown, (first, last) in other._edges.items():
+            self._reach(first, last, unknown)
 
     def _reach(self, first: int, last: int, unknown: int) -> None:
         earliest, latest = self._edges.get(unknown, (first, last))
@@ -173,13 +185,12 @@ class Extent:
         return [Finding("resampled", text, step_minutes=grid.step / MINUTE)]
 
 
-def plausible_span(hours: set[int]) -> tuple[int, int]:
+def plausible_span(hours: np.ndarray) -> tuple[int, int]:
     """Return the span of time outside which stamps are strays, from the hours that have stamps.
 
     Strays are a month or more from the rest and fill less than half a day, or are a decade away.
     """
-    seen = np.array(sorted(hours))
-    spells = np.split(seen, np.flatnonzero(np.diff(seen) > 31 * 24) + 1)
+    spells = np.split(hours, np.flatnonzero(np.diff(hours) > 31 * 24) + 1)
     main = max(spells, key=len)
     real = [
         one

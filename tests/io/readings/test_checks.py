@@ -180,3 +180,9 @@ def test_whole_local_days_are_told_also_in_utc_and_a_moment_late():
     stamps = (local + pd.Timedelta(minutes=15, milliseconds=200)).tz_convert("UTC").astype(str)
     table = pd.DataFrame({"time": stamps, "kW": KWH.repeat(4)})
     assert kw_of(table, timezone="Europe/Berlin").index.equals(local)
+
+
+@pytest.mark.parametrize(("unit", "in_doubt"), [("kWh", True), ("kW", False)])
+def test_energy_that_is_the_same_all_hour_is_pointed_out(unit, in_doubt):
+    notes = read_readings(pd.DataFrame({"time": QUARTERS, unit: KWH.repeat(4)})).notes
+    assert any("4 times too high" in note for note in notes) == in_doubt

@@ -261,7 +261,7 @@ def test_blank_meters_stay_and_unreadable_cells_are_counted(save):
 
 def test_the_result_does_not_depend_on_batches_buckets_or_blocks(monkeypatch):
     monkeypatch.setattr(long_tables, "BATCH_ROWS", 500)
-    monkeypatch.setattr(spool, "BUCKET_ROWS", 700)
+    monkeypatch.setattr(spool, "SORTED_ROWS", 700)
     monkeypatch.setattr(blocks, "BLOCK_VALUES", 500)
     kw = loads(meters=list("abcdefg"))
     readings = read_readings(rows(kw[kw.columns[::-1]]).sort_values("timestamp"))

@@ -1,0 +1,63 @@
+"""Work on every core. Results come back in order, so the number of threads changes no value."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+import pyarrow as pa
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MOST_THREADS = 8
+"""Each holds a block's arrays, and beyond this many they mostly wait for Python's lock."""
+
+_NAME = "geoload-worker"
+
+
+def thread_count() -> int:
+    """Return the cores that this process may use, or OMP_NUM_THREADS. A worker has only itself."""
+    is_worker = threading.current_thread().name.startswith(_NAME)
+    return 1 if is_worker else min(pa.cpu_count(), MOST_THREADS)
+
+
+def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Do as `map` does. The caller's thread draws the items, a few ahead of the results.
+
+    >>> [*in_threads(abs, [-1, 2, -3])]
+    [1, 2, 3]
+    """
+    threads, items = thread_count(), iter(items)
+    first = [*islice(items, 2 if threads > 1 else 0)]
+    if len(first) < 2:
+        yield from map(function, chain(first, items))
+        return
+    pool, running = ThreadPoolExecutor(threads, _NAME), deque[Future[R]]()
+    try:
+        running.extend(pool.submit(function, first.pop(0)) for _ in range(2))
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def ahead(items: Iterator[T]) -> Iterator[T]:
+    """Yield `items`, while another thread makes the next one."""
+    if thread_count() < 2:
+        yield from items
+        return
+    with ThreadPoolExecutor(1, _NAME) as pool:
+        try:
+            coming = pool.submit(list, islice(items, 1))
+            while made := coming.result():
+                coming = pool.submit(list, islice(items, 1))
+                yield made.pop()
+        finally:  # SQLite lets only the thread that opened a file close it.
+            pool.submit(getattr(items, "close", list))
