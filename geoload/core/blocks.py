@@ -67,6 +67,13 @@ def meters_per_block(intervals: int) -> int:
     return min(max(1, BLOCK_VALUES // max(intervals, 1)), BLOCK_METERS)
 
 
+def read_only(kw: np.ndarray, kind: type | None = None) -> np.ndarray:
+    """Hand a kernel its rows without a copy, and always alike, so that it is compiled once."""
+    rows = np.ascontiguousarray(kw, kind).view()
+    rows.flags.writeable = False
+    return rows
+
+
 def select(blocks: Sequence[Block], wanted: pd.Index) -> tuple[Block, ...]:
     """Keep the `wanted` meters, and the blocks that have any."""
     ids = [block.meter_ids for block in blocks]

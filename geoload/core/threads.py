@@ -50,9 +50,10 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
 def ahead(items: Iterator[T]) -> Iterator[T]:
     """Yield `items`, while another thread makes the next one."""
-    if thread_count() < 2:
-        yield from items
-        return
+    return _ahead(items) if thread_count() > 1 else items
+
+
+def _ahead(items: Iterator[T]) -> Iterator[T]:
     with ThreadPoolExecutor(1, _NAME) as pool:
         try:
             coming = pool.submit(list, islice(items, 1))

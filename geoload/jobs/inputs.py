@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
-from functools import partial
-from pathlib import Path
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
 
 import geopandas as gpd
 import pandas as pd
 
-from geoload import io
 from geoload.core import progress
 from geoload.core.crs import timezone_at
 from geoload.core.errors import InputError, count
@@ -21,6 +18,7 @@ from geoload.core.readings import Readings
 from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
 from geoload.io.formats.map_layers import IdColumns, read_meter_rows
 from geoload.io.results import cache, cache_entry
+from geoload.jobs import kept_readings
 from geoload.jobs.options import several
 from geoload.jobs.read_as import ReadAs, local_name
 from geoload.jobs.shared_options import WithReadings
@@ -58,7 +56,7 @@ class Loaded:
                 "measured": made.measured,
                 "repairs": made.repairs,
             }
-            if not inputs or not (entry := _keep("cleaned", inputs, parts)):
+            if not inputs or not (entry := kept_readings.keep("cleaned", inputs, parts)):
                 return replace(made, placed=self.placed)
         filled, measured = (cache_entry.readings(entry, name) for name in ("filled", "measured"))
         repairs = cache_entry.table(entry, "repairs")
@@ -154,22 +152,7 @@ def _read(settings: WithReadings) -> tuple[Readings, cache.Inputs | None]:
     first, *others = settings.sources
     if isinstance(first, Readings | Cleaned) and not others:
         return first.raw if isinstance(first, Cleaned) else first, None
-    options = settings.reading_options()
-    inputs = cache.identify(settings.sources, options)
-    if inputs and (entry := cache.find("read", inputs)):
-        progress.report("Using the readings kept from an earlier run", 1)
-        return cache_entry.readings(entry, "raw"), inputs
-    raw = io.read_readings(settings.sources, **options)
-    if not inputs or not inputs.unchanged():
-        return raw, None
-    entry = _keep("read", inputs, {"raw": raw})
-    return cache_entry.readings(entry, "raw") if entry else raw, inputs
-
-
-def _keep(stage: str, inputs: cache.Inputs, parts: cache_entry.Parts) -> Path | None:
-    return cache.keep(
-        stage, inputs, cache_entry.size_bytes(parts), partial(cache_entry.write, parts)
-    )
+    return kept_readings.read(settings)
 
 
 def unmatched(read: pd.Index, mapped: pd.Index) -> pd.DataFrame:

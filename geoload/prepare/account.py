@@ -65,10 +65,13 @@ class Account:
 
     def complete(self, block: pd.DataFrame) -> pd.DataFrame:
         """Estimate the gaps of a block of the readings, and blank it where it is out of service."""
-        kw, times = estimated(block, self.swing).to_numpy(copy=True).T, block.index
+        whole, times = estimated(block, self.swing), block.index
         service = self.service.loc[block.columns]
         start, end = (times.searchsorted(service[name])[:, None] for name in ("start", "end"))
         at, some = np.arange(len(times)), ((start > 0) | (end < len(times))).ravel()
+        if not some.any():
+            return whole
+        kw = whole.to_numpy(copy=True).T
         kw[some] = np.where((at >= start[some]) & (at < end[some]), kw[some], np.nan)
         return pd.DataFrame(kw.T, times, block.columns, copy=False)
 

@@ -187,11 +187,15 @@ def _without_faults(
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Return a row of kW per meter, and how many intervals were read and removed."""
     kw = np.array(block.to_numpy().T, dtype=np.float32, order="C")
-    read = ~np.isnan(kw)
+    read = kw.shape[1] - _per_meter(np.isnan(kw))
     outliers, dark = find_outliers(kw, per_hour), find_dark(kw, onsets, per_hour)
     kw[outliers | dark] = np.nan
-    marks = {"read": read, "outliers": outliers, "dark": dark}
-    return kw, {name: marked.sum(axis=1) for name, marked in marks.items()}
+    return kw, {"read": read, "outliers": _per_meter(outliers), "dark": _per_meter(dark)}
+
+
+def _per_meter(marks: np.ndarray) -> np.ndarray:
+    """Count marks, of which there are few."""
+    return np.bincount(np.flatnonzero(marks) // marks.shape[1], minlength=len(marks))
 
 
 def _mend_block(block: pd.DataFrame, onsets: np.ndarray, panel: Panel) -> pd.DataFrame:
@@ -209,7 +213,7 @@ def _repair_block(
     measured = hourly_means(kw, times, step, least_known=1.0)
     counts |= fill_gaps(kw, times, per_hour, partial(estimate_lost, panel, block.columns))
     hourly = hourly_means(kw, times, step, least_known=0.5)
-    counts["missing"] = np.isnan(kw).sum(axis=1)
+    counts["missing"] = _per_meter(np.isnan(kw))
     table = partial(pd.DataFrame, index=hours_of(times), columns=block.columns, copy=False)
     return table(hourly.T), table(measured.T), pd.DataFrame(counts, index=block.columns)
 

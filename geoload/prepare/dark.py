@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from geoload.core.blocks import read_only
 from geoload.core.readings import HOUR, WEEK_HOURS, Readings
 from geoload.prepare.crowds import IN_A_DAY, OVER_WEEKS, crowded
 
@@ -36,6 +37,8 @@ def dark_onsets(readings: Readings) -> np.ndarray:
     if meters == 1:
         padded = padded[len(times) - padded <= LONE_HOURS * per_hour]
         return np.outer([False, True], np.bincount(padded, minlength=len(times)) > 0)
+    if not len(onsets):
+        return np.zeros((2, len(times)), bool)
     together = crowded(onsets, times, meters, HOUR)
     return np.stack([together, together | crowded(padded, times, meters, IN_A_DAY, OVER_WEEKS)])
 
@@ -43,7 +46,7 @@ def dark_onsets(readings: Readings) -> np.ndarray:
 def find_dark(kw: np.ndarray, onsets: np.ndarray, per_hour: int) -> np.ndarray:
     """Mark the zeros of a (meter, interval) array that began at one of the `dark_onsets`."""
     dark = np.zeros(kw.shape, bool)
-    for meter, onset, end in _spells(kw, per_hour) if onsets.any() else ():
+    for meter, onset, end in _spells(read_only(kw), per_hour) if onsets.any() else ():
         dark[meter, onset:end] = onsets[int(end == kw.shape[1]), onset] & (
             kw[meter, onset:end] == 0
         )
@@ -51,7 +54,7 @@ def find_dark(kw: np.ndarray, onsets: np.ndarray, per_hour: int) -> np.ndarray:
 
 
 def _block_spells(block: pd.DataFrame, per_hour: int) -> tuple[int, np.ndarray]:
-    kw = np.require(block.to_numpy().T, np.float32, ["C", "W"])
+    kw = read_only(block.to_numpy().T, np.float32)
     return int((np.abs(kw) > 0).any(axis=1).sum()), _spells(kw, per_hour)
 
 
@@ -61,7 +64,10 @@ def _spells(kw: np.ndarray, per_hour: int) -> np.ndarray:
     found = [(0, 0, 0)][:0]
     for meter in range(len(kw)):
         own = kw[meter]
-        zeros, in_use = (own == 0).sum(), (np.abs(own) > 0).sum()
+        zeros = in_use = 0
+        for at in range(len(own)):
+            zeros += own[at] == 0
+            in_use += abs(own[at]) > 0
         start = 0
         while zeros and in_use and start < len(own):
             end = start + 1

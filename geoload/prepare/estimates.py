@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from geoload.core.blocks import read_only
 from geoload.core.readings import HOUR, WEEK_HOURS, Readings, hour_of_week
 from geoload.prepare.mean_week import by_slot, habit
 
@@ -50,9 +51,7 @@ def _slots(block: pd.DataFrame) -> np.ndarray:
 
 
 def _block_sums(block: pd.DataFrame) -> np.ndarray:
-    return _sums(
-        np.require(block.to_numpy().T, np.float32, ["C", "W"]), _slots(block).astype(np.uint8)
-    )
+    return _sums(read_only(block.to_numpy().T, np.float32), _slots(block).astype(np.uint8))
 
 
 @_compile

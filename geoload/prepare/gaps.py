@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
+from geoload.core.blocks import read_only
 from geoload.core.readings import HOUR, clock
 
 LOST_HOURS = 49
@@ -16,7 +18,7 @@ Estimate = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 def runs(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Return each marked cell's row and column, and the first column and length of its run."""
-    rows, columns = np.nonzero(marked)
+    rows, columns = np.divmod(np.flatnonzero(marked), marked.shape[1])
     opens = np.ones(len(rows), dtype=bool)
     opens[1:] = (np.diff(rows) != 0) | (np.diff(columns) != 1)
     firsts = np.flatnonzero(opens)
@@ -49,7 +51,7 @@ def fill_gaps(
 
     left = ~estimated & (lengths[lost] <= 24 * per_hour)
     row, column = row[left], column[left]
-    source = _week_before(times)[column]
+    source = _week_before(times)[column] if len(column) else column
     copied = np.where(source >= 0, kw[row, source], np.nan)
     kw[row, column] = copied
     return {
@@ -79,16 +81,23 @@ def hourly_means(
 ) -> np.ndarray:
     """Average each hour in which at least the share `least_known` of the intervals is known."""
     hours, per_hour = hours_of(times), HOUR // step
-    if per_hour == 1 and kw.dtype == np.float32:
-        return np.add(kw, 0, order="C")  # A copy, without negative zeros
-    lead = (times[0] - hours[0]) // step
-    padding = ((0, 0), (lead, len(hours) * per_hour - lead - len(times)))
-    padded = np.pad(kw, padding, constant_values=np.nan)
-    total = np.zeros((len(kw), len(hours)), dtype=np.float32)
-    known = np.zeros_like(total)
-    for interval in range(per_hour):
-        values = padded[:, interval::per_hour]
-        present = ~np.isnan(values)
-        total += np.where(present, values, 0)
-        known += present
-    return total / np.where(known >= least_known * per_hour, known, np.nan)
+    kw = read_only(kw, np.float32)
+    if per_hour == 1:
+        return kw + 0  # A copy, without negative zeros
+    return _means(kw, (times[0] - hours[0]) // step, per_hour, len(hours), least_known * per_hour)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _means(kw: np.ndarray, lead: int, per_hour: int, hours: int, fewest: float) -> np.ndarray:
+    """`lead` intervals of the first hour lie before the readings."""
+    means = np.empty((len(kw), hours), np.float32)
+    for meter in range(len(kw)):
+        own = kw[meter]
+        for hour in range(hours):
+            total, known, first = np.float32(0), 0, hour * per_hour - lead
+            for at in range(max(first, 0), min(first + per_hour, len(own))):
+                if not np.isnan(own[at]):
+                    total += own[at]
+                    known += 1
+            means[meter, hour] = total / np.float32(known) if known >= fewest else np.nan
+    return means

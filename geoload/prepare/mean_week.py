@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from geoload.core.blocks import read_only
 from geoload.core.readings import WEEK_HOURS, hour_of_week
 
 HOURS = pd.RangeIndex(WEEK_HOURS, name="hour_of_week")
@@ -16,7 +17,7 @@ def mean_week(block: pd.DataFrame) -> pd.DataFrame:
 
 def read_weeks(block: pd.DataFrame, part: np.ndarray | int = 0) -> pd.DataFrame:
     """Return a row per column and `part` of the time, numbered from 0; NaN where never read."""
-    kw, slots = np.require(block.to_numpy().T, None, ["C", "W"]), hour_of_week(block.index)
+    kw, slots = read_only(block.to_numpy().T), hour_of_week(block.index)
     means = _by_row(
         kw, (part * WEEK_HOURS + slots).astype(np.uint32), (np.max(part) + 1) * WEEK_HOURS
     )

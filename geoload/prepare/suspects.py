@@ -5,6 +5,7 @@ import pandas as pd
 from numba import njit
 from scipy.spatial import KDTree
 
+from geoload.core.blocks import read_only
 from geoload.core.quantities import quantity
 from geoload.core.readings import Readings
 from geoload.prepare.jumps import find_jumps
@@ -60,7 +61,7 @@ def find_suspects(hourly: Readings) -> pd.DataFrame:
 
 
 def _survey(block: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
-    kw = np.require(block.to_numpy().T, np.float32, ["C", "W"])
+    kw = read_only(block.to_numpy().T, np.float32)
     rng = np.random.default_rng(0)
     buckets, signs = rng.integers(SKETCH_SIZE, size=len(block)), rng.choice([-1, 1], len(block))
     figures, sketches = _scan(kw, buckets, signs)

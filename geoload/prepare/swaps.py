@@ -66,8 +66,9 @@ def join_swaps(readings: Readings, successor: pd.Series) -> Readings:
 
 
 def _lives(block: pd.DataFrame) -> pd.DataFrame:
-    size = np.nan_to_num(np.abs(block.to_numpy()))
-    table, used = spans(block, size > 0), pd.Series((size > 0).sum(axis=0), block.columns)
+    size = np.abs(block.to_numpy())
+    in_use = np.fmax(size, 0, out=size) > 0
+    table, used = spans(block, in_use), pd.Series(in_use.sum(axis=0, dtype=np.int32), block.columns)
     step = block.index[1] - block.index[0]
     return table.assign(
         read_start=spans(block)["start"],

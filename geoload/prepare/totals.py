@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from geoload.core.blocks import read_only
 from geoload.core.readings import Readings
 
 Prepare = Callable[[pd.DataFrame], pd.DataFrame]
@@ -44,7 +45,7 @@ def _block_sums(
     block: pd.DataFrame, codes: pd.Series, prepare: Prepare
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rows, member_of = np.unique(codes[block.columns], return_inverse=True)
-    kw = np.require(prepare(block).to_numpy().T, None, ["C", "W"])
+    kw = read_only(prepare(block).to_numpy().T)
     return rows, *_sums(kw, member_of, len(rows))
 
 

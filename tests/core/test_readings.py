@@ -3,11 +3,16 @@ import gc
 import pickle
 import tempfile
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import geoload as gl
+from geoload import read_readings
 from geoload.core import blocks, progress
+from geoload.prepare import repair
+from geoload.sample import sample_street
 from tests.builders import home
 
 
@@ -61,3 +66,16 @@ def test_blocks_that_outgrow_memory_all_go_to_disk_and_keep_their_values(monkeyp
     kept = [first, store.keep(tables[1])]
     assert len([*tmp_path.rglob("*.f32")]) == 2
     assert [block.load()["a"].tolist() for block in kept] == [[1, 5], [2, 5]]
+
+
+def test_the_number_of_threads_changes_no_cleaned_value(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_VALUES", 3000)
+    kw = sample_street()[0].to_frame()
+    kw.iloc[100:130, ::3], kw.iloc[300, ::4] = np.nan, 9999
+    table = kw.stack().rename("kW").reset_index()
+    found = []
+    for threads in (1, 3):
+        monkeypatch.setattr(pa, "cpu_count", lambda threads=threads: threads)
+        found.append(repair(read_readings(table)))
+    pd.testing.assert_frame_equal(*(one.readings.to_frame() for one in found), check_exact=True)
+    assert found[1].repairs["outliers"].sum() == 10

@@ -42,7 +42,10 @@ PART = "|layername="
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A table of any size. `batches(columns, rows)` yields an array per column."""
+    """A table of any size. `batches(columns, rows)` yields an array per column.
+
+    There, ids may be dictionary-encoded.
+    """
 
     name: str
     columns: tuple[str, ...]
@@ -65,11 +68,11 @@ class Table:
     def sample(self) -> Batch:
         """Return the first rows by column; nothing if there are no rows."""
         first = next(self.batches(self.columns, SAMPLE_ROWS), [])
-        return dict(zip(self.columns, first, strict=False))
+        return dict(zip(self.columns, map(_plain, first), strict=False))
 
     def whole(self, columns: Sequence[str]) -> Batch:
         """Return all rows of some columns; nothing if there are no rows."""
-        parts = zip(*self.batches(columns, BATCH_ROWS), strict=True)
+        parts = zip(*(map(_plain, one) for one in self.batches(columns, BATCH_ROWS)), strict=True)
         return dict(zip(columns, map(pa.concat_arrays, parts), strict=False))
 
 
@@ -312,11 +315,13 @@ def _database_batches(file: File, columns: Sequence[str], rows: int) -> Iterator
 
 
 def _parquet_batches(file: File, columns: Sequence[str], rows: int) -> Iterator[list[pa.Array]]:
+    ids = [column for column in columns if names.usual_id([column])]
     try:
         # Buffered ahead, all of the file that has been read would stay in memory.
-        with pq.ParquetFile(file.path, pre_buffer=False) as parquet:
+        with pq.ParquetFile(file.path, pre_buffer=False, read_dictionary=ids) as parquet:
             for batch in parquet.iter_batches(rows, columns=list(dict.fromkeys(columns))):
-                yield [_plain(batch[column]) for column in columns]
+                coded = [c for c in ids if pa.types.is_dictionary(batch[c].type)]
+                yield [batch[c] if c in coded else _plain(batch[c]) for c in columns]
     except (pa.ArrowException, OSError) as error:
         raise _damaged(file.name) from error
 

@@ -31,6 +31,11 @@ def distinct(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:
 
     Ids and stamps repeat, so careful parsing of the distinct ones costs next to nothing.
     """
+    if pa.types.is_dictionary(cells.type):
+        if not cells.null_count and len(cells.dictionary) <= len(cells):
+            return cells.indices.to_numpy(), cells.dictionary
+        at, used = distinct(cells.indices)
+        return at, cells.dictionary.take(used)
     # In a file sorted by this column, comparing neighbours is far cheaper than hashing each cell.
     if len(cells) > 2 and not cells.null_count and cells[0] == cells[1] == cells[2]:
         changes = pc.not_equal(cells[1:], cells[:-1]).to_numpy(zero_copy_only=False)

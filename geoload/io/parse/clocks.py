@@ -58,7 +58,7 @@ class Clock:
     ) -> Instants:
         """Place stamps in time. `zone` is that of a column whose type has one."""
         local, aware = (wall != NONE) & (offset == NONE), (wall != NONE) & (offset != NONE)
-        time = np.where(aware, wall - offset, wall)
+        time = np.where(aware, wall - offset, wall) if aware.any() else wall.copy()
         fold, spare = np.zeros(len(wall), np.int16), np.zeros(len(wall), bool)
         if self.option and local.any():
             time[local], fold[local], spare[local] = _localize(wall[local], self.option, ends)

@@ -74,6 +74,7 @@ class LongReader:
         self._unreadable: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         self._codes: dict[str | None, int] = {}
+        self._last = pa.nulls(0), np.empty(0, np.int32)
         self._channels = Channels(table, columns.labels)
         self._ignored = self._channels.ignored()
 
@@ -86,9 +87,11 @@ class LongReader:
         roles = (*columns.time, *columns.values, *columns.labels, *columns.end)
         wanted = [*filter(None, [*roles, columns.meter, columns.unit_column, columns.minutes])]
         wanted += [FILE] if self.table.files else []
-        for batch in ahead(self.table.batches(wanted, BATCH_ROWS)):
+        batches = ahead(self.table.batches(wanted, BATCH_ROWS))
+        named = (dict(zip(wanted, batch, strict=True)) for batch in batches)
+        for sides in ahead(self._convert(batch, spool, clock) for batch in named):
             progress.report(f"Reading {self.table.name}")
-            for rows in self._convert(dict(zip(wanted, batch, strict=True)), spool, clock):
+            for rows in sides:
                 spool.add(rows | {"file": rows["file"] + np.int32(first_file)})
         self._codes.clear()
         self._refuse_many_unreadable()
@@ -195,15 +198,20 @@ class LongReader:
             at, files = pd.factorize(self._file(batch))
             stems = [Path(self.files[file].removesuffix(".gz")).stem for file in files]
             unique = pa.array(stems if self.table.is_file else ["meter"])
-        # A file sorted by time names every meter in every batch: each cell is tidied only once.
+        if not unique.equals(self._last[0]):
+            self._last = unique, self._codes_of(unique, spool)
+        meters = self._last[1].take(at)
+        return meters, meters >= 0
+
+    def _codes_of(self, unique: pa.Array, spool: Spool) -> np.ndarray:
+        """A file sorted by time names every meter in every batch: each cell is tidied only once."""
         keys = unique.cast(pa.string()).to_numpy(zero_copy_only=False)
         codes = np.fromiter(map(self._codes.get, keys, repeat(-1)), np.int32, len(keys))
         if len(new := np.flatnonzero(codes < 0)):
             ids = cells.meter_ids(unique.take(new), self.table.name)
             codes[new] = np.where(ids != "", spool.codes(ids), -1)
             self._codes.update(zip(keys[new], codes[new].tolist(), strict=True))
-        meters = codes.take(at)
-        return meters, meters >= 0
+        return codes
 
     def _values(self, batch: Batch, used: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """Return the value columns in kW or kWh, and the flag for which it is."""

@@ -22,8 +22,9 @@ class Series:
     def of(cls, time: np.ndarray, values: np.ndarray, fields: Mapping[str, np.ndarray]) -> Self:
         """Keep the rows in their order."""
         other, uneven = np.zeros((2, len(time)), bool)
-        other[:1], gaps = True, np.diff(time, append=0)
-        for cells in fields.values():
+        other[:1], gaps = True, np.zeros_like(time)
+        np.subtract(time[1:], time[:-1], out=gaps[:-1])
+        for cells in (cells for cells in fields.values() if varies(cells)):
             other[1:] |= cells[1:] != cells[:-1]
         uneven[2:] = gaps[1:-1] != gaps[:-2]
         # The second row of a stretch sets its step, and cannot break it.
@@ -70,6 +71,11 @@ class Series:
         rows["time"] = counting(self.heads["time"], self.heads["step"], sizes)
         rows["value"] = self.values
         return rows
+
+
+def varies(cells: np.ndarray) -> bool:
+    """Say whether these are more than one value that is broadcast."""
+    return bool(cells.strides[0]) and len(cells) > 1
 
 
 def as_heads(**fields: np.ndarray) -> np.ndarray:

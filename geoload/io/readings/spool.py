@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.io.parse.stamps import EARLIEST, HOUR, LATEST
-from geoload.io.readings.series import Series
+from geoload.io.readings.series import Series, varies
 
 FIELDS = {
     "meter": "i4",
@@ -73,8 +73,11 @@ class Spool:
     def add(self, rows: Rows) -> None:
         """Take a `time`, a `value` and the `FIELDS`, of which each may be one for all rows."""
         time, meter = rows["time"], rows["meter"]
+        if not len(time):
+            return
         self._hours[time // HOUR - _FIRST_HOUR] = True
-        self._waiting.append(rows)
+        same = [name for name in FIELDS if (rows[name] == rows[name][:1]).all()]
+        self._waiting.append(rows | {name: rows[name][:1].copy() for name in same})
         self._rows += len(time)
         self._runs += int(np.count_nonzero(meter[1:] != meter[:-1]))
         if self._rows >= SORTED_ROWS // (16 if 64 * self._runs < self._rows else 1):
@@ -85,21 +88,21 @@ class Spool:
         return np.flatnonzero(self._hours) + _FIRST_HOUR
 
     def _write(self) -> None:
-        def joined(name: str, kind: str) -> np.ndarray:
-            parts = [(rows.pop(name), size) for rows, size in zip(waiting, sizes, strict=True)]
-            whole = [np.broadcast_to(one, (size, *np.shape(one)[1:])) for one, size in parts]
-            return np.concatenate(whole, dtype=kind, casting="unsafe")
-
         waiting, sizes = self._waiting, [len(rows["time"]) for rows in self._waiting]
         self._waiting, self._rows, self._runs = [], 0, 0
         kinds = FIELDS | {"time": "i8", "value": "f8" if self.registers else "f4"}
-        with np.errstate(over="ignore"):
-            rows = {name: joined(name, kind) for name, kind in kinds.items()}
-        present = np.flatnonzero(np.bincount(rows["meter"]))
-        keys = self._ranks(present)[rows["meter"]] << 17 | sides(rows)
+        rows = {
+            name: _joined([rows.pop(name) for rows in waiting], sizes, kind)
+            for name, kind in kinds.items()
+        }
+        present = np.zeros(len(self._ids), bool)
+        present[rows["meter"]] = True
+        keys = self._ranks(np.flatnonzero(present))[rows["meter"]]
+        if varies(rows["channel"]) or varies(rows["flags"]):
+            keys = keys.astype(np.int64) << 17 | sides(rows)
         if (keys[1:] < keys[:-1]).any():
             order = keys.argsort(kind="stable")
-            rows = {name: rows.pop(name)[order] for name in kinds}
+            rows = {name: one[order] if varies(one) else one for name, one in rows.items()}
         series = Series.of(rows.pop("time"), rows.pop("value"), rows)
         path = self._folder / str(len(self._stacks))
         self._stacks.append((_Stack(path, series.heads), _Stack(f"{path}-values", series.values)))
@@ -107,7 +110,7 @@ class Spool:
     def _ranks(self, codes: np.ndarray) -> np.ndarray:
         """Give each of some meters its place in the order of their ids."""
         order = pc.sort_indices(pa.array([self._ids[code] for code in codes.tolist()]))
-        ranks = np.zeros(len(self._ids), np.int64)
+        ranks = np.zeros(len(self._ids), np.int32)
         ranks[codes[order]] = np.arange(len(codes))
         return ranks
 
@@ -139,6 +142,16 @@ class Spool:
             )
             series.heads["meter"] = ranks[series.heads["meter"]] - edges[group]
             yield [self._ids[code] for code in members.tolist()], series
+
+
+def _joined(parts: list[np.ndarray], sizes: list[int], kind: str) -> np.ndarray:
+    """Put the cells of some batches in a row. One that is the same in all takes no room."""
+    if all(one.shape == (1,) and one[0] == parts[0][0] for one in parts):
+        return np.broadcast_to(parts[0].astype(kind), sum(sizes))
+    pairs = zip(parts, sizes, strict=True)
+    whole = [np.broadcast_to(one, (size, *one.shape[1:])) for one, size in pairs]
+    with np.errstate(over="ignore"):
+        return np.concatenate(whole, dtype=kind, casting="unsafe")
 
 
 class _Stack:

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, reduce
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from platformdirs import user_cache_path
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.scratch import NEW, UNFINISHED, is_held, scratch_folder, sweep
+from geoload.core.threads import in_threads
 from geoload.io.formats.archives import chunks
 from geoload.io.formats.tables import PART, find_files
 
@@ -47,6 +48,8 @@ class Inputs:
     label: str
     sources: Sequence[Any]
     states: list[tuple[Any, ...]]
+    keys: Mapping[str, str]
+    """Each file or part of one, with the key that it has under these options."""
     recent: Mapping[Path, str]
     """Digests of the files so new that a coarse file clock might not show another change."""
 
@@ -91,13 +94,18 @@ def identify(sources: Sequence[Any], options: Mapping[str, Any]) -> Inputs | Non
         if not files or sum(size for _, size, *_ in states) < SMALLEST_INPUT_BYTES:
             return None
         progress.report("Looking for kept work")
-        digests = {path: _digest(path) for path, _ in files}
+        paths = [path for path, _ in files]
+        digests = dict(zip(paths, in_threads(_digest, paths), strict=True))
     except (OSError, InputError):
         return None  # The reader says what is wrong with them.
-    contents = [(path.name, part, digests[path]) for path, part in files]
+    setup = _key([options, _code()])
+    keys = [
+        (f"{path}{PART * bool(part)}{part}", _key([path.name, part, digests[path], setup]))
+        for path, part in files
+    ]
     recent = {path: digests[path] for path, _, changed, *_ in states if now_ns - changed < 2e9}
     label = files[0][0].name + (f" and {len(files) - 1:,} more" if files[1:] else "")
-    return Inputs(_key([contents, options, _code()]), label, sources, states, recent)
+    return Inputs(_key([key for _, key in keys]), label, sources, states, dict(keys), recent)
 
 
 def find(stage: str, inputs: Inputs) -> Path | None:
@@ -117,6 +125,19 @@ def find(stage: str, inputs: Inputs) -> Path | None:
     return None
 
 
+def find_earlier(stage: str, inputs: Inputs) -> tuple[Path, list[str]] | None:
+    """Return the entry that holds the most of these files and no other, and the files it lacks."""
+    held, wanted = {}, {*inputs.keys.values()}
+    for index in root.glob(f"{stage}-*/{INDEX}") if (root := location()) else ():
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            if (files := {*json.loads(index.read_bytes())["files"]}) < wanted:
+                held[index.parent.name.removeprefix(f"{stage}-")] = files
+    key = max(held, key=lambda key: len(held[key]), default=None)
+    if key and (entry := find(stage, replace(inputs, key=key))):
+        return entry, [source for source, own in inputs.keys.items() if own not in held[key]]
+    return None
+
+
 def keep(stage: str, inputs: Inputs, size_bytes: int, write: Callable[[Path], None]) -> Path | None:
     """Have `write` fill an entry, which appears whole. Return None where it cannot be kept."""
     with suppress(OSError):
@@ -127,7 +148,11 @@ def keep(stage: str, inputs: Inputs, size_bytes: int, write: Callable[[Path], No
         with scratch_folder(root, UNFINISHED) as scratch:
             (new := scratch / NEW).mkdir()
             write(new)
-            index = {"label": inputs.label, "checksums": _checksums(new)}
+            index = {
+                "label": inputs.label,
+                "files": [*inputs.keys.values()],
+                "checksums": _checksums(new),
+            }
             (new / INDEX).write_text(json.dumps(index), encoding="utf-8")
             with _turn():
                 _lease(entry := new.rename(root / f"{stage}-{inputs.key}"))
@@ -221,12 +246,12 @@ def _digest(path: Path) -> str:
 
 
 def _checksums(entry: Path) -> dict[str, int]:
-    sums = {path.name: 0 for path in entry.iterdir() if path.suffix and path.name != INDEX}
-    for name in sums:
+    def checksum(name: str) -> int:
         with (entry / name).open("rb") as stream:
-            for chunk in chunks(stream):
-                sums[name] = zlib.crc32(chunk, sums[name])
-    return sums
+            return reduce(lambda so_far, chunk: zlib.crc32(chunk, so_far), chunks(stream), 0)
+
+    names = [path.name for path in entry.iterdir() if path.suffix and path.name != INDEX]
+    return dict(zip(names, in_threads(checksum, names), strict=True))
 
 
 @cache

@@ -14,6 +14,7 @@ from geoload.core import progress
 from geoload.core.blocks import Block, view_block, write_block
 from geoload.core.findings import Finding, plain
 from geoload.core.readings import Readings
+from geoload.core.threads import in_threads
 from geoload.io.parse.clocks import as_index
 
 Parts = Mapping[str, Readings | pd.DataFrame]
@@ -31,9 +32,9 @@ def write(parts: Parts, folder: Path) -> None:
         if isinstance(part, pd.DataFrame):
             part.to_parquet(folder / f"{name}.parquet")
             continue
-        for at, block in enumerate(part.blocks()):
+        files = [(block, folder / f"{name}-{at}.f32") for at, block in enumerate(part.parts)]
+        for _ in in_threads(lambda file: write_block(file[0].view(), file[1]), files):
             progress.report("Keeping the readings for the next run")
-            write_block(block, folder / f"{name}-{at}.f32")
         times, offset = part.times, part.times[0].utcoffset()
         facts = {
             "start": int(times[:1].as_unit("us").asi8[0]),
