@@ -22,8 +22,8 @@ from .renderers import GREY, PALETTE
 from .results import CURVES, WEEK_HOURS, ZONES, Result
 from .selection import Selected, in_kw
 
-COMPARED = PALETTE[:6]
-"""The colours of the features that are compared. The palette's last is too pale for a line."""
+COMPARED = ("#332288", "#cc6677", "#999933", "#1f2933", "#44aa99", "#aa4499")
+"""The colours of the features that are compared. On the map, those of `PALETTE` mean types."""
 
 SELECT = (
     "Click a geoload layer of zones or meters in the Layers panel. Then select a zone or a meter "

@@ -27,7 +27,7 @@ SAMPLE_READINGS = "readings.parquet"
 
 def with_result_layers(options: list[Declared]) -> list[Declared]:
     """Put a layer before each result folder, and let readings be left blank where they follow."""
-    follows = any(option["name"] == "zones" for option in options)
+    follows = any(option["name"] in ("zones", "edited") for option in options)
     offered = []
     for option in options:
         name = option["name"]
@@ -36,7 +36,9 @@ def with_result_layers(options: list[Declared]) -> list[Declared]:
             layer["help"] = "The Zones layer of an earlier run, or another layer of its result."
             folder = {"label": f"{LAYER_LABELS[name]}, as a result folder", "advanced": True}
             offered += [option | layer | {"required": False, "shapes": ["polygon", "point"]}]
-            offered += [option | folder | {"required": False, "needed": option["required"]}]
+            # Without a flag of its own, the engine's messages name the layer.
+            folder |= {"flag": "", "required": False, "needed": option["required"]}
+            offered += [option | folder]
         elif name == "readings":
             whose = "those that the zones were made from" if follows else "the sample city's"
             words = {"help": f"{option['help']} Left blank: {whose}.", "required": False}
@@ -152,9 +154,7 @@ class FollowOn:
 
     def files(self, result: Result, option: str, label: str) -> list[Path]:
         """Return the files that a result had as `option`."""
-        project = self._context.project()
-        near = [Path(project.homePath())] if project and project.homePath() else []
-        if files := files_of(result, option, near):
+        if files := files_of(result, option):
             return files
         named = ", ".join(names_of(result, option)[:3]) or "a file"
         raise QgsProcessingException(

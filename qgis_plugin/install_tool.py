@@ -7,7 +7,6 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
-    QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
@@ -19,40 +18,26 @@ from qgis.core import (
 )
 
 from .child import Cancelled
-from .groups import GROUPS
 from .install import WHEEL, Order, install, remove
 from .install_python import base_python
 from .install_systems import PYTHONS
 from .location import named_python, pointer
 from .proxy import proxy_variables
+from .tool import Tool
 from .toolbox import VERSION
 
 ACTIONS = {"install": "Install or repair", "remove": "Remove"}
 DEVELOPERS_EXTRAS = {"dev", "bench", "docs"}
+INSTALL = {
+    "name": "install_engine",
+    "title": "Install engine",
+    "group": "setup",
+    "tags": ["setup", "repair", "python", "dependencies"],
+    "help": "Install, repair or remove the program that does the work of geoload's tools.",
+}
 
 
-class InstallTool(QgsProcessingAlgorithm):
-    def createInstance(self) -> "InstallTool":
-        return InstallTool()
-
-    def name(self) -> str:
-        return "install_engine"
-
-    def displayName(self) -> str:
-        return "Install engine"
-
-    def groupId(self) -> str:
-        return "setup"
-
-    def group(self) -> str:
-        return GROUPS[self.groupId()]
-
-    def tags(self) -> list[str]:
-        return ["setup", "repair", "python", "dependencies"]
-
-    def shortDescription(self) -> str:
-        return "Install, repair or remove the program that does the work of geoload's tools."
-
+class InstallTool(Tool):
     def shortHelpString(self) -> str:
         return (
             f"{self.shortDescription()} Run it once, and again after updating the plugin.\n"

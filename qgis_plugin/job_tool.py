@@ -7,19 +7,17 @@ from typing import Any
 
 from qgis import utils
 from qgis.core import (
-    QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingParameterFolderDestination,
+    QgsProject,
 )
-from qgis.PyQt.QtGui import QIcon
 
 from .child import Cancelled
 from .companions import with_companions
 from .engine import Refused, run_job
 from .follow_on import FollowOn, preselect, with_result_layers
-from .groups import GROUPS
 from .inputs import Inputs
 from .layer_or_column import as_one, sorted_out, with_columns
 from .loading import store_styles
@@ -27,7 +25,9 @@ from .location import engine_python
 from .origins import record
 from .outputs import Outputs, declare_output
 from .parameters import input_parameter
+from .replacing import ShownLayers
 from .results import Result
+from .tool import Tool
 from .toolbox import Declared
 from .wording import for_the_dialog, help_page, in_dialog_words
 
@@ -37,40 +37,15 @@ FOLDER_HELP = (
 )
 
 
-class JobTool(QgsProcessingAlgorithm):
+class JobTool(Tool):
     job = ""
     """The engine's job, if it has another name than the tool."""
 
     def __init__(self, declared: Declared) -> None:
-        super().__init__()
-        self._declared = declared
+        super().__init__(declared)
         # Here each output has its own destination and format.
         asked = [o for o in declared["options"] if o["name"] not in ("out", "format")]
         self._options = for_the_dialog(with_result_layers(with_companions(with_columns(asked))))
-
-    def createInstance(self) -> "JobTool":
-        return JobTool(self._declared)
-
-    def name(self) -> str:
-        return self._declared["name"]
-
-    def displayName(self) -> str:
-        return self._declared["title"]
-
-    def groupId(self) -> str:
-        return self._declared["group"]
-
-    def group(self) -> str:
-        return GROUPS[self.groupId()]
-
-    def tags(self) -> list[str]:
-        return self._declared["tags"]
-
-    def icon(self) -> QIcon:
-        return self.provider().icon()
-
-    def shortDescription(self) -> str:
-        return self._declared["help"]
 
     def shortHelpString(self) -> str:
         return help_page(self._declared, self._options)
@@ -111,6 +86,7 @@ class JobTool(QgsProcessingAlgorithm):
         parameters = earlier.filled_in(self._options)
         outputs = Outputs(self, parameters, context)
         folder = outputs.folder()
+        shown = ShownLayers(context.project() or QgsProject.instance(), folder)
         scratch = Path(tempfile.mkdtemp(prefix="geoload-"))
         inputs = Inputs(self, parameters, context, feedback, scratch)
         try:
@@ -118,20 +94,26 @@ class JobTool(QgsProcessingAlgorithm):
             options = self.completed(options, earlier)
             outputs.check(self._declared["outputs"], folder, inputs.files, inputs.tables)
             options["originals"] = sorted(map(str, inputs.files))
-            findings = run_job(self.job or self.name(), options, scratch, feedback)
+            if options.get("overwrite"):
+                shown.release()
+            for finding in run_job(self.job or self.name(), options, scratch, feedback):
+                feedback.pushInfo(self._reworded(finding, inputs))
+            result = Result.open(folder)
+            record(result, options, earlier.readings_layer_id())
+            return self._delivered(result, outputs, shown)
         except Refused as refusal:
             raise QgsProcessingException(self._reworded(str(refusal), inputs)) from None
         except Cancelled:
             return {}
         finally:
+            shown.restore()
             shutil.rmtree(scratch, ignore_errors=True)
-        for finding in findings:
-            feedback.pushInfo(self._reworded(finding, inputs))
-        result, results = Result.open(folder), {"OUT": str(folder)}
-        record(result, options, earlier.readings_layer_id())
+
+    def _delivered(self, result: Result, outputs: Outputs, shown: ShownLayers) -> dict[str, str]:
         store_styles(self._declared["outputs"], result)
+        results = {"OUT": str(result.folder)}
         for output in self._declared["outputs"]:
-            if target := outputs.deliver(output, result):
+            if target := outputs.deliver(output, result, shown):
                 results[output["name"]] = target
         return results
 

@@ -17,7 +17,7 @@ from qgis.core import (
 )
 
 from .links import is_part, link, project_results
-from .origins import recorded_paths
+from .origins import kept_beside, recorded_paths
 from .results import Result, file_of
 
 
@@ -46,17 +46,18 @@ def keep(project: QgsProject) -> Path | None:
     """
     shown = project_results(project)
     layers = [(layer, result) for layer, result in shown if result.folder.parent == _room()]
-    if not layers:
+    folders = {result.folder for _, result in layers}
+    for _, result in shown:
+        folders |= _temporary_inputs(result)
+    if not folders:
         return None
     if project.projectStorage():
         raise OSError("the project is in a database")
     if any(layer.isEditable() for layer, _ in layers):
         raise OSError("one of their layers is being edited")
-    file = Path(project.absoluteFilePath()).resolve()
-    home = file.with_name(f"{file.stem}_geoload")
-    folders = {result.folder for _, result in layers}
-    for _, result in layers:
-        folders |= _temporary_inputs(result)
+    home = kept_beside(project)
+    if not layers and all((home / folder.name).exists() for folder in folders):
+        return None
     for folder in folders:
         _copy(folder, home / folder.name)
     for layer, result in layers:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import count
 
 from qgis import utils
@@ -14,7 +15,7 @@ from qgis.core import (
     QgsProject,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtCore import QTimer, QUrl
 from qgis.PyQt.QtWidgets import QDockWidget
 
 from .links import project_results
@@ -96,6 +97,9 @@ def dress_copy(
 def _await(target: str, arrival: _Arrival, context: QgsProcessingContext) -> None:
     details = context.layerToLoadOnCompletionDetails(target)
     details.layerSortKey = list(STYLES).index(arrival.name) if arrival.name in STYLES else -1
+    # Outside a group they would lie just above the active layer, often under an earlier run's
+    # points, and in QGIS 3.40 in reverse order.
+    details.groupName = details.groupName or arrival.result.folder.name
     details.setPostProcessor(arrival)
 
 
@@ -108,7 +112,7 @@ class _Arrival(QgsProcessingLayerPostProcessorInterface):
         self, name: str, result: Result, named: bool, look: QgsMapLayerStyle | None = None
     ) -> None:
         super().__init__()
-        self.name, self._result, self._named, self._look = name, result, named, look
+        self.name, self.result, self._named, self._look = name, result, named, look
         self.waiting.add(self)
 
     def postProcessLayer(
@@ -119,29 +123,48 @@ class _Arrival(QgsProcessingLayerPostProcessorInterface):
         if self._look and self._look.isValid():
             self._look.writeToLayer(layer)
         if not self._named:
-            layer.setName(f"{layer.name()} ({_run_name(self._result, project)})")
+            layer.setName(f"{layer.name()} ({_run_name(self.result, project)})")
         for other in project.mapLayers().values():
             if other is not layer and other.source() == layer.source():
                 other.reload()  # It still holds the file that this run has replaced.
-        if self._result.has(CURVES) and utils.iface:
+        if self.result.has(CURVES) and utils.iface:
             for dock in utils.iface.mainWindow().findChildren(QDockWidget, "GeoloadDock"):
                 dock.show()
         if self.name == "ZONE_FORECAST":
             self._add_forecast(layer, project)
+        if self._would_cover() and (node := project.layerTreeRoot().findLayer(layer)):
+            node.setItemVisibilityChecked(False)
+            node.setExpanded(False)
         if self.name in STYLES and (hint := STYLES[self.name].hint):
             feedback.pushInfo(hint)
             if utils.iface:
                 utils.iface.messageBar().pushMessage("geoload", hint, Qgis.MessageLevel.Info, 0)
+        if utils.iface and layer.isSpatial():
+            # After QGIS's own zoom, which may miss a new project's first layers.
+            QTimer.singleShot(0, partial(_bring_into_view, layer.id(), self.name == "ZONES"))
         layer.triggerRepaint()
 
     def _add_forecast(self, layer: QgsVectorLayer, project: QgsProject) -> None:
         follow_the_clock(layer)
         if project.timeSettings().temporalRange().isInfinite():
-            project.timeSettings().setTemporalRange(forecast_week(self._result))
-        # It would cover the zones that came with it.
-        if self._result.types and (node := project.layerTreeRoot().findLayer(layer)):
-            node.setItemVisibilityChecked(False)
-            node.setExpanded(False)
+            project.timeSettings().setTemporalRange(forecast_week(self.result))
+
+    def _would_cover(self) -> bool:
+        """Say whether it would hide zones: those that came with it, or those drawn next."""
+        if self.name == "ZONE_FORECAST":
+            return bool(self.result.types)
+        return self.name == "TRANSFORMERS"
+
+
+def _bring_into_view(layer_id: str, activate: bool) -> None:
+    canvas, layer = utils.iface.mapCanvas(), QgsProject.instance().mapLayer(layer_id)
+    if layer is None or layer.extent().isNull():
+        return
+    extent = canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
+    if not canvas.extent().intersects(extent):
+        canvas.zoomToFeatureExtent(extent)
+    if activate:
+        utils.iface.setActiveLayer(layer)
 
 
 def _run_name(result: Result, project: QgsProject) -> str:

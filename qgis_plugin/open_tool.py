@@ -5,7 +5,6 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
-    QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
@@ -14,49 +13,26 @@ from qgis.core import (
     QgsProcessingParameterBoolean,
     QgsProcessingParameterFile,
 )
-from qgis.PyQt.QtGui import QIcon
 
-from .groups import GROUPS
 from .links import STALE
 from .loading import load, open_output, store_styles
 from .results import Result
+from .tool import Tool
 from .toolbox import TOOLS, Declared
+from .wording import in_dialog_words
 
 FORMAT_VERSION = 1
-HELP = (
-    "Load the layers of a result folder in their styles, whether it was made in QGIS, in a "
-    "terminal or by an earlier version. It needs no engine."
-)
+OPEN = {
+    "name": "open",
+    "title": "Open a result",
+    "group": "steps",
+    "tags": ["load", "result", "folder", "layers", "reopen"],
+    "help": "Load the layers of a result folder in their styles, whether it was made in QGIS, in a "
+    "terminal or by an earlier version. It needs no engine.",
+}
 
 
-class OpenTool(QgsProcessingAlgorithm):
-    def createInstance(self) -> "OpenTool":
-        return OpenTool()
-
-    def name(self) -> str:
-        return "open"
-
-    def displayName(self) -> str:
-        return "Open a result"
-
-    def groupId(self) -> str:
-        return "steps"
-
-    def group(self) -> str:
-        return GROUPS[self.groupId()]
-
-    def tags(self) -> list[str]:
-        return ["load", "result", "folder", "layers", "reopen"]
-
-    def icon(self) -> QIcon:
-        return self.provider().icon()
-
-    def shortDescription(self) -> str:
-        return HELP
-
-    def shortHelpString(self) -> str:
-        return HELP
-
+class OpenTool(Tool):
     def initAlgorithm(self, config: Any = None) -> None:
         kind = Qgis.ProcessingFileParameterBehavior.Folder
         folder = QgsProcessingParameterFile("FOLDER", "Result folder", kind)
@@ -78,9 +54,9 @@ class OpenTool(QgsProcessingAlgorithm):
     ) -> dict[str, Any]:
         result = _opened(Path(self.parameterAsFile(parameters, "FOLDER", context)).resolve())
         every, layers = self.parameterAsBoolean(parameters, "ALL", context), []
-        outputs = _tool_of(result)["outputs"]
-        store_styles(outputs, result)
-        for output in outputs:
+        tool = _tool_of(result)
+        store_styles(tool["outputs"], result)
+        for output in tool["outputs"]:
             file = output["file"]
             is_layer = file.endswith((".gpkg", ".csv")) and result.has(file)
             if not is_layer or not (every or output["by_default"]):
@@ -90,7 +66,7 @@ class OpenTool(QgsProcessingAlgorithm):
             elif (layer := open_output(output, result)).isValid():
                 layers.append(load(output, layer, result, context, context.project()))
         for finding in result.summary["findings"]:
-            feedback.pushInfo(finding)
+            feedback.pushInfo(in_dialog_words(finding, tool["options"]))
         if result.edited_layers():
             feedback.pushWarning(STALE.format(result.folder.name))
         report = result.folder / "report.html"

@@ -5,12 +5,12 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsProject
 
 from .links import way
 from .results import Result
@@ -50,17 +50,16 @@ def names_of(result: Result, option: str) -> list[str]:
     return _listed(result.summary["settings"].get(option))
 
 
-def files_of(result: Result, option: str, near: Iterable[Path] = ()) -> list[Path]:
+def files_of(result: Result, option: str) -> list[Path]:
     """Return the files given as `option`, or none unless all are found.
 
-    They are sought where they were, beside the result, and in the folders `near`. Readings must
-    also have the same content.
+    Readings must also have the same content.
     """
     names = names_of(result, option)
     marks = result.summary.get("read_as", {}).get("marks") if option == "readings" else None
     found: dict[str, Path] = {}
     for name in dict.fromkeys(names):
-        files = [path for path in _candidates(result, name, near) if path.is_file()]
+        files = [path for path in _candidates(result, name, bool(marks)) if path.is_file()]
         for path in files if marks else files[:1]:
             if not marks or (mark := _mark(path)) in marks:
                 found.setdefault(mark if marks else name, path)
@@ -72,16 +71,32 @@ def zones_of(result: Result) -> Result:
     if result.summary.get("published") or not (name := result.summary["settings"].get("zones")):
         return result
     zoning = result.zoning or _record(result).get("zoning")
-    for folder in _candidates(result, name, ()):
+    for folder in _candidates(result, name, bool(zoning)):
         zones = Result.at(folder)
         if zones and (zones.zoning == zoning if zoning else _written(zones) <= _written(result)):
             return zones
     return result
 
 
-def _candidates(result: Result, name: str, near: Iterable[Path]) -> list[Path]:
+def kept_beside(project: QgsProject) -> Path:
+    """Return the folder in which a saved project keeps its temporary results."""
+    file = Path(project.absoluteFilePath()).resolve()
+    return file.with_name(f"{file.stem}_geoload")
+
+
+def _candidates(result: Result, name: str, is_marked: bool) -> list[Path]:
+    """List where it was, and its namesakes beside the result and the project.
+
+    What a mark tells from its namesakes is also sought among the project's kept results.
+    """
+    folders, project = [result.folder.parent], QgsProject.instance()
+    if project.homePath():
+        folders.append(Path(project.homePath()))
+    if is_marked and project.absoluteFilePath():
+        kept = kept_beside(project)
+        folders += [kept, *kept.glob("*")]
     recorded = [path for path in recorded_paths(result) if path.name == name]
-    return [*recorded, *(folder / name for folder in (result.folder.parent, *near))]
+    return [*recorded, *(folder / name for folder in folders)]
 
 
 def _record_file(result: Result) -> Path:

@@ -31,6 +31,7 @@ from qgis.PyQt.QtCore import QMetaType
 
 from .keeping import temporary_folder
 from .loading import dress_copy, load, open_output
+from .replacing import ShownLayers
 from .results import Result
 from .toolbox import Declared
 
@@ -118,7 +119,7 @@ class Outputs:
             return temporary_folder(self.tool.name())
         return Path(self.tool.parameterAsFileOutput(self.parameters, "OUT", self.context)).resolve()
 
-    def deliver(self, output: Declared, result: Result) -> str | None:
+    def deliver(self, output: Declared, result: Result, shown: ShownLayers) -> str | None:
         """Hand one output on, and return where it is; None if it is skipped or has no file."""
         name, file = output["name"], result.folder / output["file"]
         if not file.exists():
@@ -134,7 +135,7 @@ class Outputs:
         is_scratch = text == QgsProcessing.TEMPORARY_OUTPUT or text.startswith("memory:")
         if project and (is_scratch or (not text and output["by_default"])):
             title = getattr(given, "destinationName", "") or text.partition("memory:")[2]
-            return load(output, layer, result, self.context, project, title)
+            return shown.twin_of(layer) or load(output, layer, result, self.context, project, title)
         if not text:
             return None
         target = self._copy_features(output, layer)

@@ -6,12 +6,12 @@ from processing.core.ProcessingConfig import ProcessingConfig, Setting
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from .install_tool import InstallTool
+from .install_tool import INSTALL, InstallTool
 from .job_tool import JobTool
 from .location import SETTING, SETTING_LABEL
-from .open_tool import OpenTool
+from .open_tool import OPEN, OpenTool
 from .toolbox import TOOLS
-from .update_tool import UpdateTool
+from .update_tool import UPDATE, UpdateTool
 
 
 class Provider(QgsProcessingProvider):
@@ -41,5 +41,5 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for tool in TOOLS:
             self.addAlgorithm(JobTool(tool))
-        for other in (OpenTool(), UpdateTool(), InstallTool()):
+        for other in (OpenTool(OPEN), UpdateTool(UPDATE), InstallTool(INSTALL)):
             self.addAlgorithm(other)

@@ -90,6 +90,20 @@ def by_words(field: str, others: str = "None", calm: str = "") -> Painter:
     return paint
 
 
+def standing_out(painter: Painter) -> Painter:
+    """Enlarge the few points that `painter` gives a colour among many grey ones."""
+
+    def paint(layer: QgsVectorLayer, result: Result) -> None:
+        painter(layer, result)
+        renderer = layer.renderer()
+        for at, category in enumerate(renderer.categories()):
+            if (colour := category.symbol().color().name()) != PALE:
+                look = {"color": colour, "size": "3", "outline_color": "white"}
+                renderer.updateCategorySymbol(at, QgsMarkerSymbol.createSimple(look))
+
+    return paint
+
+
 def graduated(value: str, unit: str, ramp: str = "YlOrRd") -> Painter:
     """Colour by a number, which is a field or an expression, in round steps."""
 

@@ -17,6 +17,8 @@ class Selected:
     kind: str
     values: dict[str, Any]
     curves: dict[str, Curve]
+    in_districts: bool
+    """Among zones that geoload drew, a meter's `name` is a column of the user's own."""
 
     @classmethod
     def of(cls, feature: QgsFeature, result: Result) -> Selected | None:
@@ -29,9 +31,9 @@ class Selected:
         kind, key = ("meter", "meter_id") if "meter_id" in values else ("zone", "zone")
         if key not in values:
             return None
-        return cls(
-            kind, values, result.curves(kind, str(values[key])) if result.has(CURVES) else {}
-        )
+        curves = result.curves(kind, str(values[key])) if result.has(CURVES) else {}
+        in_districts = "in_zone" in values or bool(result.summary["settings"].get("districts"))
+        return cls(kind, values, curves, in_districts)
 
     @property
     def name(self) -> str:
@@ -45,8 +47,7 @@ class Selected:
         if self.kind == "zone":
             where = f" with {values['meters']:,} meters" if "meters" in values else ""
         else:
-            # Among zones that geoload drew, `name` is a column of the user's own.
-            name = values.get("name") if "in_zone" in values else None
+            name = values.get("name") if self.in_districts else None
             where = f" in {name or 'zone ' + str(values['zone'])}" if "zone" in values else ""
         excluded = f"Excluded: {values['reason']}" if values.get("reason") else ""
         return " · ".join(filter(None, [self.name + where, type_words, excluded]))

@@ -23,6 +23,7 @@ from .renderers import (
     graduated,
     plain,
     soften_selection,
+    standing_out,
     write_labels,
 )
 from .results import Result, file_of, rows_of, table_of
@@ -97,7 +98,7 @@ STYLES = {
     "METER_CHANGES": Style(by_words("change", calm="same")),
     "OUTAGE": Style(graduated("lost_kwh", "kWh not supplied")),
     "ESTIMATES": Style(by_words("type_name", others="In no zone"), aliases={"type": "Likely type"}),
-    "UNUSUAL": Style(by_words("sign", others="No lead")),
+    "UNUSUAL": Style(standing_out(by_words("sign", others="No lead"))),
     "HOTSPOTS": Style(
         categorized(
             "cluster",

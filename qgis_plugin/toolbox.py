@@ -13,7 +13,9 @@ def _options_of(tool: Declared) -> list[Declared]:
     """List the plain options, and then the advanced ones by topic."""
     plain = tool["plain"]
     options = {
-        option["name"]: option | {"topic": topic, "advanced": option["name"] not in plain}
+        option["name"]: option
+        | {"topic": topic, "advanced": option["name"] not in plain}
+        | ({"hidden": True} if option["name"] in tool["hidden"] else {})
         for topic, keys in tool["topics"].items()
         for option in map(_TOOLBOX["options"].get, keys)
     }
@@ -22,6 +24,7 @@ def _options_of(tool: Declared) -> list[Declared]:
 
 VERSION: str = _TOOLBOX["version"]
 TOOLS: list[Declared] = [tool | {"options": _options_of(tool)} for tool in _TOOLBOX["tools"]]
+MAIN = next(tool for tool in TOOLS if tool["name"] == "run")
 
 
 def label_of(option: Declared) -> str:

@@ -9,10 +9,9 @@ from qgis.core import Qgis, QgsProcessingException, QgsVectorLayer
 from .follow_on import FollowOn
 from .job_tool import JobTool
 from .results import ZONES, Result
-from .toolbox import TOOLS, Declared
+from .toolbox import MAIN, Declared
 
-RUN = next(tool for tool in TOOLS if tool["name"] == "run")
-OPTIONS = {option["name"]: option for option in RUN["options"]}
+OPTIONS = {option["name"]: option for option in MAIN["options"]}
 EDITED = OPTIONS["meters"] | {
     "name": "edited",
     "kind": "layer",
@@ -21,7 +20,7 @@ EDITED = OPTIONS["meters"] | {
     "help": "Zones, if you merged or reshaped them or moved meters' points. Meters by type, if "
     "you changed the zone in their table.",
 }
-UPDATE: Declared = RUN | {
+UPDATE: Declared = MAIN | {
     "name": "update",
     "group": "steps",
     "tags": ["merge", "edit", "move", "stale", "refresh", "recalculate", "forecast"],
@@ -41,12 +40,6 @@ NOT_REPEATED = {
 
 class UpdateTool(JobTool):
     job = "run"
-
-    def __init__(self) -> None:
-        super().__init__(UPDATE)
-
-    def createInstance(self) -> UpdateTool:
-        return UpdateTool()
 
     def completed(self, options: dict[str, Any], earlier: FollowOn) -> dict[str, Any]:
         result, options = earlier.result("EDITED"), dict(options)

@@ -32,6 +32,12 @@ _TAGS = {
     "publish": "privacy, anonymize, open data, share",
     "unusual": "anomaly, outlier, commercial, tariff",
 }
+# The main dialog leaves these to scripts, and to the dialogs of the single steps.
+_RARE_IN_MAIN = [
+    *("mapped_only", "network", "type_names", "method", "min_months", "zone_rule", "compare_rules"),
+    *("step", "test_weeks", "device", "pretrained", "weather_timezone"),
+    *("connected_column", "bands_kwh", "scheduler", "preset", "seed", "encoding", "header_row"),
+]
 
 
 def group_of(job: Job) -> str:
@@ -50,6 +56,11 @@ def topics_of(job: Job) -> dict[str, list[Option]]:
         topic: sorted(options, key=lambda option: declared.index(option.name))
         for topic, options in grouped(job.settings, Saving).items()
     }
+
+
+def hidden_of(job: Job) -> list[str]:
+    """Name the options that this job's dialog leaves out, though others show them."""
+    return _RARE_IN_MAIN if group_of(job) == "main" else []
 
 
 def plain_of(job: Job) -> list[str]:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import geoload
-from geoload.cli.dialogs import group_of, plain_of, tags_of, topics_of
+from geoload.cli.dialogs import group_of, hidden_of, plain_of, tags_of, topics_of
 from geoload.cli.running import BAD_INPUT, INTERRUPTED, interrupted, temporary_room
 from geoload.core import progress
 from geoload.core.errors import InputError
@@ -38,6 +38,7 @@ def toolbox() -> str:
             "group": group_of(job),
             "tags": tags_of(job),
             "plain": plain_of(job),
+            "hidden": hidden_of(job),
             "topics": {topic: [*map(keys.get, some)] for topic, some in topics_of(job).items()},
             "outputs": [asdict(output) for output in job.outputs],
         }

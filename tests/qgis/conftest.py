@@ -45,8 +45,40 @@ def application(tmp_path_factory, pytestconfig):
     plugin.unload()
 
 
+def _engines_environment():
+    from qgis_plugin.child import FOREIGN
+
+    return {name: value for name, value in os.environ.items() if not name.startswith(FOREIGN)}
+
+
+@pytest.fixture(scope="session")
+def warm_engine(application):
+    """Send the real engine's jobs to one process. The desktop and the zip start their own."""
+    from qgis_plugin.child import run_child
+
+    command = [ENGINE, "-I", "-X", "utf8", Path(__file__).with_name("warm_engine.py")]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    server = subprocess.Popen(command, env=_engines_environment(), encoding="utf-8", **pipes)
+
+    def run(command, feedback, on_line, *more, **named):
+        if command[0] != ENGINE:
+            return run_child(command, feedback, on_line, *more, **named)
+        print(command[-1], file=server.stdin, flush=True)
+        lines = []
+        for line in filter(None, map(str.rstrip, server.stdout)):
+            if line.startswith("status "):
+                return int(line.split()[1]), lines
+            lines.append(line)
+            on_line(line)
+        return server.wait(), lines
+
+    with server, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("qgis_plugin.engine.run_child", run)
+        yield
+
+
 @pytest.fixture
-def processing(application):
+def processing(warm_engine):
     import processing
 
     yield processing
@@ -79,12 +111,10 @@ def select(processing):
 @pytest.fixture(scope="session")
 def in_engine():
     """Run the engine's Python with these arguments, and return what it prints."""
-    from qgis_plugin.child import FOREIGN
 
     def run(*arguments):
-        own = {name: value for name, value in os.environ.items() if not name.startswith(FOREIGN)}
         command = [ENGINE, *map(str, arguments)]
-        return subprocess.check_output(command, cwd=ROOT, env=own, text=True)
+        return subprocess.check_output(command, cwd=ROOT, env=_engines_environment(), text=True)
 
     return run
 
@@ -100,3 +130,15 @@ def town(tmp_path_factory, in_engine):
     )
     in_engine("-c", script, folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def zoned(warm_engine, town, tmp_path_factory):
+    """The outputs of "Load types and zones" for the town, without its river."""
+    import processing
+
+    folder = tmp_path_factory.mktemp("résultat 1")
+    given = {"READINGS": str(town / "readings.csv"), "METERS": str(town / "meters.gpkg"), "K": 2}
+    outputs = {"ZONES": "zones.shp", "TYPED_METERS": "meters.gpkg", "OUT": "out"}
+    outputs = {name: str(folder / file) for name, file in outputs.items()}
+    return processing.run("geoload:zones", given | outputs)

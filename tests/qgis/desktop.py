@@ -8,10 +8,11 @@ import json
 import os
 import time
 import traceback
+from array import array
 from pathlib import Path
 
 import processing
-from qgis.core import QgsProject, QgsVectorLayer
+from qgis.core import QgsProject, QgsRectangle, QgsVectorLayer
 from qgis.PyQt.QtCore import QEventLoop, QTimer
 from qgis.PyQt.QtWidgets import QDockWidget, QGroupBox, QLineEdit
 from qgis.utils import iface
@@ -36,8 +37,8 @@ def shoot(widget, name):
 
 def colours(widget):
     image = widget.grab().toImage()
-    places = ((x, y) for x in range(0, image.width(), 2) for y in range(0, image.height(), 2))
-    return sorted({image.pixelColor(x, y).name() for x, y in places})
+    pixels = array("I", image.constBits().asstring(image.sizeInBytes()))
+    return sorted(f"#{pixel & 0xFFFFFF:06x}" for pixel in set(pixels))
 
 
 def look_at_the_toolbox():
@@ -62,6 +63,7 @@ def run_from_the_dialog():
     shoot(dialog, "advanced")
     finished = []
     dialog.algorithmFinished.connect(lambda ok, results: finished.append(ok))
+    canvas.setExtent(QgsRectangle(0, 0, 9, 9))
     dialog.runButton().click()
     seen["turns_while_running"] = 0
     deadline = time.monotonic() + 200
@@ -73,6 +75,7 @@ def run_from_the_dialog():
     dialog.resize(900, 760)
     shoot(dialog, "log")
     dialog.close()
+    seen["in_view"] = canvas.extent().intersects(named("Zones").extent())
     project.removeMapLayers([layer.id() for layer in inputs])
 
 
@@ -130,6 +133,7 @@ def main():
         for panel in window.findChildren(QDockWidget):
             if panel.windowTitle() == "Results Viewer":
                 panel.hide()
+        seen["active"] = iface.activeLayer().name()
         save_move_and_reopen()
         iface.messageBar().clearWidgets()
         play_the_forecast(look_at_the_map())

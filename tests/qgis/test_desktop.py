@@ -49,6 +49,8 @@ def test_a_run_from_the_dialog_ends_in_a_map_that_explains_itself(town, tmp_path
     assert "error" not in seen, seen["error"]
     assert seen["finished"] == [True]
     assert seen["turns_while_running"] > 10
+    assert seen["in_view"]
+    assert seen["active"].startswith("Zones")
     assert seen["layers"][:3] == [
         ["Forecast per zone", False],
         ["Meters by type", True],

@@ -84,6 +84,8 @@ def selected(layer, expression):
 def test_the_main_tool_stands_first_with_a_short_dialog(application):
     assert min(tools(), key=lambda one: (one.group(), one.displayName())).name() == "run"
     assert len(plain("run")) <= 6
+    flags = [one.flags() for one in tool("run").parameterDefinitions()]
+    assert sum(bool(one & Flag.Advanced) and not one & Flag.Hidden for one in flags) <= 36
     assert tool("run").destinationParameterDefinitions()[0].name() == "OUT"
     assert all(len(plain(one.name())) <= 10 for one in tools())
 
@@ -107,6 +109,16 @@ def test_scripts_keep_their_hidden_parameters_and_typed_columns(sent):
     names = ("gamma", "id_column", "time_column", "meter_id_column")
     assert [options[name] for name in names] == [2, ["a", "b"], ["2"], ["c", "d"]]
     assert "mapped_only" not in options
+
+
+def test_what_the_main_dialog_hides_is_accepted_and_shown_in_a_step(
+    sent, stand_in, processing, given
+):
+    assert sent({"DEVICE": "cpu"}, "run")["device"] == "cpu"
+    assert not tool("forecast").parameterDefinition("DEVICE").flags() & Flag.Hidden
+    stand_in('echo \'{"error": "Pass --device."}\'')
+    with pytest.raises(QgsProcessingException, match=r'DEVICE in scripts, or in .*"Forecast next'):
+        processing.run("geoload:run", given)
 
 
 def test_a_table_layer_keeps_the_clock_and_the_offsets_of_its_stamps(sent, processing, given):

@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
 
+import pip
 import pytest
 from qgis.core import (
     QgsApplication,
@@ -90,10 +91,19 @@ def run(processing, location, monkeypatch, tmp_path):
         monkeypatch.delenv(name)
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
 
+    # Linking pip in saves the seconds that installing it takes.
+    (base := tmp_path / "base").write_text(
+        f'#!/bin/sh\n[ "$3" = venv ] || exec "{BASE}" "$@"\n'
+        f'"{BASE}" "$@" --without-pip && ln -s "{pip.__path__[0]}" "$4"/lib/*/site-packages\n'
+    )
+    base.chmod(0o755)
+
     def run(feedback=None, **given):
-        offline = {"WHEELS": str(wheels), "PYTHON": BASE, "PYTORCH_ORG": False}
+        offline = {"WHEELS": str(wheels), "PYTHON": str(base), "PYTORCH_ORG": False}
         return processing.run(
-            install_tool.InstallTool().create(), offline | given, feedback=feedback
+            install_tool.InstallTool(install_tool.INSTALL).create(),
+            offline | given,
+            feedback=feedback,
         )
 
     run.wheels = wheels

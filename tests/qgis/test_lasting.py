@@ -1,6 +1,7 @@
 """Results on the second day: reopened, moved, edited and built upon."""
 
 import json
+import os
 import shutil
 import time
 import uuid
@@ -16,7 +17,9 @@ from qgis.core import (
     edit,
 )
 
-from qgis_plugin.keeping import Keeper
+from qgis_plugin.engine import Refused
+from qgis_plugin.keeping import Keeper, keep
+from qgis_plugin.origins import _mark
 from qgis_plugin.playing import playable
 from qgis_plugin.results import Result
 
@@ -132,6 +135,12 @@ def test_a_follow_on_tool_starts_with_the_zones_and_finds_their_readings(
         processing.run("geoload:unusual", {})
 
 
+def test_the_plugin_knows_a_large_file_by_the_engines_mark(in_engine, tmp_path):
+    (file := tmp_path / "large.csv").write_bytes(os.urandom(3_000_000))
+    script = "import sys; from geoload.jobs.read_as import _sources; print(*_sources(sys.argv[1:]))"
+    assert _mark(file) in in_engine("-c", script, file)
+
+
 def test_readings_from_a_table_layer_are_offered_again(processing, jobs, town):
     table = QgsProject.instance().addMapLayer(QgsVectorLayer(str(town / "readings.csv")))
     given = {"READINGS_LAYER": table, "METERS": str(town / "meters.gpkg"), "ZONES": TEMPORARY}
@@ -140,13 +149,78 @@ def test_readings_from_a_table_layer_are_offered_again(processing, jobs, town):
     assert jobs[1]["readings"] == [str(town / "readings.csv")]
 
 
-def test_the_sample_citys_readings_need_no_browsing_to(processing, town, request):
+def test_the_sample_citys_readings_need_no_browsing_to_on_the_second_day_either(
+    processing, town, tmp_path, monkeypatch
+):
     city = processing.runAndLoadResults("geoload:sample", {"METERS": TEMPORARY})
-    jobs = request.getfixturevalue("jobs")
-    processing.run("geoload:zones", {"METERS": named("Meters")})
-    assert jobs[0]["readings"] == [city["READINGS"]]
     with pytest.raises(QgsProcessingException, match="is empty"):
         processing.run("geoload:zones", {"METERS": str(town / "meters.gpkg")})
+    sample, project = named("Meters"), QgsProject.instance()
+    sample.setSubsetString("fid <= 60")
+    given = {"METERS": sample, "K": 2, "METHOD": "euclidean", "OUT": str(tmp_path / "here/city")}
+    processing.runAndLoadResults("geoload:zones", given | {"ZONES": TEMPORARY})
+    project.removeMapLayer(sample)
+    project.write(str(tmp_path / "here/study.qgz"))
+    keep(project)
+    project.clear()
+    shutil.rmtree(city["OUT"])
+    project.read(str((tmp_path / "here").rename(tmp_path / "there") / "study.qgz"))
+    assert processing.run("geoload:unusual", {"ZONES_LAYER": named("Zones")})["OUT"]
+
+
+def until(done):
+    deadline = time.monotonic() + 30
+    while not done() and time.monotonic() < deadline:
+        QgsApplication.processEvents()
+
+
+def open_files(folder):
+    links = (os.path.realpath(link) for link in Path("/proc/self/fd").iterdir())
+    return [link for link in links if link.startswith(str(folder))]
+
+
+@pytest.mark.parametrize("succeeds", [True, False])
+def test_a_result_on_the_map_is_replaced_with_none_of_its_files_open_as_windows_needs(
+    processing, released, town, tmp_path, monkeypatch, succeeds
+):
+    from processing.gui.AlgorithmDialog import AlgorithmDialog
+
+    zones, project, running, go_on = opened(processing, released), QgsProject.instance(), [], []
+    before = {id_: layer.source() for id_, layer in project.mapLayers().items()}
+    assert len(list(zones.getFeatures())) == 2
+    assert open_files(released)
+
+    def run_job(*_):
+        running.append(True)
+        while not go_on:
+            time.sleep(0.01)
+        if not succeeds:
+            raise Refused("No.")
+        shutil.rmtree(released)
+        summary = shutil.copytree(RELEASED / "result", released) / "summary.json"
+        summary.write_text(summary.read_text().replace("night peak", "storage heating"))
+        return []
+
+    monkeypatch.setattr("qgis_plugin.job_tool.run_job", run_job)
+    dialog = AlgorithmDialog(QgsApplication.processingRegistry().createAlgorithmById("geoload:run"))
+    given = {"READINGS": [str(town / "readings.csv")], "METERS": str(town / "meters.gpkg")}
+    dialog.setParameters(given | {"OUT": str(released), "OVERWRITE": True})
+    dialog.runAlgorithm()
+    until(lambda: running)
+    QgsApplication.processEvents()
+    held = open_files(released)
+    project.write(str(tmp_path / "meanwhile.qgs"))
+    go_on.append(True)
+    until(dialog.runButton().isEnabled)
+
+    assert held == []
+    assert {id_: layer.source() for id_, layer in project.mapLayers().items()} == before
+    assert len(list(zones.getFeatures())) == 2
+    legend = zones.renderer().legendSymbolItems()[0].label()
+    assert legend == f"Type 0: {'storage heating' if succeeds else 'night peak'}"
+    assert named("Forecast per zone").temporalProperties().isActive()
+    project.read(str(tmp_path / "meanwhile.qgs"))
+    assert [layer.isValid() for layer in project.mapLayers().values()] == [True] * 4
 
 
 def test_merged_zones_are_stale_until_one_tool_gives_their_figures(
@@ -214,9 +288,7 @@ def test_a_batch_runs_with_its_optional_outputs_left_blank(processing, jobs, tow
     )
     table.checkLoadLayersOnCompletion.setChecked(True)
     dialog.runAlgorithm()
-    deadline = time.monotonic() + 30
-    while not dialog.runButton().isEnabled() and time.monotonic() < deadline:
-        QgsApplication.processEvents()
+    until(dialog.runButton().isEnabled)
     assert len(jobs) == 2
     assert named("Zones (a)").featureCount() == named("Zones (zones ").featureCount() == 2
     assert QgsVectorLayer(str(tmp_path / "links.shp")).featureCount() == 38

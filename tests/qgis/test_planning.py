@@ -4,11 +4,9 @@ import pytest
 from qgis.core import QgsProject, QgsVectorLayer
 
 
-@pytest.fixture(scope="module")
-def zoned(town, in_engine):
-    arguments = [town / "readings.csv", "--meters", town / "meters.gpkg", "--k", 2]
-    in_engine("-m", "geoload", "zones", *arguments, "--out", town / "zoned")
-    return str(town / "zoned")
+@pytest.fixture
+def zoned(zoned):
+    return zoned["OUT"]
 
 
 @pytest.mark.parametrize(

@@ -21,17 +21,6 @@ from qgis_plugin.renderers import KW_NOW, categorized, graduated
 from qgis_plugin.results import Result
 
 
-@pytest.fixture(scope="module")
-def zoned(application, town, tmp_path_factory):
-    import processing
-
-    folder = tmp_path_factory.mktemp("résultat 1")
-    given = {"READINGS": str(town / "readings.csv"), "METERS": str(town / "meters.gpkg"), "K": 2}
-    outputs = {"ZONES": "zones.shp", "TYPED_METERS": "meters.gpkg", "OUT": "out"}
-    outputs = {name: str(folder / file) for name, file in outputs.items()}
-    return processing.run("geoload:zones", given | outputs)
-
-
 def drawn(layer):
     """The colour that each feature is drawn in."""
     context, renderer = QgsRenderContext.fromMapSettings(QgsMapSettings()), layer.renderer().clone()

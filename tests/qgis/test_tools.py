@@ -1,6 +1,6 @@
 import csv
 import json
-import os
+import subprocess
 import tempfile
 import threading
 import time
@@ -25,6 +25,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QMetaType
+
+from qgis_plugin.child import run_child
 
 
 @pytest.fixture
@@ -126,10 +128,17 @@ def test_the_preset_sets_what_the_dialog_left_at_its_default(processing, given):
 
 def test_cancel_ends_the_engine_and_leaves_nothing(processing, given, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    feedback = QgsProcessingFeedback()
+    monkeypatch.setattr("qgis_plugin.engine.run_child", run_child)
+    feedback, started, start = QgsProcessingFeedback(), [], subprocess.Popen
+
+    def noted(*command, **options):
+        started.append(start(*command, **options))
+        return started[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", noted)
 
     def cancel_midway():
-        while feedback.progress() < 40:
+        while feedback.progress() < 10:
             time.sleep(0.02)
         feedback.cancel()
 
@@ -139,8 +148,7 @@ def test_cancel_ends_the_engine_and_leaves_nothing(processing, given, tmp_path, 
     tool.run(given | outputs, QgsProcessingContext(), feedback)
     assert feedback.isCanceled()
     assert list(tmp_path.iterdir()) == []
-    with pytest.raises(ChildProcessError):
-        os.waitpid(-1, os.WNOHANG)
+    assert [engine.poll() is None for engine in started] == [False]
 
 
 def refusal(processing, parameters):
@@ -170,7 +178,7 @@ def test_the_engines_remedy_names_the_dialogs_parameter(processing, given, town,
     unitless = tmp_path / "readings.csv"
     unitless.write_text((town / "readings.csv").read_text().replace("kW", "value"))
     message = refusal(processing, given | {"READINGS": str(unitless)})
-    assert '"Unit"' in message
+    assert 'Set "Unit", for example to k' in message
     assert "--" not in message
 
 
