@@ -1,19 +1,15 @@
 """Spreading alignments over the kernels' lanes and over threads. Input is trusted here."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
-from typing import TypeVar
 
-import numba
 import numpy as np
 
 from geoload.cluster import kernels
 from geoload.cluster.simd import LANES
 from geoload.core.errors import InputError
-
-T = TypeVar("T")
+from geoload.core.threads import in_threads
 
 TASK_CELLS = 2**19
 """Cells per lane that are worth a task: a few milliseconds."""
@@ -69,7 +65,7 @@ class Warping:
             out[task] = forward(series[task[0]], bundles[task[1]])
 
         width = per_task // max(1, min(len(series), per_task))
-        _in_threads(work, list(product(_runs(len(series), per_task), _runs(len(bundles), width))))
+        list(in_threads(work, product(_runs(len(series), per_task), _runs(len(bundles), width))))
         return out.reshape(len(series), len(bundles) * LANES)[:, : others.count]
 
     def to_itself(self, series: Bundles) -> np.ndarray:
@@ -79,7 +75,7 @@ class Warping:
         bundles, length = series.values, series.values.shape[1]
         unused = np.full((1, length), series.low)
         forward = self._forward(unused, series)
-        parts = _in_threads(
+        parts = in_threads(
             lambda run: forward(unused, bundles[run], itself=True).ravel(),
             _runs(len(bundles), self._per_task(length, length)),
         )
@@ -102,7 +98,7 @@ class Warping:
                 forward(centre[None], bundles[b : b + 1], shares=shares)
                 kernels.backward(shares, bundles[b], *reach, matches[b], sums[b])
 
-        _in_threads(work, _runs(len(bundles), max(16, self._per_task(*shape) // 4)))
+        list(in_threads(work, _runs(len(bundles), max(16, self._per_task(*shape) // 4))))
         return _unbundle(matches, others.count), _unbundle(sums, others.count)
 
     def improve(self, centre: np.ndarray, members: Bundles, weights: np.ndarray) -> np.ndarray:
@@ -158,12 +154,3 @@ def _unbundle(values: np.ndarray, count: int) -> np.ndarray:
 
 def _runs(count: int, size: int) -> list[slice]:
     return [slice(at, min(at + size, count)) for at in range(0, count, size)]
-
-
-def _in_threads(work: Callable[[T], np.ndarray | None], tasks: Sequence[T]) -> list:
-    # Plain threads, because numba's own pool is unsafe beside torch's or the caller's threads.
-    threads = min(len(tasks), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
-    if threads <= 1:
-        return [work(task) for task in tasks]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, tasks))

@@ -32,27 +32,24 @@ _compile = njit(cache=True, nogil=True, error_model="numpy")
 _helper = njit(error_model="numpy")
 
 
-def _fit(function: Callable, low: float, high: float) -> tuple[float, np.ndarray]:
-    """Return the leading coefficient and the roots of a close polynomial of degree 8."""
+def _fit(function: Callable, low: float, high: float) -> np.ndarray:
+    """Return the coefficients of a close polynomial of degree 8, the highest first."""
     # Chebyshev's nodes, stretched to reach the ends: a cost of 0 then weighs 1 without error.
     nodes = np.polynomial.chebyshev.chebpts1(9)
     nodes = np.interp(nodes, nodes[[0, -1]], [low, high])
-    roots = np.sort_complex(np.roots(np.polyfit(nodes, function(nodes), 8)))
-    return function(0.0) / roots.prod().real, roots
-
-
-def _quartics(roots: np.ndarray) -> tuple:
-    return tuple(tuple(np.poly(half).real[1:]) for half in (roots[:4], roots[4:]))
+    return np.polyfit(nodes, function(nodes), 8)
 
 
 # A call to exp would not be vectorized. The relative errors here are 4e-11 and 2e-12. To save a
-# multiplication, the leading coefficient goes into the argument: as its unit, or as a shift.
-_lead, _roots = _fit(lambda cost: np.exp(-cost), 0.0, _FITTED_COST)
-_COST_UNIT = _lead ** (1 / 8)
-_EXP_MINUS = _quartics(_roots * _COST_UNIT)
-_lead, _roots = _fit(np.exp2, -0.5, 0.5)
-_POWER_SHIFT = math.log2(_lead)
-_EXP2 = _quartics(_roots)
+# multiplication, the first one's leading coefficient goes into the argument, as its unit.
+_roots = np.sort_complex(np.roots(_fit(lambda cost: np.exp(-cost), 0.0, _FITTED_COST)))
+_COST_UNIT = _roots.prod().real ** (-1 / 8)
+_EXP_MINUS = tuple(tuple(np.poly(half * _COST_UNIT).real[1:]) for half in (_roots[:4], _roots[4:]))
+_HALVING = (*_fit(lambda power: 2**-power, -0.5, 0.5)[:-1], 1.0)
+
+_TIDY_EVERY, _NEGLIGIBLE = 128, -700.0
+"""Within so many rows and columns, a wide cell's factor stays between 2**-130 and 2**460. So a
+term that lies further below another than the second power of 2 is lost in their sum anyway."""
 
 
 def fits_plain(spread: float, gamma: float, length: int) -> bool:
@@ -109,19 +106,20 @@ def _plain_cell(up: Lanes, left: Lanes, corner: Lanes, cost: Lanes, quartered: b
 
 
 @_helper
-def _wide_cell(up: Lanes, left: Lanes, corner: Lanes, cost: Lanes, rate: float) -> tuple:
-    """Do the plain cell's sum and product on floats, with the whole powers of 2 set aside."""
-    power = multiply_add(cost, rate, _POWER_SHIFT)
-    whole = rint(power)
-    weight = _polynomial(_EXP2, power - whole)
-    top = rint(max(left, max(up, corner)))
-    # 2**-80 vanishes in the sum, as any smaller term would.
-    up = linear_exp2(max(up - top, -80.0))
-    corner = linear_exp2(max(corner - top, -80.0))
-    left = linear_exp2(max(left - top, -80.0))
-    total = up + corner + left
+def _wide_cell(up: tuple, left: tuple, corner: tuple, cost: Lanes) -> tuple:
+    """Do the plain cell's sum and product on a factor, and count the halvings apart from it."""
+    whole = rint(cost)
+    c, x = _HALVING, cost - whole
+    weight = multiply_add(multiply_add(multiply_add(x, c[0], c[1]), x, c[2]), x, c[3])
+    weight = multiply_add(multiply_add(multiply_add(weight, x, c[4]), x, c[5]), x, c[6])
+    weight = multiply_add(multiply_add(weight, x, c[7]), x, c[8])
+    fewest = min(left[1], min(up[1], corner[1]))
+    of_up = linear_exp2(max(fewest - up[1], _NEGLIGIBLE))
+    of_left = linear_exp2(max(fewest - left[1], _NEGLIGIBLE))
+    total = corner[0] * linear_exp2(max(fewest - corner[1], _NEGLIGIBLE))
+    total = multiply_add(left[0], of_left, multiply_add(up[0], of_up, total))
     part = 1.0 / total
-    return linear_log2(total * weight) + (top + whole), up * part, left * part
+    return total * weight, fewest + whole, up[0] * of_up * part, left[0] * of_left * part
 
 
 @_compile
@@ -143,7 +141,7 @@ def forward(
     - hard, without a `gamma`: R, which is squared DTW.
     - plain, with the `span` of values that pass `fits_plain`: K = exp(-R / gamma), which makes
       the soft minimum a plain sum.
-    - wide, without a `span`: `linear_log2` of K, which can neither under- nor overflow.
+    - wide, without a `span`: K as a factor and a number of halvings, which cannot underflow.
 
     With `itself`, each lane is aligned with itself. `shares` (2 * cells, LANES) receives the
     probabilities with which each cell was reached from above and from the left.
@@ -153,22 +151,24 @@ def forward(
     if gamma is None:
         start, barred = 0.0, _FAR
     elif span is None:
-        start, barred, rate = 0.0, -_FAR, -1 / (gamma * math.log(2))
+        start, barred, rate = 1.0, 0.0, 1 / (gamma * math.log(2))
     else:
         start, barred = 1.0, 0.0
         quartered = (span[1] - span[0]) ** 2 / gamma > _FITTED_COST
         origin, scale = span[0], math.sqrt(_COST_UNIT / gamma / (4 if quartered else 1))
     diagonals, others = _aligned(before + after + 2), _aligned(columns)
+    halvings = _aligned(len(diagonals))
     for b in range(len(bundles)):
         for j in range(columns):
             store(others, j, (load(bundles[b], j) - origin) * scale)
         for s in range(len(series)):
             for k in range(len(diagonals)):
                 store(diagonals, k, start if k == before else barred)
+                store(halvings, k, 0.0 if k == before else _FAR)
             at = 0
             for i in range(rows):
                 x = load(others, i) if itself else full((series[s, i] - origin) * scale)
-                left = full(barred)
+                left, halved = full(barred), full(_FAR)
                 for j in range(max(0, i - before), min(columns, i + after + 1)):
                     k = j - i + before
                     corner, up = load(diagonals, k), load(diagonals, k + 1)
@@ -177,7 +177,14 @@ def forward(
                     if gamma is None:
                         left, from_up, from_left = _hard_cell(up, left, corner, cost)
                     elif span is None:
-                        left, from_up, from_left = _wide_cell(up, left, corner, cost, rate)
+                        above, across = (up, load(halvings, k + 1)), (corner, load(halvings, k))
+                        left, halved, from_up, from_left = _wide_cell(
+                            above, (left, halved), across, cost * rate
+                        )
+                        if not i & _TIDY_EVERY - 1 or not j & _TIDY_EVERY - 1:
+                            excess = rint(linear_log2(left))
+                            left, halved = left * linear_exp2(0.0 - excess), halved - excess
+                        store(halvings, k, halved)
                     else:
                         left, from_up, from_left = _plain_cell(up, left, corner, cost, quartered)
                     store(diagonals, k, left)
@@ -189,8 +196,7 @@ def forward(
                 if gamma is None:
                     out[s, b, n] = last
                 elif span is None:
-                    whole = np.floor(last)
-                    out[s, b, n] = (whole + math.log2(1 + (last - whole))) / rate
+                    out[s, b, n] = (halvings[columns - rows + before, n] - math.log2(last)) / rate
                 else:
                     out[s, b, n] = -gamma * math.log(last)
 

@@ -9,7 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from geoload.cluster.distances import dtw
 from geoload.cluster.months import Months
+from geoload.cluster.plain_kmeans import plain_kmeans
 from geoload.core import progress
+from geoload.core.threads import in_threads
 
 MOST_TYPES = 10
 COMPONENTS = 12
@@ -56,8 +58,6 @@ class Trials:
 
     @classmethod
     def of(cls, sample: Months) -> "Trials":
-        from sklearn.cluster import KMeans
-
         halves = sample.halves()
         few = int(np.clip(len(halves[0]) // 10, 2, 5))
         # One thread is quicker on so few points, and sums them in one order.
@@ -65,10 +65,9 @@ class Trials:
             points = [_components(half) for half in halves]
             different = (len(np.unique(p, axis=0)) for p in points)
             most = min(MOST_TYPES, len(points[0]) // few, *different)
-            labels = {
-                k: [KMeans(k, n_init=STARTS, random_state=0).fit_predict(p) for p in points]
-                for k in progress.track(range(2, most + 1), "Counting types")
-            }
+            numbers = range(2, most + 1)
+            found = in_threads(lambda k: [plain_kmeans(p, k, STARTS) for p in points], numbers)
+            labels = dict(zip(progress.track(numbers, "Counting types"), found, strict=True))
         return cls(sample, halves[1], few, labels)
 
     def table(self) -> pd.DataFrame:
@@ -122,7 +121,10 @@ def best_number(tried: pd.DataFrame) -> int:
 def _components(half: np.ndarray) -> np.ndarray:
     values = half.reshape(len(half), -1)
     values = values - values.mean(axis=0)
-    axes = np.linalg.eigh(values.T @ values)[1][:, -COMPONENTS:]
+    if len(values) < values.shape[1]:
+        axes = np.linalg.svd(values, full_matrices=False)[2][:COMPONENTS].T
+    else:
+        axes = np.linalg.eigh(values.T @ values)[1][:, -COMPONENTS:]
     # Rounded, so that meters which differ by rounding alone count as one point.
     return (values @ axes / max(np.abs(half).mean(), 1e-300)).round(4)
 

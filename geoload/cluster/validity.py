@@ -28,13 +28,7 @@ def silhouette(distances: np.ndarray, labels: np.ndarray) -> float:
     >>> round(silhouette(abs(points[:, None] - points), np.array([0, 0, 1, 1])), 2)
     0.9
     """
-    from sklearn.metrics import silhouette_score
-
-    if not 1 < len(np.unique(labels)) < len(labels):
-        return 0.0
-    distances = np.array(distances, dtype=np.float64)
-    np.fill_diagonal(distances, 0)
-    return float(silhouette_score(distances, labels, metric="precomputed"))
+    return float(silhouettes(distances, labels).mean())
 
 
 def sampled_divergences(
@@ -50,11 +44,17 @@ def sampled_divergences(
 
 def silhouettes(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return each row's own silhouette. The parameters are those of `silhouette`."""
-    from sklearn.metrics import silhouette_samples
-
-    if not 1 < len(np.unique(labels)) < len(labels):
-        return np.zeros(len(labels))
-    return silhouette_samples(distances, labels, metric="precomputed")
+    # Written out, as loading scikit-learn would take longer than a small job.
+    _, own, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if not 1 < len(sizes) < len(own):
+        return np.zeros(len(own))
+    distances, rows = np.array(distances, dtype=np.float64), np.arange(len(own))
+    np.fill_diagonal(distances, 0)
+    sums = np.column_stack([distances[:, own == one].sum(axis=1) for one in range(len(sizes))])
+    inside = sums[rows, own] / np.maximum(sizes[own] - 1, 1)
+    sums[rows, own] = np.inf
+    outside = (sums / sizes).min(axis=1)
+    return (sizes[own] > 1) * (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-300)
 
 
 def elbow(errors: np.ndarray) -> int:

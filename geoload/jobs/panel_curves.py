@@ -1,17 +1,22 @@
 """What QGIS shows of a result over time: curves for the panel, and the zones' forecast by hour."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import pandas as pd
 
 from geoload.core.ids import is_among
 from geoload.core.readings import clock
-from geoload.forecast import Forecast
 from geoload.io.results.curves import Curves
 from geoload.prepare import Repaired
 from geoload.prepare.mean_week import mean_week, read_weeks
+
+if TYPE_CHECKING:
+    from geoload.forecast import Forecast
 
 CURVES = "curves.sqlite"
 FORECAST_CURVES = ("kw", "kw_p10", "kw_p90")

@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
-import numba
 import numpy as np
+import pyarrow as pa
 import pytest
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
@@ -123,9 +123,9 @@ def test_barycentre_is_the_minimum_that_a_general_optimizer_finds():
 
 def test_threads_ours_or_the_callers_do_not_change_a_value(monkeypatch):
     a = series(300)
-    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
+    monkeypatch.setattr(pa, "cpu_count", lambda: 1)
     alone = soft_dtw(a, a, band=2)
-    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
+    monkeypatch.setattr(pa, "cpu_count", lambda: 3)
     with ThreadPoolExecutor(2) as pool:
         for together in pool.map(lambda _: soft_dtw(a, a, band=2), range(2)):
             np.testing.assert_array_equal(together, alone)

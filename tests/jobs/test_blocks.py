@@ -2,11 +2,11 @@
 
 import tracemalloc
 from pathlib import Path
-from types import SimpleNamespace
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import geoload as gl
@@ -51,8 +51,7 @@ def test_block_size_threads_and_row_order_change_no_file(monkeypatch, tmp_path):
     table = table[~newcomer].sample(frac=0.98, random_state=0).sort_index()
 
     def save(name, threads, *inputs):
-        config = SimpleNamespace(NUMBA_NUM_THREADS=threads)
-        monkeypatch.setattr(alignment, "numba", SimpleNamespace(config=config))
+        monkeypatch.setattr(pa, "cpu_count", lambda: threads)
         study = gl.run(*inputs, river, k=2, test_weeks=1)
         study.save(tmp_path / name)
         return study.forecast_study
