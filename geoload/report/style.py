@@ -69,6 +69,23 @@ def panels(rows: int, height: float, columns: int = 1) -> tuple[Figure, list[Axe
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
+def week_panels(rows: int, height: float, legend: float = 0) -> tuple[Figure, list[Axes]]:
+    """Return titled `panels` for 168 hours, with so many inches for a `legend` on their right.
+
+    The margins are set, since measuring so many labels would take longer than drawing them.
+    """
+    figure, title, labels = Figure(figsize=(10, whole := 0.4 + rows * height)), 0.3, 0.42
+    row = whole / rows
+    corners = ((0.075, (n * row + labels) / whole) for n in reversed(range(rows)))
+    size = 0.915 - legend / 10, (row - title - labels) / whole
+    axes = [figure.add_axes((*corner, *size)) for corner in corners]
+    for ax in axes:
+        mark_days(ax)
+        ax.xaxis.set_label_coords(0.5, 0)
+        ax.yaxis.set_label_coords(-0.55 / (10 * size[0]), 0.5)
+    return figure, axes
+
+
 def mark_days(ax: Axes, every_hours: int = 6) -> None:
     """Label an axis of 168 hours with the hours of the day, and the days of the week below them.
 

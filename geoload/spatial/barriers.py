@@ -9,10 +9,11 @@ from typing import TypeAlias
 import geopandas as gpd
 import numpy as np
 import shapely
-from pyproj import CRS
+from pyproj import CRS, Transformer
 
 from geoload.core.errors import InputError, count
 from geoload.core.findings import Finding
+from geoload.spatial.fine_detail import boxed
 from geoload.spatial.plane import STRAIGHT_M, Plane
 from geoload.spatial.sites import site_size_m
 
@@ -26,6 +27,9 @@ A meter within twice the distance is on the barrier, and on neither side of it.
 
 ASTRAY_M = 100_000
 """A layer with nothing within this distance of the meters has a wrong CRS or swapped axes."""
+
+EXACT_VERTICES, MOST_VERTICES = 20_000, 1_000_000
+"""A layer with more than the first has its fine detail boxed, and may then keep the second."""
 
 _GRID = 1024
 
@@ -46,23 +50,28 @@ class Barriers:
     ) -> Barriers:
         """Take what `layers` hold around the meters at `xy_m`."""
         alone = isinstance(layers, Layer | str | shapely.Geometry)
+        # A wall thinner than a site could run through one.
+        wall_m = max(WALL_M, site_size_m(xy_m))
         found, notes = [np.empty(0, dtype=object)], []
         for number, layer in enumerate([layers] if alone else layers, start=1):
-            shapes, remarks = shapes_around(layer, f"Barrier layer {number}", plane, xy_m)
+            shapes, remarks = shapes_around(
+                layer, f"Barrier layer {number}", plane, xy_m, 2 * wall_m
+            )
             found.append(shapes)
             notes += remarks
         shapes_m = np.concatenate(found)
         numbers = np.repeat(np.arange(len(found)), [len(shapes) for shapes in found])
-        # A wall thinner than a site could run through one.
-        wall_m = max(WALL_M, site_size_m(xy_m))
         walls = shapely.union_all(shapely.buffer(shapes_m, wall_m, quad_segs=2))
         return cls(shapes_m, numbers, walls, wall_m, tuple(notes))
 
     def cover(self, xy_m: np.ndarray) -> np.ndarray:
         """Mark the points that are inside a barrier or on it."""
-        covered = shapely.buffer(self.walls, self.wall_m, quad_segs=2)
-        shapely.prepare(covered)
-        return shapely.intersects_xy(covered, *xy_m.T)
+        shapely.prepare(self.walls)
+        covered = shapely.intersects_xy(self.walls, *xy_m.T)
+        if len(self.shapes_m):
+            near = ~covered & self._near(xy_m, np.arange(len(xy_m))[:, None].repeat(2, axis=1))
+            covered[near] = shapely.dwithin(self.walls, shapely.points(xy_m[near]), self.wall_m)
+        return covered
 
     def block(self, xy_m: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """Mark the edges that touch a barrier. Their ends must lie outside all barriers."""
@@ -75,24 +84,27 @@ class Barriers:
 
     def _near(self, xy_m: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """Rule out most edges on a grid, to spare a city its two million line objects."""
+        if len(edges) < _GRID * 10:
+            return np.ones(len(edges), dtype=bool)
         cell_m = max(np.ptp(xy_m, axis=0).max() / _GRID, 1.0)
         corner = xy_m.min(axis=0) - 2 * cell_m
         outline = shapely.get_coordinates(shapely.segmentize(self.walls, cell_m))
         marked = np.zeros((_GRID + 6, _GRID + 6), dtype=np.int32)
         marked[tuple(np.clip((outline - corner) // cell_m, 0, _GRID + 5).astype(int).T)] = 1
         before = marked.cumsum(axis=0).cumsum(axis=1)
-        one, other = ((xy_m - corner) // cell_m).astype(np.int32)[edges.T]
-        (x0, y0), (x1, y1) = (
-            np.maximum(np.minimum(one, other).T - 2, 0),
-            np.maximum(one, other).T + 1,
-        )
+        x, y = (ends.take(edges.T) for ends in ((xy_m - corner) // cell_m).astype(np.int32).T)
+        x0, y0 = (np.maximum(np.minimum(*ends) - 2, 0) for ends in (x, y))
+        x1, y1 = (np.maximum(*ends) + 1 for ends in (x, y))
         return before[x1, y1] - before[x0, y1] - before[x1, y0] + before[x0, y0] > 0
 
 
 def shapes_around(
-    layer: Layer, name: str, plane: Plane, xy_m: np.ndarray
+    layer: Layer, name: str, plane: Plane, xy_m: np.ndarray, clear_m: float | None = None
 ) -> tuple[np.ndarray, list[Finding]]:
-    """Return a layer's valid lines and polygons in the plane, and notes on what was changed."""
+    """Return a layer's valid lines and polygons in the plane, and notes on what was changed.
+
+    With `clear_m`, fine detail is boxed where that is further from the meters.
+    """
     if not isinstance(layer, Layer):
         raise InputError(f"{name} is not a GeoDataFrame or GeoSeries. Read it with GeoPandas.")
     low, high = xy_m.min(axis=0), xy_m.max(axis=0)
@@ -116,6 +128,14 @@ def shapes_around(
     # Cut first: the far side of a continent has no place in a local CRS.
     window = _window(area, plane, layer.crs)
     shapes = shapes[shapely.intersects(shapely.envelope(shapes), window)]
+    if clear_m and (vertices := shapely.get_num_coordinates(shapes).sum()) > EXACT_VERTICES:
+        meters = np.column_stack(
+            Transformer.from_crs(plane.crs, layer.crs, always_xy=True).transform(
+                *plane.to_crs(xy_m).T
+            )
+        )
+        shapes = boxed(shapes, Plane.around(meters, layer.crs), meters, clear_m, window)
+        notes += _boxing_notes(name, vertices, shapely.get_num_coordinates(shapes).sum())
     if (invalid := ~shapely.is_valid(shapes)).any():
         notes.append(
             Finding(
@@ -132,6 +152,20 @@ def shapes_around(
             Finding("barrier_far", f"{name} has nothing near the meters, so it parts no zones.")
         )
     return shapes, notes
+
+
+def _boxing_notes(name: str, given: int, kept: int) -> list[Finding]:
+    if kept > MOST_VERTICES:
+        raise InputError(
+            f"{name} has {kept:,} vertices around the meters that cannot be spared, and the limit "
+            f"is {MOST_VERTICES:,}. Simplify it in a GIS, or keep only the shapes that part "
+            "customers."
+        )
+    text = (
+        f"{name} has {given:,} vertices. Its finest detail was covered with boxes, which "
+        "widen it slightly and reach no further meter."
+    )
+    return [Finding("barrier_boxed", text, vertices=int(given), kept=int(kept))] * int(kept < given)
 
 
 def _check(

@@ -4,10 +4,10 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from scipy.spatial import KDTree
 
 from geoload.spatial.graph import distinct_pairs
 from geoload.spatial.layout import Layout
+from geoload.spatial.sites import nearest
 
 BARRIER, GAP, WITHIN, LIMIT, LOAD = "barrier", "gap", "within", "limit", "load"
 
@@ -22,8 +22,7 @@ def borders(
     """
     mesh, sites_m, near = layout.mesh, layout.mesh.sites_m, zone.copy()
     if (zoneless := zone < 0).any():
-        tree = KDTree(sites_m[~zoneless], balanced_tree=False, compact_nodes=False)
-        near[zoneless] = zone[~zoneless][tree.query(sites_m[zoneless])[1]]
+        near[zoneless] = zone[~zoneless][nearest(sites_m[~zoneless], sites_m[zoneless])[1][:, 0]]
     ends = np.append(near, np.full(4, -1))[mesh.edges]
     crossing = np.flatnonzero((ends[:, 0] != ends[:, 1]) & (ends[:, 1] >= 0))
     edges, pairs = mesh.edges[crossing], np.sort(ends[crossing])

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from geoload.spatial.graph import Graph, means_by, sums_by
+from geoload.spatial.graph import Graph, means_by, squared_gap, sums_by, table
+from geoload.spatial.kernel import compiled
 from geoload.spatial.merging import Merging, absorb_weak
 from geoload.spatial.skater import cut_forest
 from geoload.spatial.smoothing import SMOOTHING_STEPS, smooth
@@ -70,20 +71,26 @@ def _settle_borders(graph: Graph, around: np.ndarray, zone: np.ndarray) -> np.nd
 
     Smoothing spreads a rare type well beyond its estate; this draws the border back to it.
     """
-    zone, (first, second) = zone.copy(), graph.edges.T
     for _ in range(SETTLING_ROUNDS):
-        means = means_by(zone, around)
-        border = graph.edges[zone[first] != zone[second]]
-        site, offered = border.ravel(), zone[border[:, ::-1].ravel()]
-        staying = ((around[site] - means[zone[site]]) ** 2).sum(axis=1)
-        moving = ((around[site] - means[offered]) ** 2).sum(axis=1)
-        better = np.flatnonzero(moving < staying)
-        if not better.size:
+        zone, moved = _nearer(graph.edges, around, means_by(zone, around), zone)
+        if not moved:
             break
-        better = better[np.argsort(moving[better], kind="stable")]
-        movers, best = np.unique(site[better], return_index=True)
-        zone[movers] = offered[better[best]]
     return graph.within(zone).components
+
+
+@compiled
+def _nearer(
+    edges: np.ndarray, around: np.ndarray, means: np.ndarray, zone: np.ndarray
+) -> tuple[np.ndarray, bool]:
+    chosen, moved = zone.copy(), False
+    for edge in range(len(edges)):
+        if zone[edges[edge, 0]] != zone[edges[edge, 1]]:
+            for end in range(2):
+                site, offer = np.int64(edges[edge, end]), zone[edges[edge, 1 - end]]
+                gap = squared_gap(around, site, means, offer)
+                if gap < squared_gap(around, site, means, chosen[site]):
+                    chosen[site], moved = offer, True
+    return chosen, moved
 
 
 def _sharpen_borders(graph: Graph, values: np.ndarray, zone: np.ndarray) -> np.ndarray:
@@ -93,17 +100,33 @@ def _sharpen_borders(graph: Graph, values: np.ndarray, zone: np.ndarray) -> np.n
     of its neighbours in that zone (a step of iterated conditional modes in a Potts model).
     """
     means = means_by(zone, values)
-    variance = max((values - means[zone]).var(axis=0).max(), 1e-9)
-    ends = np.vstack([graph.edges, graph.edges[:, ::-1]]).astype(np.int64)
-    zone = zone.copy()
+    # Departures from the zones' means add up to nothing.
+    left = values - means.take(zone, axis=0)
+    variance = max(np.einsum("ij,ij->j", left, left).max() / len(left), 1e-9)
     for _ in range(SHARPENING_ROUNDS):
-        on_border = np.zeros(len(graph), dtype=bool)
-        on_border[ends[zone[ends[:, 0]] != zone[ends[:, 1]], 0]] = True
-        site, neighbour = ends[on_border[ends[:, 0]]].T
-        offers, votes = np.unique(site * len(means) + zone[neighbour], return_counts=True)
-        site, offered = np.divmod(offers, len(means))
-        misfit = ((values[site] - means[offered]) ** 2).sum(axis=1) / variance
-        order = np.argsort(OWN_SAY * misfit - votes, kind="stable")
-        movers, best = np.unique(site[order], return_index=True)
-        zone[movers] = offered[order[best]]
+        zone = _likeliest(*graph.around, table(values), means, OWN_SAY / variance, zone)
     return graph.within(zone).components
+
+
+@compiled
+def _likeliest(
+    starts: np.ndarray,
+    linked: np.ndarray,
+    values: np.ndarray,
+    means: np.ndarray,
+    own_say: float,
+    zone: np.ndarray,
+) -> np.ndarray:
+    chosen, votes = zone.copy(), np.zeros(len(means), np.int64)
+    for site in range(len(zone)):
+        neighbours, least = range(starts[site] + 1, starts[site + 1]), np.inf
+        for at in neighbours:
+            votes[zone[linked[at]]] += 1
+        for at in neighbours:
+            offer = zone[linked[at]]
+            if votes[offer]:
+                cost = own_say * squared_gap(values, site, means, offer) - votes[offer]
+                if cost < least or (cost == least and offer < chosen[site]):
+                    least, chosen[site] = cost, offer
+                votes[offer] = 0
+    return chosen

@@ -8,10 +8,10 @@ import operator
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-import numba
 import numpy as np
 
 from geoload.spatial.graph import Graph
+from geoload.spatial.kernel import compiled
 from geoload.spatial.merging import Merging
 from geoload.spatial.skater import cut_forest
 from geoload.spatial.smoothing import local_means
@@ -45,11 +45,11 @@ def gradual_zones(
     zone = cut_forest(graph, field, min_meters, min_gain=FIRST_CUTS * variance * len(graph))
     weights = graph.meters / graph.meters.mean()
     own = np.column_stack([np.ones(len(graph)), field, shapes]) * weights[:, None]
-    links, meters = graph.averaging, graph.meters.astype(float)
+    meters = graph.meters.astype(float)
 
     def moved(zone: np.ndarray) -> np.ndarray:
         pull = STRAIGHTNESS * variance
-        return _move_sites(links.indptr, links.indices, zone.copy(), own, meters, min_meters, pull)
+        return _move_sites(*graph.around, zone.copy(), own, meters, min_meters, pull)
 
     zone = moved(zone)
     for worth, fewest in aims:
@@ -62,7 +62,7 @@ def _border_losses(zones: Merging) -> np.ndarray:
     return _losses(zones.sums, zones.pairs)
 
 
-@numba.njit(cache=True)
+@compiled
 def _explained(sums: np.ndarray, other: np.ndarray, sign: float) -> float:
     """Return the field's sum of squares that the mean shape explains, in `sums ± other`."""
     width, total = len(sums) // 2, 0.0
@@ -72,12 +72,12 @@ def _explained(sums: np.ndarray, other: np.ndarray, sign: float) -> float:
     return total / (sums[0] + sign * other[0])
 
 
-@numba.njit(cache=True)
+@compiled
 def _gain(sums: np.ndarray, other: np.ndarray, sign: float) -> float:
     return _explained(sums, other, sign) - _explained(sums, other, 0.0)
 
 
-@numba.njit(cache=True)
+@compiled
 def _losses(sums: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     losses = np.empty(len(pairs))
     for at in range(len(pairs)):
@@ -86,7 +86,7 @@ def _losses(sums: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     return losses
 
 
-@numba.njit(cache=True)
+@compiled
 def _move_sites(
     starts: np.ndarray,
     linked: np.ndarray,
@@ -127,7 +127,7 @@ def _move_sites(
     return zone
 
 
-@numba.njit(cache=True)
+@compiled
 def _is_bridge(starts: np.ndarray, linked: np.ndarray, zone: np.ndarray, site: int) -> bool:
     """Tell whether a site's zone would fall apart without it."""
     state = np.zeros(len(zone), np.int8)  # 1: a neighbour to be reached. 2: reached.

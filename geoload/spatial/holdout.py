@@ -33,12 +33,11 @@ def holdout_scores(folds: Folds, rules: Sequence[Rule], chosen: str) -> pd.DataF
     if not rules or held.sum() < MIN_HELD_OUT_SITES:
         return no_holdout()
     counts = (folds.sites.loads.shares * graph.meters[:, None]).round()
-    pairs = np.vstack([graph.edges, graph.edges[:, ::-1]])
-    pairs = pairs[held[pairs[:, 0]]]
+    pairs = graph.leaving(held)
     gaps = Graph(graph.meters, pairs).squared_gaps(folds.sites.xy_m)
     pairs = pairs[np.argsort(gaps, kind="stable")]
     commonest = np.full(len(graph), counts[~held].sum(axis=0).argmax())
-    rows, baselines = {}, {COMMONEST: [1, *_scores(commonest[held], counts[held]), np.nan]}
+    rows, baselines = {}, {COMMONEST: [1, *_scores(commonest[None, held], counts[held])[0], np.nan]}
     for rule in rules:
         fit = folds.without(0, rule)
         zone_type = np.append(fit.types, -1)[fit.zone]
@@ -46,36 +45,39 @@ def holdout_scores(folds: Folds, rules: Sequence[Rule], chosen: str) -> pd.DataF
         sites, nearest = np.unique(site, return_index=True)
         guessed = commonest.copy()
         guessed[sites] = zone_type[neighbour[nearest]]
-        scores = _scores(guessed[held], counts[held])
+        scores = _scores(guessed[None, held], counts[held])[0]
         by_chance, p_value = _dealt_out(guessed[held], counts[held], deepcopy(folds.rng))
         rows[rule.name] = [len(fit.types), *scores, p_value]
         if rule.name == chosen:
             baselines[SHUFFLED] = [len(fit.types), *by_chance, np.nan]
-    return pd.DataFrame.from_dict(rows | baselines, "index", columns=["zones", *HOLDOUT_COLUMNS])
+    table = pd.DataFrame.from_dict(rows | baselines, "index", columns=["zones", *HOLDOUT_COLUMNS])
+    return table.astype({"meters": int})
 
 
 def _dealt_out(
     guess: np.ndarray, counts: np.ndarray, rng: np.random.Generator
 ) -> tuple[list[float], float]:
     """Return the mean scores of the guesses shuffled among the sites, and the real F's p-value."""
-    own, f_score = np.array(_scores(guess, counts)), SCORES.index("f_score")
+    own, f_score = _scores(guess[None], counts)[0], SCORES.index("f_score")
     shuffles = SHUFFLES if len(guess) <= 2_000 else 99
-    chance = np.array([_scores(rng.permutation(guess), counts) for _ in range(shuffles)])
+    chance = _scores(rng.permuted(np.tile(guess.astype(np.int16), (shuffles, 1)), axis=1), counts)
     # As a mean of differences, a tie stays exact, and never looks like a lead.
-    *means, meters = own + (chance - own).mean(axis=0)
-    return [*means, int(meters)], float(p_values_of(own[f_score], chance[:, f_score]))
+    return [*own + (chance - own).mean(axis=0)], float(
+        p_values_of(own[f_score], chance[:, f_score])
+    )
 
 
-def _scores(guess: np.ndarray, counts: np.ndarray) -> list[float]:
-    """Score a guess per site against its meters, as means over the types that occur."""
-    confusion = np.eye(counts.shape[1])[guess].T @ counts
-    total, right = confusion.sum(), confusion.diagonal()
-    guessed, actual = confusion.sum(axis=1), confusion.sum(axis=0)
+def _scores(guesses: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Score each row of guesses for the sites against their meters, over the types that occur."""
+    labels = np.arange(counts.shape[1], dtype=guesses.dtype)[:, None]
+    confusion = np.array([(guess == labels) @ counts for guess in guesses])
+    total, right = counts.sum(), confusion.diagonal(axis1=1, axis2=2)
+    guessed, actual = confusion.sum(axis=2), counts.sum(axis=0)
     per_type = [
         right / np.maximum(guessed, 1),
         right / np.maximum(actual, 1),
         1 - (guessed - right) / np.maximum(total - actual, 1),
         2 * right / np.maximum(guessed + actual, 1),
     ]
-    means = [score[guessed + actual > 0].mean() for score in per_type]
-    return [right.sum() / total, *means, int(total)]
+    means = [score.mean(axis=1, where=guessed + actual > 0) for score in per_type]
+    return np.column_stack([right.sum(axis=1) / total, *means, np.full(len(guesses), total)])

@@ -47,7 +47,9 @@ def local_clusters(sites: Sites, zone: np.ndarray) -> Iterator[Cluster]:
     tree = KDTree(sites.xy_m, balanced_tree=False, compact_nodes=False)
     for label in rare:
         own, expected = shares[:, label], usual[zone + 1, label]
-        crowded = (own > 0) & (graph.averaging @ own >= np.maximum(CROWDED, 1.5 * expected))
+        crowded = (own > 0) & (
+            graph.averaged(own[:, None])[:, 0] >= np.maximum(CROWDED, 1.5 * expected)
+        )
         centres = np.flatnonzero(crowded)
         near = tree.query(sites.xy_m[centres], sizes[-1])[1]
         inside = zone[near] == zone[centres, None]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geoload.spatial.graph import Graph, sums_by
+from geoload.spatial.graph import Graph, squared_gap, sums_by
+from geoload.spatial.kernel import compiled
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,27 +26,12 @@ class Merging:
 
     def merged(self, into: np.ndarray) -> "Merging":
         sites, meters = np.bincount(into, self.sites), np.bincount(into, self.meters)
-        ends = into[self.pairs].astype(np.int64)
-        apart = ends[:, 0] != ends[:, 1]
-        keys, pair = np.unique(np.sort(ends[apart]) @ [len(sites), 1], return_inverse=True)
-        pairs, edges = (
-            np.column_stack(np.divmod(keys, len(sites))),
-            np.bincount(pair, self.edges[apart]),
-        )
+        pairs, edges = _merged_pairs(self.pairs, self.edges, into.astype(np.int64), len(sites))
         return Merging(sites, meters, sums_by(into, self.sums), pairs, edges)
 
     def contrasts(self) -> np.ndarray:
         """Return the sum of squares that the border of each pair explains (Ward's criterion)."""
-        one, other = self.pairs.T
-        means = self.sums / self.sites[:, None]
-        gap = ((means[one] - means[other]) ** 2).sum(axis=1)
-        return gap / (1 / self.sites[one] + 1 / self.sites[other])
-
-    def joining(self, leaving: np.ndarray, hosts: np.ndarray) -> np.ndarray:
-        """Return the new number of each zone once `leaving` have joined their `hosts`."""
-        into = np.arange(len(self.sites))
-        into[leaving] = hosts
-        return np.unique(into, return_inverse=True)[1]
+        return _contrasts(self.pairs, self.sums / self.sites[:, None], self.sites)
 
     def one_by_one(
         self,
@@ -61,7 +47,9 @@ class Merging:
         while len(zones.sites) > fewest and len(zones.pairs):
             if holds((by_pair := strengths(zones)).min()):
                 break
-            into = zones.joining(*zones.pairs[by_pair.argmin()])
+            (leaving, host), into = zones.pairs[by_pair.argmin()], np.arange(len(zones.sites))
+            into[leaving] = host
+            into -= into > leaving
             zones, final = zones.merged(into), into[final]
         return final
 
@@ -81,20 +69,74 @@ def absorb_weak(
     zones = Merging.of(graph, values, zone)
     while True:
         contrasts = zones.contrasts() - per_edge * zones.edges
-        weak = (contrasts < worth) | (zones.meters[zones.pairs] < min_meters).any(axis=1)
-        if not weak.any():
+        into = _absorbing(
+            zones.pairs, contrasts, zones.sites, zones.meters < min_meters, worth + 0.0
+        )
+        if into.max() + 1 == len(into):
             return zone
-        pairs = zones.pairs[weak][np.argsort(contrasts[weak], kind="stable")]
-        larger_first = zones.sites[pairs[:, 0]] > zones.sites[pairs[:, 1]]
-        small, large = np.where(larger_first[:, None], pairs[:, ::-1], pairs).T
-        # A zone leaves only by the weakest of all its borders, and not to one that is leaving.
-        zones_met, first = np.unique(pairs, return_index=True)
-        chosen = (first // 2)[small[first // 2] == zones_met]
-        chosen = chosen[~np.isin(large[chosen], small[chosen])]
-        into = zones.joining(small[chosen], large[chosen])
         zones, zone = zones.merged(into), into[zone]
 
 
 def merge_down(graph: Graph, values: np.ndarray, zone: np.ndarray, n_zones: int) -> np.ndarray:
     """Remove the weakest border, one at a time, until `n_zones` are left or no border is."""
     return Merging.of(graph, values, zone).one_by_one(Merging.contrasts, fewest=n_zones)[zone]
+
+
+@compiled
+def _merged_pairs(
+    pairs: np.ndarray, edges: np.ndarray, into: np.ndarray, zones: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each pair of different new zones once, the lower first, and its summed edges."""
+    merged, summed, count = np.zeros(pairs.shape, np.int32), np.zeros(len(pairs)), 0
+    # The pairs of each zone with lower ones are chained: its latest, and the one before each.
+    latest, before = np.zeros(zones, np.int64), np.zeros(len(pairs), np.int64)
+    for pair in range(len(pairs)):
+        one, other = into[pairs[pair, 0]], into[pairs[pair, 1]]
+        if one != other:
+            low, high = min(one, other), max(one, other)
+            at = latest[high] - 1
+            while at >= 0 and merged[at, 0] != low:
+                at = before[at] - 1
+            if at < 0:
+                at, count = count, count + 1
+                merged[at, 0], merged[at, 1] = low, high
+                before[at], latest[high] = latest[high], count
+            summed[at] += edges[pair]
+    return merged[:count], summed[:count]
+
+
+@compiled
+def _contrasts(pairs: np.ndarray, means: np.ndarray, sites: np.ndarray) -> np.ndarray:
+    contrasts = np.zeros(len(pairs))
+    for pair in range(len(pairs)):
+        one, other = np.int64(pairs[pair, 0]), np.int64(pairs[pair, 1])
+        contrasts[pair] = squared_gap(means, one, means, other) / (
+            1 / sites[one] + 1 / sites[other]
+        )
+    return contrasts
+
+
+@compiled
+def _absorbing(
+    pairs: np.ndarray, contrasts: np.ndarray, sites: np.ndarray, too_small: np.ndarray, worth: float
+) -> np.ndarray:
+    """Return each zone's new number after one round of joining a larger neighbour.
+
+    A zone leaves only by the weakest of all its borders, and not to one that is leaving.
+    """
+    weakest, host = np.zeros(len(sites), np.int64) - 1, np.arange(len(sites))
+    for pair in range(len(pairs)):
+        one, other = pairs[pair, 0], pairs[pair, 1]
+        if contrasts[pair] < worth or too_small[one] or too_small[other]:
+            small, large = (other, one) if sites[one] > sites[other] else (one, other)
+            for zone in (small, large):
+                if weakest[zone] < 0 or contrasts[pair] < contrasts[weakest[zone]]:
+                    weakest[zone], host[zone] = pair, large
+    into, count = np.zeros(len(sites), np.int64), 0
+    for zone in range(len(sites)):
+        if host[zone] == zone or host[host[zone]] != host[zone]:
+            into[zone], count = count, count + 1
+    for zone in range(len(sites)):
+        if host[host[zone]] == host[zone]:
+            into[zone] = into[host[zone]]
+    return into

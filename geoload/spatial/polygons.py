@@ -9,7 +9,7 @@ from geoload.spatial.plane import Plane
 from geoload.spatial.sites import Mesh
 
 MIN_MARGIN_M = 15.0
-POINTS_AT_ONCE = 100_000
+FIRST_POINTS = 5000
 
 
 def zone_polygons(
@@ -87,8 +87,14 @@ def _faces(lines: ArrayLike) -> np.ndarray:
 def _point_in_each(faces: np.ndarray, xy: np.ndarray) -> np.ndarray:
     """Return the number of one of the points in each face, or -1."""
     found = np.full(len(faces), -1)
-    for first in range(0, len(xy), POINTS_AT_ONCE):
-        points = shapely.STRtree(shapely.points(xy[first : first + POINTS_AT_ONCE]))
-        face, point = points.query(faces, predicate="intersects")
-        found[face] = first + point
+
+    def search(tried: np.ndarray) -> None:
+        face, point = shapely.STRtree(shapely.points(xy[tried])).query(faces, "intersects")
+        found[face] = tried[point]
+
+    # A sample settles the large faces, which spares a city most of its point objects.
+    search(np.arange(0, len(xy), 1 + len(xy) // FIRST_POINTS))
+    if (found < 0).any():
+        shapely.prepare(rest := shapely.multipolygons(faces[found < 0]))
+        search(np.flatnonzero(shapely.intersects_xy(rest, *xy.T)))
     return found

@@ -10,7 +10,7 @@ from geoload.spatial.gradual import BORDER_WORTHS, gradual_zones
 from geoload.spatial.graph import Graph
 from geoload.spatial.limits import Limits, bounded
 from geoload.spatial.merging import absorb_weak, merge_down
-from geoload.spatial.site_loads import SiteLoads, drawn_in, zone_types
+from geoload.spatial.site_loads import SiteLoads, zone_types
 from geoload.spatial.skater import cut_forest
 from geoload.spatial.smoothing import best_smoothing, smooth
 from geoload.spatial.spopt_rules import max_p_zones, ward_zones
@@ -78,10 +78,9 @@ class Rule:
     ) -> Iterator[np.ndarray]:
         """Yield gradual zones for each of the rising `worths` of a border, or `n_zones` of them."""
         assert loads.shapes is not None
-        usual = drawn_in(loads.shapes)
-        steps = 2 * (self.smoothing or best_smoothing(graph, loads.departures())) - 1
+        steps = 2 * (self.smoothing or best_smoothing(graph, loads.departures)) - 1
         aims = [(np.inf, self.n_zones) if self.n_zones else (worth, 1) for worth in worths]
-        return gradual_zones(graph, loads.shapes, usual, steps, self.min_meters, aims)
+        return gradual_zones(graph, loads.shapes, loads.usual, steps, self.min_meters, aims)
 
     def bound(self, graph: Graph, zone: np.ndarray) -> np.ndarray:
         """Split the zones that exceed the limits."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,40 +35,51 @@ class SiteLoads:
     def __getitem__(self, sites: np.ndarray) -> SiteLoads:
         return SiteLoads(self.shares[sites], None if self.shapes is None else self.shapes[sites])
 
+    def shuffled(self, order: np.ndarray) -> SiteLoads:
+        """Return all sites in another order, with what is known of each so far."""
+        moved = SiteLoads(self.shares)
+        known = {name: rows for name, rows in vars(self).items() if rows is not None}
+        vars(moved).update({name: rows.take(order, axis=0) for name, rows in known.items()})
+        return moved
+
+    @cached_property
+    def usual(self) -> np.ndarray:
+        """The shapes, with the oddest sites drawn towards the median, as far as `USUAL_SITES`."""
+        assert self.shapes is not None
+        median = np.median(self.shapes[:: 1 + len(self.shapes) // 10_000], axis=0)
+        values = self.shapes - median
+        sizes = np.sqrt(np.einsum("ij,ij->i", values, values))
+        most = max(np.quantile(sizes, USUAL_SITES), sizes.mean(), 1e-12)
+        return median + values * (most / np.maximum(sizes, most))[:, None]
+
+    @cached_property
     def departures(self) -> np.ndarray:
-        """Return how each site departs from the area, with a mean square of 1, or of 0."""
+        """How each site departs from the area, with a mean square of 1, or of 0."""
         if self.shapes is None:
             return _unit(self.shares / np.sqrt(np.maximum(self.shares.mean(axis=0), RARE_SHARE)))
-        return _unit(drawn_in(self.shapes))
+        return _unit(self.usual)
 
     def contrasts(self, graph: Graph) -> np.ndarray:
         """Return the departures that neighbours share, scaled so that chance has variance 1.
 
         Sums of squares then read as chi-squared.
         """
-        values = self.departures()
+        values = self.departures
         if self.shapes is None:
             return values * np.sqrt(np.count_nonzero(self.shares.any(axis=0)) - 1)
         values = values @ shared_axes(graph, values)
-        steps = np.diff(values[graph.edges[:: 1 + len(graph.edges) // 100_000]], axis=1)[:, 0]
+        one, other = graph.edges[:: 1 + len(graph.edges) // 100_000].T
+        steps = values.take(other, axis=0) - values.take(one, axis=0)
         noise, axes = np.linalg.eigh(steps.T @ steps / (2 * len(steps) or 1))
         return values @ (axes / np.sqrt(np.maximum(noise, max(noise[-1] / 5, LEAST_NOISE))))
 
 
 def shared_axes(graph: Graph, values: np.ndarray) -> np.ndarray:
     """Return the few directions in which neighbours are most alike (Wartenberg, 1985)."""
-    own_part = values / np.diff(graph.averaging.indptr)[:, None]
-    products = values.T @ (graph.averaging @ values - own_part)
+    own_part = values / np.diff(graph.around[0])[:, None]
+    products = values.T @ (graph.averaged(values) - own_part)
     shared, axes = (one[..., ::-1] for one in np.linalg.eigh(products + products.T))
-    return axes[:, : np.clip(np.count_nonzero(shared > shared[0] / 100), 1, MOST_CONTRASTS)]
-
-
-def drawn_in(shapes: np.ndarray) -> np.ndarray:
-    """Draw the oddest sites towards the median, until they are no odder than `USUAL_SITES`."""
-    median = np.median(shapes[:: 1 + len(shapes) // 10_000], axis=0)
-    sizes = np.linalg.norm(values := shapes - median, axis=1)
-    most = max(np.quantile(sizes, USUAL_SITES), sizes.mean(), 1e-12)
-    return median + values * (most / np.maximum(sizes, most))[:, None]
+    return axes[:, : min(np.count_nonzero(shared > shared[0] / 100) or 1, MOST_CONTRASTS)]
 
 
 def _unit(values: np.ndarray) -> np.ndarray:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import Delaunay, KDTree
+from scipy.spatial import KDTree
 
-from geoload.core.memory import release_memory
+from geoload.core.threads import thread_count
+from geoload.spatial.graph import Graph
 from geoload.spatial.towns import NEARBY_M, bridges
+from geoload.spatial.triangles import MOST_CELLS, delaunay
 
 SITE_M = 0.1
 """Meters in one cell of this size are one site."""
@@ -21,7 +24,7 @@ _PHASE = np.pi / 100
 
 
 def site_size_m(xy_m: np.ndarray) -> float:
-    """Return `SITE_M`, or more across a region so wide that Qhull could not tell sites apart."""
+    """Return `SITE_M`, or more across a region so wide that its cells are too many to count."""
     return max(SITE_M, 2e-6 * np.abs(xy_m).max())
 
 
@@ -30,7 +33,15 @@ def spacing_m(points_m: np.ndarray, neighbours: int = 4) -> np.ndarray:
     if len(points_m) < 2:
         return np.zeros(len(points_m))
     nth = min(neighbours + 1, len(points_m))
-    return KDTree(points_m, balanced_tree=False).query(points_m, [nth])[0][:, 0]
+    return nearest(points_m, points_m, [nth])[0][:, 0]
+
+
+def nearest(
+    known_m: np.ndarray, wanted_m: np.ndarray, ranks: Sequence[int] = (1,)
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distances and rows of the known points that are nearest to each wanted one."""
+    tree = KDTree(known_m, balanced_tree=False, compact_nodes=False)
+    return tree.query(wanted_m, [*ranks], workers=thread_count() if len(wanted_m) > 5000 else 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,28 +87,26 @@ class Mesh:
     @classmethod
     def from_meters(cls, xy_m: np.ndarray, cell_m: float, known: Mesh | None = None) -> Mesh:
         """Triangulate the meters' sites, unless they are those of a `known` mesh."""
-        cells = np.round(xy_m / cell_m - _PHASE)
-        distinct, site = np.unique(cells[:, 0] + 1j * cells[:, 1], return_inverse=True)
-        sites_m = (np.column_stack([distinct.real, distinct.imag]) + _PHASE) * cell_m
+        x, y = np.round(xy_m / cell_m - _PHASE).astype(np.int64).T + MOST_CELLS
+        keys, site = np.unique(x * 2 * MOST_CELLS + y, return_inverse=True)
+        cells = np.column_stack(np.divmod(keys, 2 * MOST_CELLS)) - MOST_CELLS
+        sites_m = (cells + _PHASE) * cell_m
         if known and np.array_equal(known.sites_m, sites_m):
             return replace(known, site=site)
-        far_m = 2 * (np.abs(sites_m).max() + NEARBY_M)
-        points_m = np.vstack([sites_m, far_m * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])])
-        release_memory(len(sites_m))
-        triangles, edges, sides = _triangulated(points_m)
-        release_memory(len(sites_m))
+        far = 2 * (np.abs(cells).max() + int(NEARBY_M / cell_m))
+        cells = np.vstack([cells, far * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])])
+        points_m, (triangles, edges, sides) = (cells + _PHASE) * cell_m, _triangulated(cells)
         spacing = spacing_m(sites_m)
         limit_m = np.append(np.maximum(LONG_SPACINGS * spacing, NEARBY_M), np.zeros(4))
         first, second = edges.T
-        length_m = np.hypot(*(points_m[first] - points_m[second]).T)
+        length_m = np.sqrt(Graph(limit_m, edges).squared_gaps(points_m))
         short = (second < len(sites_m)) & (length_m <= np.maximum(limit_m[first], limit_m[second]))
-        short[short] = ~bridges(sites_m, spacing, edges[short])
+        short[short] = ~bridges(sites_m, spacing, edges.compress(short, axis=0))
         return cls(site, points_m, spacing, triangles, edges, sides, short)
 
 
-def _triangulated(points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    delaunay = Delaunay(points_m)
-    beside, corners = delaunay.neighbors, delaunay.simplices
+def _triangulated(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    corners, beside = delaunay(cells)
     triangle, opposite = np.nonzero(beside > np.arange(len(beside))[:, None])
     one, other = corners[triangle, opposite - 1], corners[triangle, opposite - 2]
     edges = np.column_stack([np.minimum(one, other), np.maximum(one, other)])

@@ -2,13 +2,12 @@
 
 import heapq
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csgraph
 
 from geoload.core.errors import InputError, count
 from geoload.spatial.graph import Graph, distinct_pairs
+from geoload.spatial.kernel import compiled
 
 
 def skater(values: ArrayLike, edges: ArrayLike, n_zones: int = 20, min_size: int = 5) -> np.ndarray:
@@ -76,75 +75,95 @@ def cut_forest(
     min_gain: float = 0.0,
 ) -> np.ndarray:
     """Cut until there are `n_zones`, or no cut gains `min_gain` and leaves `min_meters` a side."""
-    sites, parent, tree_sizes = _rooted(graph.spanning_forest(values))
+    sites, parent = _rooted(*graph.spanning_forest(values).around)
     # Columns: sites, meters, values. Centring keeps the sums exact under a large offset.
-    own = np.column_stack([np.ones(len(graph)), graph.meters, values - values.mean(axis=0)])[sites]
-    below, moved = np.empty_like(own), np.zeros(len(graph), dtype=np.bool_)
-    trees: list[tuple[float, int, int, np.ndarray]] = []
+    own = np.empty((len(graph), 2 + values.shape[1]))
+    own[:, 0], own[:, 1] = 1, graph.meters[sites]
+    own[:, 2:] = values.take(sites, axis=0) - values.mean(axis=0)
+    return _cut(sites, parent, own, float(min_meters), float(n_zones), float(min_gain))
 
-    def offer(nodes: np.ndarray) -> None:
-        gain, node = _best_cut(nodes, parent, own, below, float(min_meters))
-        heapq.heappush(trees, (-gain, nodes[0], node, nodes))
 
-    for nodes in np.split(np.arange(len(graph)), np.cumsum(tree_sizes)[:-1]):
-        offer(nodes)
+@compiled
+def _rooted(starts: np.ndarray, linked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Order a forest's sites so that each branch is a run. Also return parents' places, or -1."""
+    size, placed = len(starts) - 1, 0
+    sites, parent = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    stack, seen = np.zeros((size, 2), np.int64), np.zeros(size, np.bool_)
+    for root in range(size):
+        stack[0, 0], stack[0, 1], waiting = root, -1, int(not seen[root])
+        while waiting:
+            waiting -= 1
+            site = stack[waiting, 0]
+            sites[placed], parent[placed], seen[site] = site, stack[waiting, 1], True
+            for at in range(starts[site], starts[site + 1]):
+                if not seen[linked[at]]:
+                    stack[waiting, 0], stack[waiting, 1] = linked[at], placed
+                    waiting += 1
+            placed += 1
+    return sites, parent
+
+
+@compiled
+def _cut(
+    sites: np.ndarray,
+    parent: np.ndarray,
+    below: np.ndarray,
+    min_meters: float,
+    n_zones: float,
+    min_gain: float,
+) -> np.ndarray:
+    """Return each site's tree. `below` comes with each node's row, and gets its branch's sums."""
+    ends = np.zeros(len(parent), np.int64)
+    for node in range(len(parent) - 1, -1, -1):
+        ends[node] = node + below[node, 0]
+        if parent[node] >= 0:
+            _add(below, parent[node], node, 1.0)
+    roots = [node for node in range(len(parent)) if parent[node] < 0]
+    trees = [_best_cut(root, parent, ends, below, min_meters) for root in roots]
+    heapq.heapify(trees)
     while len(trees) < n_zones and -trees[0][0] >= min_gain:
-        _, _, node, nodes = heapq.heappop(trees)
-        _mark_branch(nodes, parent, node, moved)
-        branch = moved[nodes]
-        offer(nodes[branch])
-        offer(nodes[~branch])
-    labels = np.empty(len(graph), dtype=np.int64)
-    for label, members in enumerate(sorted((sites[tree[3]] for tree in trees), key=np.min)):
-        labels[members] = label
-    return labels
+        _, root, node = heapq.heappop(trees)
+        above, parent[node] = parent[node], -1
+        while above >= 0:
+            _add(below, above, node, -1.0)
+            above = parent[above]
+        heapq.heappush(trees, _best_cut(root, parent, ends, below, min_meters))
+        heapq.heappush(trees, _best_cut(node, parent, ends, below, min_meters))
+    tree = np.zeros(len(parent), np.int64)
+    for node in range(len(parent)):
+        tree[sites[node]] = node if parent[node] < 0 else tree[sites[parent[node]]]
+    numbers, count = np.zeros(len(parent), np.int64), 0
+    for site in range(len(tree)):
+        if not numbers[tree[site]]:
+            numbers[tree[site]] = count = count + 1
+        tree[site] = numbers[tree[site]] - 1
+    return tree
 
 
-def _rooted(forest: Graph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Order sites tree by tree, parents first. Also return parents' places and trees' sizes."""
-    top = len(forest)
-    roots = np.unique(forest.components, return_index=True)[1]
-    # One extra site above all roots lets a single search visit every tree.
-    edges = np.vstack([forest.edges, np.column_stack([np.full_like(roots, top), roots])])
-    joined = Graph(np.zeros(top + 1), edges).matrix()
-    order, parent = csgraph.breadth_first_order(joined, top, directed=False)
-    sites = order[1:][np.argsort(forest.components[order[1:]], kind="stable")]
-    place = np.zeros(top + 1, dtype=np.int64)
-    place[sites] = np.arange(top)
-    return sites, place[parent[sites]], np.bincount(forest.components)
+@compiled
+def _add(below: np.ndarray, above: int, node: int, sign: float) -> None:
+    for column in range(below.shape[1]):
+        below[above, column] += sign * below[node, column]
 
 
-@numba.njit(cache=True)
+@compiled
 def _best_cut(
-    nodes: np.ndarray, parent: np.ndarray, own: np.ndarray, below: np.ndarray, min_meters: float
-) -> tuple[float, int]:
-    """Return the gain of a tree's best cut and the node under it, or -1 twice if there is none."""
-    columns, root = own.shape[1], nodes[0]
-    for node in nodes:
-        for column in range(columns):
-            below[node, column] = own[node, column]
-    for at in range(len(nodes) - 1, 0, -1):
-        for column in range(columns):
-            below[parent[nodes[at]], column] += below[nodes[at], column]
-    best_gain, best_balance, best_node = -1.0, 0.0, -1
-    for at in range(1, len(nodes)):
-        node = nodes[at]
-        if below[node, 1] < min_meters or below[root, 1] - below[node, 1] < min_meters:
+    root: int, parent: np.ndarray, ends: np.ndarray, below: np.ndarray, min_meters: float
+) -> tuple[float, int, int]:
+    """Return minus the gain of a tree's best cut, or 1 without any, its root and the cut node."""
+    best_gain, best_balance, best_node, node = -1.0, 0.0, -1, root + 1
+    while node < ends[root]:
+        if parent[node] < 0 or below[node, 1] < min_meters:
+            node = ends[node]
             continue
-        inside, outside = below[node, 0], below[root, 0] - below[node, 0]
-        gap = 0.0
-        for column in range(2, columns):
-            total = below[node, column]
-            gap += (total / inside - (below[root, column] - total) / outside) ** 2
-        balance = inside * outside / (inside + outside)
-        gain = balance * gap
-        if gain > best_gain or (gain == best_gain and balance > best_balance):
-            best_gain, best_balance, best_node = gain, balance, node
-    return best_gain, best_node
-
-
-@numba.njit(cache=True)
-def _mark_branch(nodes: np.ndarray, parent: np.ndarray, top: int, moved: np.ndarray) -> None:
-    moved[nodes[0]] = False
-    for at in range(1, len(nodes)):
-        moved[nodes[at]] = nodes[at] == top or moved[parent[nodes[at]]]
+        if below[root, 1] - below[node, 1] >= min_meters:
+            inside, whole = below[node, 0], below[root, 0]
+            gap = 0.0
+            for column in range(2, below.shape[1]):
+                gap += (below[node, column] * whole - below[root, column] * inside) ** 2
+            balance = inside * (whole - inside)
+            gain = gap / (balance * whole)
+            if gain > best_gain or (gain == best_gain and balance > best_balance):
+                best_gain, best_balance, best_node = gain, balance, node
+        node += 1
+    return -best_gain, root, best_node

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from geoload.cluster.shapes import Shapes
 from geoload.core.crs import coordinates_m
 from geoload.spatial.folds import Folds, dealt_folds
 from geoload.spatial.graph import means_by
 from geoload.spatial.rules import Rule
+from geoload.spatial.sites import nearest
 
 NEAREST_SITES = 8
 FEWEST_SITES = 20
@@ -59,7 +59,7 @@ class MeterShapes:
             zone, xy_m = folds.without(number, rule).zone.copy(), folds.sites.xy_m
             if (zoned := zone >= 0).any():
                 hidden = folds.hidden[number]
-                zone[hidden] = zone[zoned][_nearest(xy_m[zoned], xy_m[hidden], 1)[:, 0]]
+                zone[hidden] = zone[zoned][nearest(xy_m[zoned], xy_m[hidden])[1][:, 0]]
             return zone[self.site]
 
         # max-p takes seconds for each fold.
@@ -79,10 +79,12 @@ class MeterShapes:
             by_zone[np.bincount(zone, counted) == 0] = area
             around = np.nan * area
             if self.xy_m is not None:
-                near = _nearest(self.xy_m[kept], self.xy_m[self.site[hidden]], NEAREST_SITES)
+                ranks = range(1, NEAREST_SITES + 1)
+                near = nearest(self.xy_m[kept], self.xy_m[self.site[hidden]], ranks)[1]
                 around = sum(at_sites[one] for one in np.flatnonzero(kept)[near].T) / NEAREST_SITES
             guesses = by_zone[zone[hidden]], around, area
-            errors += [((shapes[hidden] - guess) ** 2).sum() for guess in guesses]
+            truth = shapes[hidden]
+            errors += [((truth - guess) ** 2).sum() for guess in guesses]
             errors += hidden.sum() * self.rest
         if errors[2] < 1e-12 * (meters := int(folds.max(axis=0)[self.site].sum())):
             return None
@@ -111,7 +113,3 @@ def skill_of_districts(
     )
     folds = dealt_folds(site.max(initial=-1) + 1, np.random.default_rng(seed))
     return shaped.over(folds, lambda _: codes)
-
-
-def _nearest(known_m: np.ndarray, wanted_m: np.ndarray, sites: int) -> np.ndarray:
-    return KDTree(known_m, balanced_tree=False).query(wanted_m, [*range(1, sites + 1)])[1]

@@ -9,7 +9,7 @@ SMOOTHING_STEPS = (3, 5, 8, 12, 18, 27)
 
 def smooth(graph: Graph, values: np.ndarray, steps: int) -> np.ndarray:
     for _ in range(steps):
-        values = graph.averaging @ values
+        values = graph.averaged(values)
     return values
 
 
@@ -17,7 +17,7 @@ def local_means(graph: Graph, values: np.ndarray, steps: int) -> np.ndarray:
     """Average what 1 to `steps` steps give, which weighs the nearest sites most."""
     total = np.zeros_like(values)
     for _ in range(steps):
-        total += (values := graph.averaging @ values)
+        total += (values := graph.averaged(values))
     return total / steps
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.special import ndtri
 
 from geoload.spatial.gradual import BORDER_WORTHS
@@ -12,7 +11,8 @@ from geoload.spatial.graph import Graph, means_by
 from geoload.spatial.limits import Limits
 from geoload.spatial.permutation import SIGNIFICANCE
 from geoload.spatial.rules import Rule
-from geoload.spatial.site_loads import SiteLoads, drawn_in
+from geoload.spatial.site_loads import SiteLoads
+from geoload.spatial.sites import nearest
 
 FOLDS, ENOUGH_HIDDEN = 5, 1000
 FEWEST_SITES, MOST_SITES = 25, 20_000
@@ -32,7 +32,7 @@ def tuned(rule: Rule, graph: Graph, loads: SiteLoads, xy_m: np.ndarray) -> Rule:
         return rule
     free = replace(rule, limits=Limits())
     if not _leaves_structure(
-        graph, loads.departures(), replace(free, n_zones=None).zones(graph, loads)
+        graph, loads.departures, replace(free, n_zones=None).zones(graph, loads)
     ):
         return rule
     worths = BORDER_WORTHS[:1] if rule.n_zones else BORDER_WORTHS
@@ -67,7 +67,7 @@ def _hidden_gains(
 ) -> np.ndarray:
     """Return the squared error that zones save at each hidden site: by worth, then clear ones."""
     assert loads.shapes is not None
-    shapes, usual = loads.shapes, drawn_in(loads.shapes)
+    shapes, usual = loads.shapes, loads.usual
     # No seed has a say: the same load always gives the same map.
     fold = np.random.default_rng(0).permutation(len(graph)) % FOLDS
     gains = np.zeros((len(worths) + 1, len(graph)))
@@ -76,11 +76,11 @@ def _hidden_gains(
         if not (large := rest.in_large_group(rule.min_meters)).any():
             continue
         kept, rest = np.flatnonzero(~hidden)[large], rest.among(large)
-        nearest = KDTree(xy_m[kept]).query(xy_m[hidden])[1]
-        drawn = [*rule.gradual(rest, loads[kept], worths), rule.zones(rest, loads[kept])]
+        beside, known = nearest(xy_m[kept], xy_m[hidden])[1][:, 0], loads[kept]
+        drawn = [*rule.gradual(rest, known, worths), rule.zones(rest, known)]
         area = np.average(shapes[kept], axis=0, weights=rest.meters)
         for choice, zone in enumerate(drawn):
-            guess = means_by(zone, shapes[kept], rest.meters)[zone[nearest]] - area
+            guess = means_by(zone, shapes[kept], rest.meters)[zone[beside]] - area
             saved = guess * (2 * (usual[hidden] - area) - guess)
             gains[choice, hidden] = graph.meters[hidden] * saved.sum(axis=1)
     return gains

@@ -76,7 +76,7 @@ def test_guesses_at_random_beat_shuffled_zones_half_the_time_and_rarely_clearly(
     rng, wins, claims = np.random.default_rng(0), 0, 0
     for truth, guess in rng.choice(3, (200, 2, 60), p=[0.6, 0.3, 0.1]):
         by_chance, p_value = _dealt_out(guess, np.eye(3)[truth], rng)
-        wins += _scores(guess, np.eye(3)[truth])[4] > by_chance[4]
+        wins += _scores(guess[None], np.eye(3)[truth])[0, 4] > by_chance[4]
         claims += p_value <= 0.05
     assert 75 <= wins <= 115
     assert claims <= 16

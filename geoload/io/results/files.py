@@ -124,8 +124,10 @@ def write_layer(layer: gpd.GeoDataFrame, path: Path, name: str | None = None) ->
         layer, key = shapefiles.fitted(layer)
         options["layer_options"] = {"DBF_DATE_LAST_UPDATE": WRITTEN_AT[:10]}
     try:
-        # Both formats note when they were written, so that equal results would differ.
-        with gdal.configured({"OGR_CURRENT_DATE": WRITTEN_AT}), gdal.to_write(path) as plain:
+        # Both formats note when they were written, so that equal results would differ. And SQLite
+        # would wait for the disk after every step.
+        quiet = {"OGR_CURRENT_DATE": WRITTEN_AT, "OGR_SQLITE_SYNCHRONOUS": "OFF"}
+        with gdal.configured(quiet), gdal.to_write(path) as plain:
             pyogrio.write_dataframe(layer, plain, **options)
     except (DataSourceError, DataLayerError, FileNotFoundError) as error:
         raise NotWrittenError(
