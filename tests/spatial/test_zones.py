@@ -153,7 +153,7 @@ def test_meters_without_type_or_location_keep_their_row_and_get_a_reason(meters_
 
 def test_holdout_scores_agree_with_scikit_learn():
     truth, guess = np.random.default_rng(0).integers(3, size=(2, 60))
-    accuracy, precision, recall, _, f_score, _ = _scores(guess, np.eye(3)[truth])
+    accuracy, precision, recall, _, f_score, _ = _scores(guess[None], np.eye(3)[truth])[0]
     expected = precision_recall_fscore_support(truth, guess, average="macro")[:3]
     assert (precision, recall, f_score) == pytest.approx(expected)
     assert accuracy == np.mean(truth == guess)
