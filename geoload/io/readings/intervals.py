@@ -32,7 +32,7 @@ class Intervals:
 def to_intervals(rows: np.ndarray, tally: Tally) -> Iterator[Intervals]:
     """Yield a meter's intervals, apart for each direction and channel."""
     channels = by_channel(rows)
-    all_times = np.unique(rows["time"]) if len(channels) > 1 else None
+    all_times = each_once(rows["time"]) if len(channels) > 1 else None
     parts = [part for channel in channels for part in _of_channel(channel, all_times, tally)]
     if any(part.flags & ENERGY and _is_register(part.value) for part in parts):
         why = "its values keep rising like a register: see --cumulative"
@@ -52,7 +52,7 @@ def _of_channel(
         spare = np.flatnonzero(group["flags"] & SPARE)
         if len(spare):
             others = time[(group["flags"] & SPARE == 0) & ~np.isnan(value)]
-            value[spare[np.isin(time[spare], others)]] = np.nan
+            value[spare[np.isin(time[spare], others[np.isin(others, time[spare])])]] = np.nan
         time, value = _once(_snapped(time, tally), value, group["file"], tally)
         flags = int(group["flags"][0]) & ~SPARE
         if minutes := int(group["minutes"][0]):
@@ -195,9 +195,11 @@ def _once(
     """Sort by time. A stamp with several rows gets the mean of its distinct values."""
     if (time[1:] > time[:-1]).all():
         return time, value
-    order = np.lexsort((value, time))
+    order = time.argsort(kind="stable")
+    again = np.append(False, np.diff(time[order]) == 0)
+    shared = order[tied := again | np.roll(again, -1)]
+    order[tied] = shared[np.lexsort((value[shared], time[shared]))]
     time, value, file = time[order], value[order], file[order]
-    again = np.append(False, time[1:] == time[:-1])
     repeat = again & (value == np.roll(value, 1))
     counted = ~repeat & ~np.isnan(value)
     tally.add("repeated_rows", time[repeat])
@@ -207,6 +209,12 @@ def _once(
     with np.errstate(invalid="ignore"):
         mean = np.bincount(stamp, np.where(counted, value, 0)) / np.bincount(stamp, counted)
     return time[~again], mean.astype(np.float32)
+
+
+def each_once(times: np.ndarray) -> np.ndarray:
+    """Do as `np.unique` does, which takes fifty times as long for times that are in order."""
+    rising = np.sort(times, kind="stable")
+    return rising[np.diff(rising, prepend=rising[:1] - 1) > 0]
 
 
 def _is_register(value: np.ndarray) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from geoload.core.findings import Finding
 from geoload.io.parse.stamps import HOUR, MINUTE
-from geoload.io.readings.intervals import Intervals, unfold
+from geoload.io.readings.intervals import Intervals, each_once, unfold
 from geoload.io.readings.spool import ENERGY, EXPORT, WHOLE, by_channel
 from geoload.io.readings.tally import LONGEST_GAP, Tally
 
@@ -41,7 +41,7 @@ def difference(rows: np.ndarray, tally: Tally) -> Iterator[Intervals]:
 
 def _side_by_side(tariffs: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
     """Turn registers that came as rows into columns."""
-    times = np.unique(np.concatenate([time for time, _ in tariffs]))
+    times = each_once(np.concatenate([time for time, _ in tariffs]))
     columns = np.full((len(tariffs), len(times), tariffs[0][1].shape[1]), np.nan)
     for column, (time, totals) in zip(columns, tariffs, strict=True):
         column[np.searchsorted(times, time)] = totals
