@@ -9,10 +9,8 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.measure import Figure
+from benchmarks.measure import THREAD_LIMITS, Figure
 from benchmarks.page import PAGE, renew_headlines, renewed, tables
-
-THREAD_LIMITS = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def measured(name: str) -> list[Figure]:

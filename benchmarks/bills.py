@@ -28,5 +28,5 @@ def figures() -> Iterator[Figure]:
     )
     with tempfile.TemporaryDirectory() as folder:
         sample_bills(100_000).to_csv(Path(folder, "bills.csv"), index=False)
-        took, gb = cost(["-m", "geoload", "bills", "bills.csv", "--out", "out"], folder)
+        _, took, gb, _ = cost(["-m", "geoload", "bills", "bills.csv", "--out", "out"], folder)
     yield Figure("100,000 synthetic customers: time and peak memory", f"{took:.0f} s, {gb:.2f} GB")

@@ -103,7 +103,7 @@ def _city() -> Iterator[Figure]:
         given = "readings.parquet --meters meters.parquet"
         jobs = f"capacity {given} --out c", f"zones {given} --barrier river.gpkg --out z"
         ours, zones = (cost(["-m", "geoload", *job.split()], folder) for job in jobs)
-    cells = (f"{took_s:.0f} s, {gb:.1f} GB" for took_s, gb in (ours, zones))
+    cells = (f"{one.processor_s:.0f} s, {one.gb:.1f} GB" for one in (ours, zones))
     yield Figure(
         f"Loading and risk of {METERS:,} rated meters", next(cells), f"`zones`: {next(cells)}"
     )

@@ -14,7 +14,7 @@ from scipy.spatial import Delaunay
 from sklearn.metrics import adjusted_rand_score
 
 import geoload as gl
-from benchmarks.measure import Figure, cost, peak_gb, seconds
+from benchmarks.measure import Cost, Figure, cost, peak_gb, seconds
 from geoload.sample.planted import planted_city
 
 METERS = 700_000
@@ -56,13 +56,14 @@ def _tiles(meters: int, hours: int, by_time: bool) -> list[tuple[slice, slice]]:
     return [(slice(None), run) if by_time else (run, slice(None)) for run in runs]
 
 
-def main_job(meters: int, weeks: int = 4, by_time: bool = False) -> tuple[float, float, float]:
-    """Return the processor seconds, peak GB and MB of report of `geoload run` with its defaults."""
-    with tempfile.TemporaryDirectory() as folder:
-        write_city(meters, weeks, Path(folder), by_time)
-        job = "run readings.parquet --meters meters.parquet --barrier river.gpkg --out out"
-        took_s, gb = cost(["-m", "geoload", *job.split()], folder)
-        return took_s, gb, Path(folder, "out/report.html").stat().st_size / 1e6
+def main_job(folder: str, cores: int = 2) -> Cost:
+    """Run `geoload run` with its defaults on what `write_city` wrote."""
+    job = "run readings.parquet --meters meters.parquet --barrier river.gpkg --out out --overwrite"
+    return cost(["-m", "geoload", *job.split()], folder, cores)
+
+
+def cells(run: Cost) -> tuple[str, str]:
+    return f"{run.wall_s:.0f} s", f"{run.gb:.1f} GB"
 
 
 def _zones() -> Iterator[Figure]:
@@ -82,22 +83,15 @@ def _zones() -> Iterator[Figure]:
 
 def figures() -> Iterator[Figure]:
     yield from _zones()
-    tenth_s, tenth_gb, _ = main_job(METERS // 10)
-    yield Figure(
-        f"`geoload run` on {METERS // 10:,} meters, four weeks",
-        f"{tenth_s:.0f} s",
-        f"{tenth_gb:.1f} GB",
-    )
-    whole_s, whole_gb, page_mb = main_job(METERS)
-    yield Figure(
-        f"`geoload run` on {METERS:,} meters, four weeks",
-        f"{whole_s:.0f} s",
-        f"{whole_gb:.1f} GB",
-        f"{whole_s / tenth_s:.1f} times as long; a report of {page_mb:.1f} MB",
-    )
-    year_s, year_gb, _ = main_job(METERS // 10, weeks=52, by_time=True)
-    yield Figure(
-        f"`geoload run` on {METERS // 10:,} meters, 52 weeks, sorted by time",
-        f"{year_s:.0f} s",
-        f"{year_gb:.1f} GB",
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        write_city(2000, 4, Path(folder))
+        main_job(folder)  # Compiles the kernels.
+        write_city(METERS // 10, 4, Path(folder))
+        one, two = main_job(folder, cores=1), main_job(folder)
+        gain = f"{one.wall_s / two.wall_s:.2f} times as fast as on one core"
+        yield Figure(f"`geoload run` on {METERS // 10:,} meters, four weeks", *cells(two), gain)
+        write_city(METERS, 4, Path(folder))
+        whole = main_job(folder)
+        page_mb = Path(folder, "out/report.html").stat().st_size / 1e6
+    remark = f"{whole.processor_s:.0f} s of processor time; a report of {page_mb:.1f} MB"
+    yield Figure(f"`geoload run` on {METERS:,} meters, four weeks", *cells(whole), remark)

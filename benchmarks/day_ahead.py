@@ -60,7 +60,7 @@ def refresh_seconds() -> float:
         gl.run_forecast(earlier, horizon="24h", step="30min").save(Path(folder, "yesterday"))
         options = [f"--{name}={value}" for name, value in LONDON.options.items()]
         command = ["forecast", str(readings), *options, "--forecaster=yesterday", "--out=today"]
-        return cost(["-m", "geoload", *command], folder)[0]
+        return cost(["-m", "geoload", *command], folder).processor_s
 
 
 def figures() -> Iterator[Figure]:

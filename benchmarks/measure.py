@@ -4,11 +4,18 @@ import os
 import resource
 import subprocess
 import sys
+import sysconfig
+import tempfile
 import time
+import venv
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 DATA = Path(os.environ.get("GEOLOAD_DATA", Path(__file__).parents[2] / "shared" / "data"))
+THREAD_LIMITS = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 class Figure:
@@ -32,11 +39,58 @@ def peak_gb(used: resource.struct_rusage) -> float:
     return used.ru_maxrss * 1024 / 1e9
 
 
-def cost(arguments: Sequence[str], folder: str) -> tuple[float, float]:
-    """Return the processor seconds and the peak GB of a new Python process, imports included."""
-    env = os.environ | {"GEOLOAD_CACHE": "off"}
-    child = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=env)
-    _, status, used = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"This failed: {' '.join(arguments)}")
-    return used.ru_utime + used.ru_stime, peak_gb(used)
+class Cost(NamedTuple):
+    """What a new process took, imports included. `disk_mb` is the most in its temporary folder."""
+
+    wall_s: float
+    processor_s: float
+    gb: float
+    disk_mb: float
+
+
+def cost(arguments: Sequence[str], folder: str | Path, cores: int = 1, **env: str) -> Cost:
+    """Run Python with these arguments, and keep no work for the next run."""
+    return command_cost([sys.executable, *arguments], folder, cores, **env)
+
+
+def command_cost(command: Sequence[str | Path], folder: str | Path, cores: int, **env: str) -> Cost:
+    """Hold a command to some cores, and leave it to choose its number of threads."""
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    own = {name: value for name, value in os.environ.items() if name not in THREAD_LIMITS}
+    with tempfile.TemporaryDirectory() as room, tempfile.TemporaryFile() as said:
+        start, most = time.perf_counter(), 0
+        child = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=own | {"GEOLOAD_CACHE": "off", "TMPDIR": room} | env,
+            stdout=said,
+            stderr=said,
+            preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+        )
+        with ThreadPoolExecutor(1) as pool:
+            ended = pool.submit(lambda: (os.wait4(child.pid, 0), time.perf_counter()))
+            while not wait([ended], 0.05 + (time.perf_counter() - start) / 200).done:
+                most = max(most, _bytes_in(room))
+        (_, status, used), end = ended.result()
+        if status:
+            said.seek(0)
+            raise RuntimeError(f"This failed: {command}\n{said.read()[-2000:].decode()}")
+    return Cost(end - start, used.ru_utime + used.ru_stime, peak_gb(used), most / 1e6)
+
+
+def _bytes_in(folder: str) -> int:
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):
+                size += Path(parent, name).stat().st_size
+    return size
+
+
+def default_install(folder: Path) -> Path:
+    """Return a Python that has this one's packages, but not the extra with Chronos-2."""
+    venv.create(folder / "default", symlinks=True)
+    packages = Path(sysconfig.get_path("purelib"))
+    for package in (one for one in packages.iterdir() if not one.name.startswith("chronos")):
+        (folder / "default" / package.relative_to(sys.prefix)).symlink_to(package)
+    return folder / "default/bin/python"

@@ -17,15 +17,13 @@ PEAK_HOURS = np.array([19, 12, 2])
 
 _ROLL_UP = """
 import duckdb
-duckdb.connect(config={"threads": 1}).execute('''
+duckdb.connect(config={"threads": 2}).execute('''
     create table hourly as
     select meter_id, date_trunc('hour', timestamp), sum(kWh) from 'readings.parquet' group by all
 ''')
 """
 _ZONES = """
-import pyarrow
 from geoload import run_zones
-pyarrow.set_cpu_count(1)
 assert len(run_zones("readings.parquet", "meters.parquet", ["river.gpkg"]).zones.zones)
 """
 
@@ -50,12 +48,12 @@ def write_study(meters: int, folder: Path) -> int:
 def figures() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         rows = write_study(METERS, Path(folder))
-        theirs, _ = cost(["-c", _ROLL_UP], folder)
-        ours, peak_gb = cost(["-c", _ZONES], folder)
+        cost(["-c", _ZONES], folder, cores=2)  # Compiles the kernels.
+        theirs, ours = (cost(["-c", script], folder, cores=2) for script in (_ROLL_UP, _ZONES))
     yield Figure(
-        f"Time for {rows / 1e6:.0f} million rows",
-        f"{ours:.0f} s",
-        f"{theirs:.1f} s",
-        f"{ours / theirs:.1f} times as long",
+        f"Wall time for {rows / 1e6:.0f} million rows",
+        f"{ours.wall_s:.1f} s",
+        f"{theirs.wall_s:.1f} s",
+        f"{ours.wall_s / theirs.wall_s:.1f} times as long",
     )
-    yield Figure("Peak memory", f"{peak_gb:.1f} GB")
+    yield Figure("Peak memory", f"{ours.gb:.1f} GB", f"{theirs.gb:.1f} GB")

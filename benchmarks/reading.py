@@ -1,4 +1,4 @@
-"""Reading a plain long CSV beside DuckDB's parser alone, and many small files beside one."""
+"""Reading: beside DuckDB's parser, from many files, its temporary disk, and a week more."""
 
 import tempfile
 from collections.abc import Iterator
@@ -6,11 +6,14 @@ from pathlib import Path
 
 import duckdb
 
-from benchmarks.measure import Figure, seconds
+from benchmarks.city import write_city
+from benchmarks.measure import Figure, cost, seconds
 from geoload.io import read_readings
 
 METERS, HALF_HOURS = 1000, 5000
 FILES, WEEK = 2000, 336
+CITY, CITY_WEEKS = 100_000, 4
+YEAR_METERS = 1000
 
 _SYNTHETIC = """
     select printf('M%06d', meter) as meter_id,
@@ -19,11 +22,25 @@ _SYNTHETIC = """
     from range({}) meters(meter), range({}) steps(step)
     order by meter, step
 """
+_LOAD = """
+import sys, time
+from geoload.jobs import inputs, shared_options
+from geoload.prepare import repair
+from geoload.sample import sample_street
+repair(sample_street()[0])
+start = time.process_time()
+loaded = inputs.load(shared_options.WithReadings.of(readings=sys.argv[1]))
+read = time.process_time()
+loaded.repaired()
+open("took", "w").write(f"{read - start} {time.process_time() - read}")
+"""
 
 
 def figures() -> Iterator[Figure]:
     yield _one_file()
     yield _many_files()
+    yield from _temporary_disk()
+    yield _new_week()
 
 
 def _one_file() -> Figure:
@@ -53,4 +70,37 @@ def _many_files() -> Figure:
         f"{many:.2f} s",
         "",
         f"{many / one:.1f} times as long as the same rows in one file",
+    )
+
+
+def _temporary_disk() -> Iterator[Figure]:
+    readings = CITY * CITY_WEEKS * 168
+    for order in ("meter", "time"):
+        with tempfile.TemporaryDirectory() as folder:
+            write_city(CITY, CITY_WEEKS, Path(folder), by_time=order == "time")
+            run = cost(["-c", "import geoload; geoload.read_readings('readings.parquet')"], folder)
+        yield Figure(
+            f"{readings / 1e6:.0f} million rows of Parquet, sorted by {order}",
+            f"{run.processor_s:.1f} s",
+            "",
+            f"{run.disk_mb * 1e6 / readings:.1f} bytes of temporary disk a reading",
+        )
+
+
+def _new_week() -> Figure:
+    def took(source: str) -> list[float]:
+        cost(["-c", _LOAD, source], folder, GEOLOAD_CACHE=str(Path(folder, "kept")))
+        return [*map(float, Path(folder, "took").read_text().split())]
+
+    rows = duckdb.sql(_SYNTHETIC.format(YEAR_METERS, 53 * WEEK))
+    with tempfile.TemporaryDirectory() as folder:
+        rows.filter("timestamp < '2024-12-30'").write_csv(str(Path(folder, "year.csv")))
+        year = took("*.csv")
+        rows.filter("timestamp >= '2024-12-30'").write_csv(str(Path(folder, "week.csv")))
+        added, alone = took("*.csv"), took("week.csv")
+    return Figure(
+        f"A new week beside a kept year of {YEAR_METERS:,} meters, in CSV: reading + cleaning",
+        "{:.1f} + {:.1f} s".format(*added),
+        "",
+        "the week alone {:.1f} + {:.1f} s; the year {:.1f} + {:.1f} s".format(*alone, *year),
     )
