@@ -56,12 +56,14 @@ test-oldest-qgis: .venv/dev
 
 # The lowest releases that pyproject.toml allows, but for torch, which keeps its pin.
 # `make test-lowest ONLY=tests/io` runs some of the tests.
+# Before 0.13, pyogrio holds Python's lock while it fetches, and so waits for ever on one test's server.
 test-lowest: .venv/dev
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --constraint constraints.txt \
 		--extra boosting --extra distributed --extra pretrained pyproject.toml --output-file $(LOWEST)/pins.txt
 	$(LOWEST)/bin/python -m pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".[dev]"
-	$(ONE_THREAD) $(LOWEST)/bin/pytest $(TWO_PROCESSES) --ignore tests/test_qgis.py $(ONLY)
+	$(ONE_THREAD) $(LOWEST)/bin/pytest $(TWO_PROCESSES) --ignore tests/test_qgis.py \
+		-k "not layer_that_names_a_server" $(ONLY)
 
 # Asks the package index, and downloads the wheels for Windows.
 wheels: .venv/dev
