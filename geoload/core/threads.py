@@ -2,12 +2,14 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
 import pyarrow as pa
+
+from geoload.core import progress
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -46,6 +48,11 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def tracked(function: Callable[[T], R], items: Collection[T], label: str) -> Iterator[R]:
+    """Work `in_threads`, and show `label` as progress."""
+    return progress.track(in_threads(function, items), label, len(items))
 
 
 def ahead(items: Iterator[T]) -> Iterator[T]:

@@ -23,7 +23,7 @@ import pandas as pd
 from geoload.core import progress
 from geoload.core.blocks import Block
 from geoload.core.errors import InputError
-from geoload.core.threads import in_threads
+from geoload.core.threads import tracked
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -78,8 +78,7 @@ def map_blocks(
     """Load each block and apply `function`, here or on the cluster, and yield in order."""
     if client := _client.get():
         return _map_on(client, function, blocks, label)
-    done = in_threads(lambda block: function(block.load()), blocks)
-    return progress.track(done, label, len(blocks))
+    return tracked(lambda block: function(block.load()), blocks, label)
 
 
 def _map_on(

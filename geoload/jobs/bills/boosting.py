@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from geoload.core.errors import InputError
 from geoload.core.lightgbm import lightgbm
+from geoload.core.threads import in_threads
 
 BASELINE = "commonest class (baseline)"
 MOST_ROWS = 20_000
@@ -123,15 +124,18 @@ def benchmark(
     kwh: pd.DataFrame, labels: pd.DataFrame, chosen: str, use_mean: bool = True, seed: int = 0
 ) -> Benchmark:
     """Learn each column of `labels` on a stratified 70%, and score it on the rest."""
-    tests, baseline = {}, {}
-    for method in labels.columns:
+
+    def held_out(method: str) -> tuple[pd.Series, np.ndarray, range]:
         classes = labels[method]
         test = classes.groupby(classes).sample(frac=TEST_SHARE, random_state=seed)
         train = classes.drop(test.index)
         model = BillClassifier(use_mean, seed).fit(kwh.loc[train.index], train)
-        tests[method] = test, model.predict(kwh.loc[test.index]), range(1, classes.max() + 1)
-        if method == chosen:
-            baseline[BASELINE] = overall_scores(test, np.full(len(test), train.mode()[0]))
+        return test, model.predict(kwh.loc[test.index]), range(1, classes.max() + 1)
+
+    tests = dict(zip(labels, in_threads(held_out, labels), strict=True))
+    true = tests[chosen][0]
+    commonest = labels[chosen].drop(true.index).mode()[0]
+    baseline = {BASELINE: overall_scores(true, np.full(len(true), commonest))}
     scores = {name: overall_scores(*test[:2]) for name, test in tests.items()} | baseline
     return Benchmark(
         pd.DataFrame.from_dict(scores, orient="index").rename_axis("method"),

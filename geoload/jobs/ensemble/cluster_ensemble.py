@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geoload.core import progress
+from geoload.core.threads import tracked
 from geoload.forecast.scores import point_scores
 from geoload.jobs.ensemble.clusters import Sweep
 from geoload.jobs.ensemble.community import Community
@@ -45,12 +45,14 @@ class ModelSearch:
 
 def validate_shortlist(search: ModelSearch, sweep: Sweep) -> pd.Series:
     """Return the validation MAE of the total under each shortlisted setting, with LightGBM."""
-    errors = {}
-    for row in progress.track(sweep.table.query("shortlisted").index, "Choosing the clusters"):
+
+    def error(row: int) -> float:
         loads = search.loads(sweep.labels[row])
         misses = [search.tune("lightgbm", loads[name], 1).misses for name in loads if name != TOTAL]
-        errors[row] = np.abs(np.sum(misses, axis=0)).mean()
-    return pd.Series(errors)
+        return np.abs(np.sum(misses, axis=0)).mean()
+
+    rows = sweep.table.query("shortlisted").index.tolist()
+    return pd.Series([*tracked(error, rows, "Choosing the clusters")], rows)
 
 
 class Ensemble:
@@ -59,8 +61,9 @@ class Ensemble:
     def __init__(self, search: ModelSearch, labels: np.ndarray) -> None:
         self.search, self.loads, self.models = search, search.loads(labels), installed()
         self.reviewed = search.loads(labels, reviewed=True)
-        pairs = progress.track(list(product(self.loads, self.models)), "Tuning the models")
-        self.tuned = {(c, m): search.tune(m, self.loads[c], search.trials) for c, m in pairs}
+        pairs = [*product(self.loads, self.models)]
+        tuned = tracked(self._tune, pairs, "Tuning the models")
+        self.tuned = dict(zip(pairs, tuned, strict=True))
         self.tuning = pd.DataFrame(
             [(*key, t.mae, str(t.parameters)) for key, t in self.tuned.items()],
             columns=["cluster", "model", "validation_mae", "parameters"],
@@ -73,9 +76,13 @@ class Ensemble:
         """Forecast a day from every test hour. Also return the importance of the features."""
         split, total = self.search.community.split, self.loads[TOTAL]
         origins, made, shares = np.arange(split, len(total.kw)), {}, []
-        for name, model in progress.track(self.tuned, "Testing on the last part"):
-            load, fitted = self.loads[name], self._fit(name, model, split)
-            made[name, model] = load.iterate(fitted.predict, origins)
+
+        def test(pair: tuple[str, str]) -> tuple[str, str, Any, np.ndarray]:
+            fitted = self._fit(*pair, split)
+            return *pair, fitted, self.loads[pair[0]].iterate(fitted.predict, origins)
+
+        for name, model, fitted, kw in tracked(test, self.tuned, "Testing on the last part"):
+            load, made[name, model] = self.loads[name], kw
             if self.best.get(name) == model:
                 names = load.features(load.before(origins[:1]), origins[:1]).columns
                 table = {"cluster": name, "feature": names, "importance": importance(fitted)}
@@ -107,11 +114,14 @@ class Ensemble:
         split, two = self.search.community.split, list(self._errors.sum().nsmallest(2).index)
         hours, rows, daily = self.search.hours(split), [], []
         actual = self.reviewed[TOTAL].kw[hours]
-        for run in progress.track(range(runs), "Repeating the pairings"):
-            made = {
+
+        def next_hours(run: int) -> dict[tuple[str, str], np.ndarray]:
+            return {
                 (c, m): self.loads[c].iterate(self._fit(c, m, split, run).predict, hours, 1)[:, 0]
                 for c, m in product(self.loads, two)
             }
+
+        for run, made in enumerate(tracked(next_hours, range(runs), "Repeating the pairings")):
             totals = {
                 "+".join(dealt): np.sum([made[p] for p in zip(self.best, dealt, strict=True)], 0)
                 for dealt in product(two, repeat=len(self.best))
@@ -126,6 +136,9 @@ class Ensemble:
         table = homes.groupby("cluster")["mean_kw"].agg(homes="size", median_home_kw="median")
         table = table.assign(mean_kw=kw.mean(), sd_kw=kw.std(), peak_kw=kw.max())
         return table.assign(model=pd.Series(self.best)).reset_index()
+
+    def _tune(self, pair: tuple[str, str]) -> Tuned:
+        return self.search.tune(pair[1], self.loads[pair[0]], self.search.trials)
 
     def _fit(self, name: str, model: str, end: int, run: int = 0) -> Any:
         examples = self.loads[name].examples(self.search.hours(end=end))

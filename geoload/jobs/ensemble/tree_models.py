@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib.util import find_spec
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,9 @@ PATIENCE = 25
 RATES = [0.01, 0.03, 0.05, 0.07, 0.09]
 EXTRA = ("catboost", "xgboost")
 BOOSTERS = ("lightgbm", *EXTRA)
+
+_CATBOOST = Lock()
+"""CatBoost has one logger for the process, and complains if two fits set it."""
 
 _BOOSTING = {"n_estimators": 400, "learning_rate": 0.06, "colsample_bytree": 0.7}
 QUICK: dict[str, list[Parameters]] = {
@@ -142,5 +146,6 @@ def _fit(
     fitted = CatBoostRegressor(
         **parameters, random_seed=seed, thread_count=1, allow_writing_files=False, silent=True
     )
-    fitted.fit(x, y, eval_set=block, early_stopping_rounds=patience)
+    with _CATBOOST:
+        fitted.fit(x, y, eval_set=block, early_stopping_rounds=patience)
     return fitted, fitted.tree_count_

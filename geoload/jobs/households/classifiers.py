@@ -1,13 +1,11 @@
 """k-NN, the one-layer network and the SVM, each with the settings among which it is tuned."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import VotingClassifier
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
@@ -97,14 +95,12 @@ def tune(
             return paper_merit(auc(truth[train], _support(model, values[train])), checked)
         return checked
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # The networks stop early on purpose.
-        best = max(candidates, key=lambda name: sum(merit(candidates[name], *s) for s in splits))
-        model = candidates[best]
-        if isinstance(model, SVC):
-            model = CalibratedClassifierCV(model, cv=3, ensemble=False)
-        homes = splits[0][0] if paper else slice(None)
-        return best, model.fit(values[homes], truth[homes])
+    best = max(candidates, key=lambda name: sum(merit(candidates[name], *s) for s in splits))
+    model = candidates[best]
+    if isinstance(model, SVC):
+        model = CalibratedClassifierCV(model, cv=3, ensemble=False)
+    homes = splits[0][0] if paper else slice(None)
+    return best, model.fit(values[homes], truth[homes])
 
 
 def _support(model: Any, values: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Score every pairing of features and classifier on unseen homes, and predict with the best."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,14 +10,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.stats import chi2_contingency
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, StratifiedShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 from threadpoolctl import threadpool_limits
 
-from geoload.core import progress
 from geoload.core.errors import InputError
+from geoload.core.threads import tracked
 from geoload.jobs.households.calibration import calibrate
 from geoload.jobs.households.class_scores import MEASURES, chance_auc, confusion, measures
 from geoload.jobs.households.classifiers import CLASSIFIERS, Split, tune
@@ -157,11 +159,22 @@ def learn(
     surveyed = table.loc[answers.index].astype(float)
     trials = defaultdict(list)
     tested = np.zeros(len(truth), dtype=bool)
-    with threadpool_limits(1):  # The matrices are small, so threads only wait for each other.
-        for train, test in progress.track(_test_splits(truth, recipe), f"Learning {answers.name}"):
-            training = _TrainingSet.of(surveyed.iloc[train], truth[train], recipe)
+
+    def try_all(split: Split) -> tuple[np.ndarray, list[tuple[tuple[str, str], np.ndarray]]]:
+        train, test = split
+        training = _TrainingSet.of(surveyed.iloc[train], truth[train], recipe)
+        return test, [*_trials(training, surveyed.iloc[test])]
+
+    # The matrices are too small to share among threads, and the networks stop early on purpose.
+    with (
+        threadpool_limits(1),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
+        for test, tried in tracked(
+            try_all, _test_splits(truth, recipe), f"Learning {answers.name}"
+        ):
             tested[test] = True
-            for pairing, probabilities in _trials(training, surveyed.iloc[test]):
+            for pairing, probabilities in tried:
                 trials[pairing].append((truth[test], probabilities))
         scores = _scores(trials)
         training = _TrainingSet.of(surveyed, truth, recipe)
