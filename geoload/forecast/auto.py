@@ -1,7 +1,7 @@
 """How `auto` chooses: which models may take part, and what share each earns."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from geoload.core.findings import Finding
 from geoload.forecast.blend import OWN, Shares, model_of
 from geoload.forecast.history import History
 from geoload.forecast.models import catalogue
+from geoload.forecast.scores import DailyErrors, ratios_to_first
 
 TEST_METERS, TEST_METERS_WITH_CHRONOS = 1000, 200
 
@@ -73,6 +74,49 @@ def _fault(name: str, history: History) -> InputError | None:
     except InputError as error:
         return error
     return None
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """The models' errors in the `weeks` so far, and why some were `dropped` on the way."""
+
+    weeks: list[DailyErrors] = field(default_factory=list)
+    dropped: dict[str, Finding] = field(default_factory=dict)
+
+    def shares(self) -> Shares:
+        return shares_by(self._totals())
+
+    def drop_hopeless(self, seed: int) -> None:
+        """Stop trying a slow model that would get no share even at the low end of its error."""
+        for name in [name for name in self._totals().index if model_of(name).is_slow]:
+            totals = self._totals()
+            best = totals.idxmin()
+            pairs = [{"best": _of(week, best), name: week[name]} for week in self.weeks]
+            _, own = ratios_to_first(pairs, seed).itertuples()
+            totals[name] = own.low * totals[best]
+            if name not in shares_by(totals):
+                text = (
+                    f"auto stopped trying {name} after {count(len(self.weeks), 'past week')}, in "
+                    f"which it had {own.mae_ratio:.2f} times the error of {best}."
+                )
+                self.dropped[name] = Finding(
+                    "model_dropped", text, model=name, mae_ratio=own.mae_ratio
+                )
+
+    def _totals(self) -> pd.Series:
+        names = dict.fromkeys(name for week in self.weeks for name in week)
+        return pd.Series(
+            {
+                name: sum(_of(week, name).sum(axis=None) for week in self.weeks)
+                for name in names
+                if name not in self.dropped
+            }
+        )
+
+
+def _of(week: DailyErrors, name: str) -> pd.DataFrame:
+    """In a week without zones, a model and its twin without neighbours are one."""
+    return week[name if name in week else name.removesuffix(OWN)]
 
 
 def shares_by(errors: pd.Series) -> Shares:

@@ -1,7 +1,8 @@
 """Forecasts of past weeks from what was known before each, scored on what was then measured."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -11,23 +12,21 @@ from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.findings import Finding
 from geoload.core.readings import HOUR, Readings
-from geoload.forecast.auto import TEST_METERS, Candidates, candidates_for, shares_by
-from geoload.forecast.blend import OWN, STRANGERS, Blend, Shares, mix, model_of
+from geoload.forecast.auto import TEST_METERS, Candidates, Standings, candidates_for
+from geoload.forecast.blend import OWN, Blend, Shares, mapper_for, mix, model_of
 from geoload.forecast.held_out import HeldOutWeek, Measured, known_at
 from geoload.forecast.history import History
 from geoload.forecast.horizon import WEEK, Horizon
-from geoload.forecast.interface import Prediction
 from geoload.forecast.issued import Issued
 from geoload.forecast.last_forecast import LastForecast
 from geoload.forecast.models.catalogue import AUTO, BASELINES
-from geoload.forecast.peaks import Peaks
-from geoload.forecast.scores import SUMS, ratios_to_first
-from geoload.forecast.stale_meters import hours_behind, made_stale
+from geoload.forecast.scores import SUMS, DailyErrors, ratios_to_first
+from geoload.forecast.stale_meters import hours_behind
+from geoload.forecast.training_set import training_set
+from geoload.forecast.trial import SAVED, Trial
 
 LEAST_BEFORE = 2 * WEEK - HOUR
 """History that must precede a held-out week: two weeks, less the hour of a clock change."""
-
-SAVED = "saved"
 
 
 @dataclass(frozen=True)
@@ -73,10 +72,10 @@ class Backtest:
     notes: list[Finding] = field(default_factory=list)
     issued_meters: int = 0
     behind: pd.Series = field(default_factory=pd.Series)
+    standings: Standings = field(default_factory=Standings)
     _sums: list[pd.DataFrame] = field(default_factory=list)
-    _errors: list[pd.Series] = field(default_factory=list)
-    _daily: list[dict[str, pd.DataFrame]] = field(default_factory=list)
-    _daily_if_stale: list[dict[str, pd.DataFrame]] = field(default_factory=list)
+    _daily: list[DailyErrors] = field(default_factory=list)
+    _daily_if_stale: list[DailyErrors] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -95,6 +94,8 @@ class Backtest:
         else:
             models = () if plan.saved else (plan.model,)
             candidates = Candidates(models, plan.test_meters or TEST_METERS, ())
+        for name in plan.saved.shares if plan.saved else candidates.models:
+            _ = model_of(name).learner  # Libraries that threads load at once can miss their parts.
         tested = cls(plan, candidates)
         if history.has_neighbours:
             tested.behind = hours_behind(
@@ -102,53 +103,14 @@ class Backtest:
             )
         if plan.saved:
             origins = tested._resume(history, measured, origins)
-        tested.run(lambda origin: known_at(history, past(origin), plan.horizon), measured, origins)
+        tested._run(history, past, measured, origins)
         return tested
-
-    def run(
-        self,
-        past: Callable[[pd.Timestamp], History],
-        measured: Measured,
-        origins: Sequence[pd.Timestamp],
-    ) -> None:
-        """Go through the weeks in order. Any before the last `test_weeks` serve only to choose."""
-        sample = self._sample(measured.hourly.meter_ids, self.candidates.meters)
-        for done, origin in enumerate(origins):
-            label = f"Testing on the week from {origin:%Y-%m-%d}"
-            with progress.stage(label, done / len(origins), (done + 1) / len(origins)):
-                try:
-                    with progress.stage(label, 0, 0.2):
-                        held_out = HeldOutWeek.of(past(origin), self.plan.horizon, measured, sample)
-                except InputError as error:
-                    self.notes.append(
-                        Finding(
-                            "week_not_held_out",
-                            f"The week from {origin:%Y-%m-%d} could not be held out. {error}",
-                            week=origin,
-                        )
-                    )
-                    continue
-                with progress.stage(label, 0.2, 1):
-                    last = len(origins) - done <= self.plan.test_weeks
-                    self._add(held_out, scored=last or bool(self.plan.saved))
-                del held_out  # A city's past takes gigabytes of disk.
-
-    @property
-    def weeks_known(self) -> int:
-        """How many weeks `auto` can choose from."""
-        return len(self._errors)
 
     def shares(self) -> Shares:
         """Return what the plan would forecast with, after the weeks so far."""
         if self.plan.model != AUTO:
             return {self.plan.model: 1.0}
-        if not self._errors:
-            return self.candidates.fallback
-        errors = pd.DataFrame(self._errors)
-        # In a week without zones, a model and its twin without neighbours are one.
-        for name in errors.columns[errors.columns.str.endswith(OWN)]:
-            errors[name] = errors[name].fillna(errors[name.removesuffix(OWN)])
-        return shares_by(errors.sum())
+        return self.standings.shares() if self.standings.weeks else self.candidates.fallback
 
     def sums(self) -> pd.DataFrame:
         """Return a row of sums for each week, model and meter or group."""
@@ -167,6 +129,50 @@ class Backtest:
 
     def _sample(self, meter_ids: pd.Index, most: int | None) -> pd.Index:
         return meter_ids[np.random.default_rng(self.plan.seed).permutation(len(meter_ids))[:most]]
+
+    def _run(
+        self,
+        history: History,
+        past: Callable[[pd.Timestamp], History],
+        measured: Measured,
+        origins: Sequence[pd.Timestamp],
+    ) -> None:
+        """Go through the weeks in order. Any before the last `test_weeks` serve only to choose.
+
+        This thread rebuilds one past after another, while others try the models on them. A task
+        is a generator, which lets go of its past as it ends: a city's takes gigabytes of disk.
+        """
+        plan, weeks = self.plan, len(origins)
+        sample = self._sample(measured.hourly.meter_ids, self.candidates.meters)
+
+        def task(done: int, origin: pd.Timestamp) -> Iterator[Trial]:
+            self.standings.drop_hopeless(plan.seed)
+            label = f"Testing on the week from {origin:%Y-%m-%d}"
+            try:
+                with progress.stage(label, done / weeks, (done + 0.2) / weeks):
+                    then = known_at(history, past(origin), plan.horizon)
+                    return trial(done, label, HeldOutWeek.of(then, plan.horizon, measured, sample))
+            except InputError as error:
+                text = f"The week from {origin:%Y-%m-%d} could not be held out. {error}"
+                self.notes.append(Finding("week_not_held_out", text, week=origin))
+                return iter(())
+
+        def trial(done: int, label: str, week: HeldOutWeek) -> Iterator[Trial]:
+            models = [name for name in self.candidates.models if name not in self.standings.dropped]
+            scored = weeks - done <= plan.test_weeks or bool(plan.saved)
+            with progress.stage(label, (done + 0.2) / weeks, (done + 1) / weeks):
+                tried = Trial.of(week, models, plan.saved, scored, self.behind, plan.seed)
+            yield tried
+
+        tasks = chain([self._prepare_training(history)], map(task, range(weeks), origins))
+        for tried in chain.from_iterable(mapper_for(self.candidates.models)(list, tasks)):
+            self._add(tried)
+
+    def _prepare_training(self, history: History) -> Iterator[Trial]:
+        """Do meanwhile what the last training needs, whichever models it will be of."""
+        if any(model_of(name).is_pooled for name in self.candidates.models):
+            training_set(history, self.plan.seed)
+        yield from ()
 
     def _resume(
         self, history: History, measured: Measured, origins: list[pd.Timestamp]
@@ -195,49 +201,20 @@ class Backtest:
 
     def _score_issued(self, held_out: HeldOutWeek, issued: Issued) -> None:
         load, peaks = issued.for_meters(held_out.actual.index)
-        weeks = {SAVED: load} | self._predict(held_out, sorted(BASELINES))
-        self._score(held_out, weeks, {SAVED: peaks})
+        rules = held_out.predict(held_out.fit(sorted(BASELINES), self.plan.seed))
+        scorer = held_out.scorer()
+        self.origins.append(scorer.origin)
+        self._sums += [scorer.sums(SAVED, load, peaks), *map(scorer.sums, rules, rules.values())]
         self.issued_meters = len(held_out.actual)
 
-    def _add(self, held_out: HeldOutWeek, scored: bool) -> None:
-        plan, names = self.plan, self.candidates.models
-        social = [name for name in names if model_of(name).reads_neighbours]
-        social = social if held_out.history.has_neighbours else []
-        variants = [*names, *(name + OWN for name in social)]
-        trio = [social[0] + ending for ending in (OWN, "", STRANGERS)] if social and scored else []
-        wanted = [*variants, *trio, *(BASELINES if scored else ())]
-        weeks = self._predict(
-            held_out, sorted(set(wanted), key=lambda name: (name in BASELINES, name))
-        )
-        if plan.saved:
-            weeks = {SAVED: held_out.predict(plan.saved)} | weeks
-        elif plan.name == AUTO:
-            twins = {name + OWN: weeks[name] for name in names}
-            weeks = {AUTO: mix(self.shares(), twins | weeks)} | weeks
-            # Later days lie after the next origin, which must not know them.
-            errors = {name: held_out.daily_errors(weeks[name]).iloc[:, :7] for name in variants}
-            self._errors.append(pd.Series({n: days.sum(axis=None) for n, days in errors.items()}))
-        if scored:
-            self._score(held_out, weeks, {})
-        if trio:
-            self._daily.append({name: held_out.daily_errors(weeks[name]) for name in trio})
-        if trio and len(self.behind) and (stale := made_stale(held_out, self.behind, plan.seed)):
-            weeks = {name: stale.predict(held_out.fitted(name, plan.seed)) for name in trio}
-            self._daily_if_stale.append({name: stale.daily_errors(weeks[name]) for name in trio})
-
-    def _score(
-        self, held_out: HeldOutWeek, weeks: dict[str, Prediction], peaks: dict[str, Peaks]
-    ) -> None:
-        origin = held_out.history.readings.end
-        self.origins.append(origin)
-        self._sums += [
-            held_out.sums(week, peaks.get(n)).assign(model=n, week=origin)
-            for n, week in weeks.items()
-        ]
-
-    def _predict(self, held_out: HeldOutWeek, names: list[str]) -> dict[str, Prediction]:
-        weeks = {}
-        for done, name in enumerate(names):
-            with progress.stage(f"Testing {name}", done / len(names), (done + 1) / len(names)):
-                weeks[name] = held_out.predict(held_out.fitted(name, self.plan.seed))
-        return weeks
+    def _add(self, trial: Trial) -> None:
+        if scorer := trial.scorer:
+            self.origins.append(scorer.origin)
+            if self.plan.name == AUTO:
+                twins = {name + OWN: week for name, week in trial.forecasts.items()}
+                self._sums.append(scorer.sums(AUTO, mix(self.shares(), twins | trial.forecasts)))
+            self._sums += trial.sums
+        if self.plan.name == AUTO:
+            self.standings.weeks.append(trial.errors)
+        self._daily += filter(None, [trial.company])
+        self._daily_if_stale += filter(None, [trial.company_if_stale])

@@ -1,6 +1,6 @@
 """Fitted models and their shares in a forecast. One model alone is a blend too."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from geoload.core import progress
+from geoload.core.threads import in_threads
 from geoload.forecast.history import History
-from geoload.forecast.interface import Prediction, Predictor, Weights
+from geoload.forecast.interface import Prediction, Predictor, Weights, concatenated
 from geoload.forecast.models.catalogue import BY_NAME, Model
 
 OWN, STRANGERS = "-own", "-strangers"
@@ -25,10 +26,28 @@ def model_of(name: str) -> Model:
     return BY_NAME[name.removesuffix(OWN).removesuffix(STRANGERS)]
 
 
+def mapper_for(names: Collection[str]) -> Callable[..., Iterator]:
+    """Return the `map` for work with these models. A slow one uses the cores in its own way."""
+    return map if any(model_of(name).is_slow for name in names) else in_threads
+
+
 def _seen_by(name: str, history: History, seed: int) -> History:
     if name.endswith(STRANGERS):
         return history.among_strangers(seed)
     return history.alone if name.endswith(OWN) else history
+
+
+def fit_each(names: Collection[str], history: History, seed: int) -> dict[str, Weights]:
+    """Train some models. Quick ones train side by side, and a slow one shows its progress."""
+
+    def fit(name: str) -> Weights:
+        return model_of(name).learner.fit(_seen_by(name, history, seed), seed)
+
+    fits, weights = mapper_for(names)(fit, names), {}
+    for done, name in enumerate(names):
+        with progress.stage(f"Training {name}", done / len(names), (done + 1) / len(names)):
+            weights[name] = next(fits)
+    return weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +60,7 @@ class Blend:
 
     @classmethod
     def fit(cls, shares: Shares, history: History, seed: int) -> Self:
-        weights = {}
-        for done, name in enumerate(shares):
-            with progress.stage(f"Preparing {name}", done / len(shares), (done + 1) / len(shares)):
-                weights[name] = model_of(name).learner.fit(_seen_by(name, history, seed), seed)
-        return cls(shares, weights, seed)
+        return cls(shares, fit_each(shares, history, seed), seed)
 
     @property
     def reads_neighbours(self) -> bool:
@@ -58,12 +73,10 @@ class Blend:
         }
 
         def predict(block: pd.DataFrame) -> Prediction:
-            parts = (block.iloc[:, at : at + AT_ONCE] for at in range(0, block.shape[1], AT_ONCE))
-            weeks = (
-                mix(self.shares, {name: one(part) for name, one in predictors.items()})
-                for part in parts
-            )
-            return Prediction(*map(np.concatenate, zip(*weeks, strict=True)))
+            if (meters := block.shape[1]) <= AT_ONCE:
+                return mix(self.shares, {name: one(block) for name, one in predictors.items()})
+            parts = (block.iloc[:, at : at + AT_ONCE] for at in range(0, meters, AT_ONCE))
+            return concatenated(map(predict, parts))
 
         return predict
 

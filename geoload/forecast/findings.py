@@ -83,15 +83,16 @@ def _above(error: float, least: float) -> str:
 def on_the_choice(tested: Backtest, blend: Blend, history: History) -> Iterator[Finding]:
     if tested.plan.name == AUTO:
         yield from tested.candidates.notes
+        yield from tested.standings.dropped.values()
         *others, last = tested.candidates.fallback
         fallback = f"the mean of {', '.join(others)} and {last}" if others else last
-        if not tested.weeks_known:
+        if not tested.standings.weeks:
             yield Finding(
                 "auto_fallback",
                 f"With no past week to choose on, auto took {fallback}.",
                 model=fallback,
             )
-        elif tested.weeks_known == len(tested.origins):
+        elif len(tested.standings.weeks) == len(tested.origins):
             yield (
                 Finding(
                     "auto_first_week",

@@ -14,7 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import uniform_filter1d
 
+from geoload.core.blocks import Block
 from geoload.core.readings import WEEK_HOURS
+from geoload.core.threads import in_threads
 from geoload.forecast.arrays import add_rows, filled, mean_known
 from geoload.forecast.history import RECENT_DAYS
 from geoload.forecast.interface import Prediction
@@ -70,15 +72,18 @@ class GroupSums:
         total = np.zeros((len(names), days, 24 * outlook.horizon.per_hour))
         reporting, read = np.zeros((len(names), days, 24)), np.zeros((len(names), 1))
         apart = np.zeros((len(names), len(trials.leads)))
-        for block in readings.blocks():
-            rows, kw = (
-                group[block.columns].to_numpy(),
-                outlook.by_day(estimated(block, swing), days),
-            )
-            add_rows(total, rows, kw := filled(kw, mean_known(kw, 1)[:, None]))
-            add_rows(apart, rows, trials.errors(kw))
-            add_rows(reporting, rows, known := np.isfinite(outlook.history.by_day(block, days)))
-            add_rows(read, rows, known.any(axis=(1, 2)))
+
+        def terms(part: Block) -> tuple[np.ndarray, ...]:
+            block = part.view()
+            kw = outlook.by_day(estimated(block, swing), days)
+            kw = filled(kw, mean_known(kw, 1)[:, None]) if np.isnan(kw).any() else kw
+            known = np.isfinite(outlook.history.by_day(block, days))
+            return kw, trials.errors(kw), known, known.any(axis=(1, 2))
+
+        for part, found in zip(readings.parts, in_threads(terms, readings.parts), strict=True):
+            rows = group[part.meter_ids].to_numpy()
+            for totals, values in zip((total, apart, reporting, read), found, strict=True):
+                add_rows(totals, rows, values)
         shared = np.divide(trials.errors(total), apart, np.ones_like(apart), where=apart > 0)
         # Meters that were silent all this while vary as the others do.
         total *= (np.bincount(group) / read.ravel().clip(1))[:, None, None]

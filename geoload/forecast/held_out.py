@@ -1,24 +1,24 @@
 """One past origin: what was known before it, and what was measured after it."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from geoload.core.blocks import meters_per_block
 from geoload.core.errors import InputError
 from geoload.core.readings import HOUR, Readings
 from geoload.forecast.arrays import filled
-from geoload.forecast.blend import Blend
-from geoload.forecast.group_forecasts import GroupSums
+from geoload.forecast.blend import AT_ONCE, Blend, fit_each
 from geoload.forecast.history import History, is_ready
 from geoload.forecast.horizon import WEEK, Horizon
-from geoload.forecast.interface import Prediction
+from geoload.forecast.interface import Prediction, concatenated
 from geoload.forecast.outlook import Outlook
-from geoload.forecast.peaks import Peaks, peaks_of
 from geoload.forecast.recent_days import at_step
-from geoload.forecast.scores import error_sums
+from geoload.forecast.scorer import Scorer
 from geoload.forecast.within_hour import HourSplitter
 
 
@@ -58,7 +58,6 @@ class HeldOutWeek:
 
     outlook: Outlook
     actual: pd.DataFrame
-    _fits: dict[tuple[str, int], Blend] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -78,17 +77,19 @@ class HeldOutWeek:
     def history(self) -> History:
         return self.outlook.history
 
-    def fitted(self, name: str, seed: int) -> Blend:
-        """Return a model that has learnt from the history. It is trained once."""
-        if (name, seed) not in self._fits:
-            self._fits[name, seed] = Blend.fit({name: 1.0}, self.history, seed)
-        return self._fits[name, seed]
+    def fit(self, names: Sequence[str], seed: int) -> dict[str, Blend]:
+        """Train each model on the history."""
+        weights = fit_each(names, self.history, seed)
+        return {name: Blend({name: 1.0}, {name: weights[name]}, seed) for name in names}
 
-    def predict(self, blend: Blend) -> Prediction:
-        blocks = self.history.readings.select(self.actual.index).blocks()
-        weeks = map(self.outlook.predictor(blend), blocks)
-        hourly = Prediction(*map(np.concatenate, zip(*weeks, strict=True)))
-        return self._splitter.split(hourly, blend)
+    def predict(self, blends: Mapping[str, Blend]) -> dict[str, Prediction]:
+        """All take their turn on one block after another, and so share its features."""
+        predictors = [self.outlook.predictor(blend) for blend in blends.values()]
+        by_block = ([predict(block) for predict in predictors] for block in self._blocks())
+        return {
+            name: self._splitter.split(concatenated(weeks), blend)
+            for (name, blend), *weeks in zip(blends.items(), *by_block, strict=True)
+        }
 
     def daily_errors(self, week: Prediction) -> pd.DataFrame:
         """Sum each meter's absolute errors in each day."""
@@ -96,42 +97,15 @@ class HeldOutWeek:
         days = np.arange(0, errors.shape[1], 24 * self.outlook.horizon.per_hour)
         return pd.DataFrame(np.add.reduceat(errors, days, axis=1), self.actual.index)
 
-    def sums(self, week: Prediction, peaks: Peaks | None = None) -> pd.DataFrame:
-        """Return the sums of errors of each meter, and of the load of each group."""
-        ids, actual, step = self.actual.index, self.actual.to_numpy(), self.outlook.horizon.step
-        peaks = peaks or peaks_of(week, self._splitter.recent)
-        tables = [error_sums(week, peaks, actual, step).assign(level="meter", id=ids)]
-        for level, totals in self._totals.items():
-            # A meter's forecast stands in for its gaps.
-            whole = totals.add_up([(ids, filled(actual, week.kw))])
-            expected = totals.forecast([(ids, week)])
-            whole = np.where(self._scored[level], whole, np.nan)
-            sums = error_sums(expected, peaks_of(expected, totals.recent), whole, step)
-            tables.append(sums.assign(level=level, id=totals.names.astype("str")))
-        return pd.concat(tables)
+    def scorer(self) -> Scorer:
+        return Scorer.of(self.outlook, self.actual, self._splitter.recent)
+
+    def _blocks(self) -> Iterator[pd.DataFrame]:
+        """Gather the meters, of which each block of a city holds only a few."""
+        readings, ids = self.history.readings.select(self.actual.index), self.actual.index
+        size = min(AT_ONCE, meters_per_block(len(readings.times)))
+        return (readings.select(ids[at : at + size]).to_frame() for at in range(0, len(ids), size))
 
     @cached_property
     def _splitter(self) -> HourSplitter:
         return HourSplitter(self.outlook.recent(self.actual.index))
-
-    @cached_property
-    def _totals(self) -> dict[str, GroupSums]:
-        ids = self.actual.index
-        groups = {
-            level: self.history.groups(level).reindex(ids).dropna() for level in ("type", "zone")
-        }
-        groups["area"] = pd.Series("all", ids)
-        return {
-            level: GroupSums.calibrate(self.outlook, group)
-            for level, group in groups.items()
-            if len(group)
-        }
-
-    @cached_property
-    def _scored(self) -> dict[str, np.ndarray]:
-        """Mark the intervals in which at most a tenth of a group's meters have a gap."""
-        gaps = [(self.actual.index, self.actual.isna().to_numpy())]
-        return {
-            level: 10 * totals.add_up(gaps) <= np.bincount(totals.group)[:, None]
-            for level, totals in self._totals.items()
-        }

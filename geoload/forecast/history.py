@@ -174,6 +174,10 @@ class History:
             return np.empty((0, days + 7, 24), np.float32)
         return self.by_day(self.weather, days, 7)
 
+    def without_weather(self, days: int) -> np.ndarray:
+        """Mark the hours without a temperature among the last days and the coming seven."""
+        return np.isnan(self.weather_by_day(days)[:1]).all(axis=0)
+
     def clock_positions(self) -> np.ndarray:
         """Place each hour of `next_week` among the 168 wall-clock hours from the origin."""
         shown = clock(self.next_week).floor("h")

@@ -1,6 +1,6 @@
 """What every model is: fitted on a history, it predicts the coming week for a block of meters."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -38,6 +38,11 @@ class Learner(Protocol):
 
     def predictor(self, weights: Weights, history: History) -> Predictor:
         """Prepare to forecast from that history, or from a later one with any meters."""
+
+
+def concatenated(weeks: Iterable[Prediction]) -> Prediction:
+    """Put the meters of one after those of another."""
+    return Prediction(*map(np.concatenate, zip(*weeks, strict=True)))
 
 
 def predict_week(history: History, predictor: Predictor, block: pd.DataFrame) -> Prediction:

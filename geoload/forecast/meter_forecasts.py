@@ -7,6 +7,7 @@ import pandas as pd
 
 from geoload.core import progress
 from geoload.core.blocks import meters_per_block
+from geoload.core.threads import in_threads
 from geoload.forecast.blend import Blend
 from geoload.forecast.history import RECENT_DAYS
 from geoload.forecast.horizon import Horizon
@@ -20,8 +21,8 @@ from geoload.forecast.silent_meters import from_estimates
 from geoload.forecast.sums import peak_table
 from geoload.forecast.within_hour import HourSplitter
 
-ARRAYS_AT_ONCE = 4
-"""The steps and the peaks need more arrays of a block's size than other work does."""
+ARRAYS_AT_ONCE = 12
+"""The steps and the peaks need many more arrays than other work does, so they take fewer meters."""
 
 
 def forecast_meters(
@@ -30,20 +31,37 @@ def forecast_meters(
     """Return the meters' loads, and the table of their peaks."""
     with progress.stage("Forecasting", 0, 0.85):
         hourly = _by_hour(outlook, blend, meters)
-    ids, peaks = hourly.meter_ids, []
     size = meters_per_block(ARRAYS_AT_ONCE * RECENT_DAYS * 24 * outlook.horizon.per_hour)
+    total, peaks = sum(-(-len(part.meter_ids) // size) for part in hourly.parts), []
 
     def fitted() -> Iterator[tuple[pd.Index, Prediction]]:
-        for at in progress.track(range(0, len(ids), size), "Forecasting the peaks"):
-            recent = outlook.recent(some := ids[at : at + size])
-            load = HourSplitter(recent).split(hourly.of(some), blend)
-            peaks.append(peak_table("meter", some, peaks_of(load, recent)))
+        done = in_threads(lambda some: _at_step(blend, *some), _in_runs(outlook, hourly, size))
+        for meter_ids, load, table in progress.track(done, "Forecasting the peaks", total):
+            peaks.append(table)
             if outlook.horizon != Horizon():
-                yield some, load
+                yield meter_ids, load
 
     with progress.stage("Forecasting the peaks", 0.85, 1):
         loads = MeterForecasts.keep(fitted())
     return loads if loads.parts else hourly, pd.concat(peaks)
+
+
+def _in_runs(
+    outlook: Outlook, hourly: MeterForecasts, size: int
+) -> Iterator[tuple[Outlook, pd.Index, Prediction]]:
+    """Yield so many meters at a time. Each block's are sought among a city's only once."""
+    for meter_ids, week in hourly:
+        own = outlook.only(meter_ids)
+        for some in (slice(at, at + size) for at in range(0, len(meter_ids), size)):
+            yield own, meter_ids[some], Prediction(*(kw[some] for kw in week))
+
+
+def _at_step(
+    blend: Blend, outlook: Outlook, meter_ids: pd.Index, hourly: Prediction
+) -> tuple[pd.Index, Prediction, pd.DataFrame]:
+    recent = outlook.recent(meter_ids)
+    load = HourSplitter(recent).split(hourly, blend)
+    return meter_ids, load, peak_table("meter", meter_ids, peaks_of(load, recent))
 
 
 def _by_hour(outlook: Outlook, blend: Blend, meters: Readiness) -> MeterForecasts:

@@ -1,7 +1,7 @@
 """From the models' week by the hour to the horizon and the step that were asked for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -34,6 +34,12 @@ class Outlook:
     def hours(self) -> pd.DatetimeIndex:
         """The hours that an `HourlyPredictor` gives."""
         return pd.date_range(self.times[0], periods=self.horizon.weeks * WEEK_HOURS, freq=HOUR)
+
+    def only(self, meter_ids: pd.Index) -> "Outlook":
+        """Keep the readings of some meters."""
+        readings, raw = self.history.readings.select(meter_ids), self.history.raw
+        raw = raw.select(meter_ids) if raw and self.horizon.step < HOUR else raw
+        return replace(self, history=replace(self.history, readings=readings, raw=raw))
 
     def predictor(self, blend: Blend) -> HourlyPredictor:
         """A second week is forecast from its own start, as if the first had not been read."""

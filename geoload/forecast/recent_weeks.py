@@ -144,9 +144,14 @@ class Examples:
 
     def windows(self, kw: np.ndarray) -> Windows:
         """Cut the 28 days before each origin from `kw`, which is shaped like `self.kw`."""
-        days = self.day[:, None] + np.arange(-RECENT_DAYS, 7)
+        days = self.day[:, None] + np.arange(-RECENT_DAYS, 0)
+        return Windows(self._cut(kw, days), self.weekends)
+
+    @property
+    def weekends(self) -> np.ndarray:
+        """The hours of days off in the 28 days before each origin and the seven after."""
         # Days before the first hold no load, so their kind does not matter.
-        return Windows(self._cut(kw, days[:, :RECENT_DAYS]), self.weekend[days.clip(0)])
+        return self.weekend[(self.day[:, None] + np.arange(-RECENT_DAYS, 7)).clip(0)]
 
     @property
     def actual(self) -> np.ndarray:

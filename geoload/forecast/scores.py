@@ -19,6 +19,9 @@ KNOWN_FOR_A_PEAK = 0.9
 
 COMPANY = ("smape_alone", "smape_neighbours", "smape_strangers")
 
+DailyErrors = dict[str, pd.DataFrame]
+"""Each model's absolute errors in one week, with a row per meter and a column per day."""
+
 
 def error_sums(
     prediction: Prediction, peaks: Peaks, actual: np.ndarray, step: pd.Timedelta
@@ -116,11 +119,11 @@ def point_scores(predicted: np.ndarray, actual: np.ndarray) -> dict[str, float]:
     }
 
 
-def ratios_to_first(weeks: list[dict[str, pd.DataFrame]], seed: int) -> pd.DataFrame:
+def ratios_to_first(weeks: list[DailyErrors], seed: int) -> pd.DataFrame:
     """Divide each model's error by the first's, with a 90% interval.
 
-    Each week has each model's absolute errors, with a row per meter and a column per day. Both are
-    resampled, since a cold day moves all meters and an odd meter is odd on all days.
+    Meters and days are both resampled, since a cold day moves all meters and an odd meter is odd on
+    all days.
     """
     if not weeks:
         return pd.DataFrame(columns=["model", "mae_ratio", "low", "high"])

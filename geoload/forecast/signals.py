@@ -11,6 +11,9 @@ from geoload.forecast.recent_weeks import Windows
 from geoload.forecast.regression.ridge import Regressed
 from geoload.forecast.similar_days import similar_days
 
+BATCH = 128
+"""Windows that are described at once. Their arrays stay in the processor's cache."""
+
 NEIGHBOUR_LIMIT = 5
 """Units of its own noise by which neighbours can seem off to a meter, however steady it is."""
 
@@ -99,13 +102,23 @@ class Alone(NamedTuple):
         return _with_neighbours(self.features, self.load, zone)
 
 
-def describe(fit: Regressed, weekend: np.ndarray, unknown: np.ndarray) -> Alone:
-    """Describe meters by their regression.
+def batches(rows: np.ndarray) -> list[np.ndarray]:
+    return [rows[at : at + BATCH] for at in range(0, len(rows), BATCH)]
+
+
+def describe(fit: Regressed, weekend: np.ndarray, unknown: np.ndarray) -> list[Alone]:
+    """Describe meters by their regression, in `batches`.
 
     The weather's effect is taken out of the past and put back into the coming week, so that a
     hot spell that is over does not pass for a new habit. `unknown` marks the coming hours without
     weather.
     """
+    fits = map(Regressed._make, zip(*map(batches, fit), strict=True))
+    unknown = np.broadcast_to(unknown, fit.coming_kw.shape)
+    return [*map(_describe, fits, batches(weekend), batches(unknown))]
+
+
+def _describe(fit: Regressed, weekend: np.ndarray, unknown: np.ndarray) -> Alone:
     meters, effect = Windows(fit.recent_kw, weekend), fit.weather_kw
     unforeseen = np.zeros_like(fit.coming_kw)
     if effect.any():

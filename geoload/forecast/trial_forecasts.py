@@ -8,7 +8,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
+from geoload.forecast.arrays import plain
 from geoload.forecast.history import RECENT_DAYS
 from geoload.forecast.outlook import Outlook
 
@@ -25,7 +27,7 @@ RIDGE = (1e-6, 1e-2, 0.03, 0.1, 0.1)
 
 @dataclass(frozen=True, eq=False)
 class TrialForecasts:
-    """For each of the `leads`, `misses` (24, trials, days) turns an hour's loads into errors."""
+    """For each of the `leads`, `misses` (trials, days, 24) turns an hour's loads into errors."""
 
     leads: tuple[int, ...]
     misses: tuple[np.ndarray, ...]
@@ -49,12 +51,10 @@ class TrialForecasts:
 
     def errors(self, kw: np.ndarray) -> np.ndarray:
         """Return the mean absolute error of (n, days, slots) at each lead: (n, leads)."""
-        n, days, _ = kw.shape
         # The level cancels, and would only add rounding.
-        centred = kw - kw.mean(axis=1, keepdims=True)
-        by_hour = centred.reshape(n, days, 24, -1).transpose(0, 2, 1, 3).astype(np.float32)
-        errors = [np.abs(misses @ by_hour).reshape(n, -1).mean(axis=1) for misses in self.misses]
-        return np.reshape(errors, (-1, n)).T
+        centred, per_hour = plain(kw - kw.mean(axis=1, keepdims=True)), kw.shape[2] // 24
+        errors = [_mean_errors(one.repeat(per_hour, axis=2), centred) for one in self.misses]
+        return np.reshape(errors, (-1, len(kw))).T
 
     def by_interval(self, by_lead: np.ndarray) -> np.ndarray:
         """Spread (n, leads) over the forecast's intervals; 1 where nothing could be tried."""
@@ -84,4 +84,22 @@ def _misses(terms: np.ndarray, lead: int) -> np.ndarray:
     weighted = terms[:, None] * np.where(age >= 0, FADING**age, 0)[..., None]
     gram = weighted.swapaxes(2, 3) @ terms[:, None] + np.diag(RIDGE[:width])
     guesses = weighted @ np.linalg.solve(gram, terms[:, targets, :, None])
-    return (np.eye(days)[targets] - guesses[..., 0]).astype(np.float32)
+    return plain((np.eye(days)[targets] - guesses[..., 0]).transpose(1, 2, 0))
+
+
+@njit(cache=True, nogil=True)
+def _mean_errors(misses: np.ndarray, kw: np.ndarray) -> np.ndarray:
+    """A product of matrices would round by how many meters come together."""
+    means, (trials, days, slots) = np.empty(len(kw), np.float32), misses.shape
+    errors, sizes = np.empty(slots, np.float32), np.empty(slots, np.float32)
+    for n in range(len(kw)):
+        sizes[:] = 0
+        for trial in range(trials):
+            errors[:] = 0
+            for day in range(days):
+                for slot in range(slots):
+                    errors[slot] += misses[trial, day, slot] * kw[n, day, slot]
+            for slot in range(slots):
+                sizes[slot] += abs(errors[slot])
+        means[n] = sizes.sum() / (trials * slots)
+    return means

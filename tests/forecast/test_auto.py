@@ -1,12 +1,17 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+import torch
 
 from geoload import InputError
+from geoload.core import blocks
 from geoload.core.readings import Readings
 from geoload.forecast import History, auto
-from geoload.forecast.models import catalogue
-from tests.forecast.towns import forecast, homes, slow_swings, wide
+from geoload.forecast.interface import Prediction
+from geoload.forecast.models import catalogue, chronos, lstm
+from geoload.forecast.models.lightgbm import learner
+from tests.forecast.towns import forecast, habit, homes, in_zones, slow_swings, wide
 
 
 def test_autos_score_is_that_of_a_forecast_that_knew_nothing_of_the_week(monkeypatch):
@@ -60,3 +65,41 @@ def test_only_a_sample_is_scored_but_every_meter_is_forecast():
     result = forecast(homes(days=21), test_weeks=1, model="median-days", test_meters=5)
     assert set(result.scores["hours"]) == {5 * 168}
     assert len(result.meters) == 12 * 168
+
+
+@pytest.mark.parametrize(("factor", "calls"), [(2.0, 1), (1.0, 4)])
+def test_a_slow_model_is_tried_only_while_it_may_earn_a_share(factor, calls, monkeypatch):
+    """The stand-in says `factor` times the planted habit. Three weeks are tested."""
+    asked = []
+
+    def predictor(weights, history):
+        asked.append(history.readings.end)
+        week = factor * habit(history.next_week).reshape(7, 24)
+        return lambda block: Prediction(*np.broadcast_to(week, (4, block.shape[1], 7, 24)))
+
+    monkeypatch.setattr(chronos, "fit", lambda history, seed: {})
+    monkeypatch.setattr(chronos, "predictor", predictor)
+    entrants = auto.Candidates(("median-days", "chronos"), 200, ())
+    monkeypatch.setattr("geoload.forecast.backtest.candidates_for", lambda *_: entrants)
+    result = forecast(homes(days=35), test_weeks=2, model="auto")
+    dropped = [note for note in result.notes if note.code == "model_dropped"]
+    assert len(asked) == calls
+    assert ("chronos" in result.blend.shares) == (not dropped) == (factor == 1)
+    assert all("stopped trying chronos after 1 past week" in note for note in dropped)
+
+
+def test_the_number_of_cores_changes_no_forecast_and_no_score(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_METERS", 5)
+    monkeypatch.setattr(lstm, "STEPS", 5)
+    monkeypatch.setattr(learner, "ROWS", 2000)
+    kw, cores, results = homes(days=28), pa.cpu_count(), []
+    threads = torch.get_num_threads()
+    try:
+        for count in (1, 3):
+            pa.set_cpu_count(count)
+            results.append(forecast(kw, in_zones(kw.columns, np.arange(12) % 2), 1, "auto"))
+    finally:
+        pa.set_cpu_count(cores)
+    for table in ("meters", "zones", "peaks", "scores_in_detail", "company"):
+        pd.testing.assert_frame_equal(*(getattr(one, table) for one in results), check_exact=True)
+    assert torch.get_num_threads() == threads

@@ -13,13 +13,19 @@ class Model:
     """Where a model's `Learner` is. It loads on use, since torch takes seconds to.
 
     `seconds_per_meter` is a fixed, rough cost of one week's forecast on a laptop. Being fixed, it
-    lets `auto` choose alike on every computer.
+    lets `auto` choose alike on every computer. Pooled models learn from one `training_set`.
     """
 
     path: str
     seconds_per_meter: float
     reads_neighbours: bool = False
     max_meters: int | None = None
+    is_pooled: bool = False
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether a test of some hundred meters keeps a user waiting."""
+        return self.seconds_per_meter > 0.01
 
     @property
     def learner(self) -> Learner:
@@ -33,10 +39,10 @@ BASELINES = {
     "median-days": Model("baselines:MEDIAN_DAYS", 0),
 }
 BY_NAME = {
-    "regression": Model("regression", 0.001),
-    "lstm": Model("lstm", 0.001, reads_neighbours=True),
+    "regression": Model("regression", 0.001, is_pooled=True),
+    "lstm": Model("lstm", 0.001, reads_neighbours=True, is_pooled=True),
     "paper-lstm": Model("paper_lstm", 0.05, reads_neighbours=True, max_meters=10_000),
-    "lightgbm": Model("lightgbm.learner", 0.001, reads_neighbours=True),
+    "lightgbm": Model("lightgbm.learner", 0.001, reads_neighbours=True, is_pooled=True),
     "chronos": Model("chronos", 1.0),
     **BASELINES,
 }

@@ -1,30 +1,46 @@
 """One LSTM for all meters, which corrects the regression."""
 
+from collections.abc import Callable
+from typing import Any, Self
+
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from geoload.core import progress
+from geoload.forecast.corrected import corrected
 from geoload.forecast.history import History
 from geoload.forecast.interface import NORMAL_ERROR, QUANTILES, Predictor, Weights
 from geoload.forecast.models import baselines
-from geoload.forecast.repeatable import repeatable, torch_device
+from geoload.forecast.repeatable import seeded, steady, torch_device
 from geoload.forecast.signals import (
+    BATCH,
     BORROWED_SIGNALS,
     DAYS_AHEAD,
     HOURS_AHEAD,
     ZONE_SIGNALS,
     Features,
 )
-from geoload.forecast.training_set import BATCH, TrainingSet, corrected, training_set
+from geoload.forecast.training_set import TrainingSet, training_set
 
-STEPS = 250
-BATCH_HOURS = 42
+STEPS = 48
+"""Longer training fits the past weeks better, and the coming one no better."""
+
+BATCH_WINDOWS, BATCH_HOURS = 64, 42
 MAX_PASSES = 20
 UNITS = 16
 WIDTH = 32
 HOURS_A_STEP = 3
-LEARNING_RATE = 0.01
+LEARNING_RATE = 0.015
+ADAM: dict[str, Any] = {
+    "beta1": 0.6,
+    "beta2": 0.95,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+}
 
 MEAN_LOSS = 0.25
 """The weight of squared error beside the pinball loss."""
@@ -69,9 +85,8 @@ class Corrector(nn.Module):
     the neighbours' signals, which would give the date away.
     """
 
-    def __init__(self, features: Features, reads_hours: bool = True) -> None:
+    def __init__(self, day_size: int, signals: int, context: int, reads_hours: bool = True) -> None:
         super().__init__()
-        day_size, signals, context = (part.shape[2] for part in features[:3])
         self.own = signals - BORROWED_SIGNALS - ZONE_SIGNALS
         self.lstm = nn.LSTM(day_size, UNITS, batch_first=True)
         self.from_past = nn.Linear(UNITS, WIDTH)
@@ -82,6 +97,20 @@ class Corrector(nn.Module):
         # Untrained, the network corrects nothing.
         for parameter in (*self.gates.parameters(), *self.widths.parameters()):
             nn.init.zeros_(parameter)
+
+    @classmethod
+    def of(cls, weights: Weights) -> Self:
+        """Rebuild a trained network. One of 0.1.0 has fewer signals, and reads no hours."""
+        signals = len(weights["gates.bias"]) // 2
+        context = weights["from_hour.weight"].shape[1] - signals + BORROWED_SIGNALS + ZONE_SIGNALS
+        with seeded(0):
+            network = cls(
+                weights["lstm.weight_ih_l0"].shape[1], signals, context, "lean" in weights
+            )
+        network.load_state_dict(
+            {name: torch.tensor(weights[name]) for name in network.state_dict()}
+        )
+        return network
 
     def forward(
         self, days: Tensor, signals: Tensor, context: Tensor, hours: Tensor
@@ -106,8 +135,10 @@ def fit(history: History, seed: int) -> Weights:
     if (training := training_set(history, seed)) is None:
         return baselines.MEDIAN_DAYS.fit(history, seed)
     device = torch_device(history.device)
-    with repeatable(seed, device):
-        network = _train(training, device)
+    with seeded(seed):
+        network = Corrector(*(part.shape[2] for part in training.features[:3]))
+    with steady(device):
+        _train(network.to(device), training, device, np.random.default_rng(seed))
     weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
     return weights | {"lean": training.lean}
 
@@ -116,50 +147,64 @@ def predictor(weights: Weights, history: History) -> Predictor:
     if "range" in weights:
         return baselines.MEDIAN_DAYS.predictor(weights, history)
     device = torch_device(history.device)
+    network = Corrector.of(weights).to(device)
 
     def correct(features: Features) -> np.ndarray:
         meters = len(features.days)
         # Rounding depends on the size of a batch, so each is made full by repeating its meters.
         full = np.arange(BATCH) % meters
-        with repeatable(0, device), torch.no_grad():
-            network = Corrector(features, reads_hours="lean" in weights)
-            network.load_state_dict(
-                {name: torch.tensor(weights[name]) for name in network.state_dict()}
-            )
+        with steady(device), torch.no_grad():
             inputs = (torch.from_numpy(part[full]).to(device) for part in features[:4])
-            corrections = network.to(device)(*inputs)[0][:, :meters].cpu().numpy()
+            corrections = network(*inputs)[0][:, :meters].cpu().numpy()
         corrections[0] += features.to_mean
         return corrections
 
     return corrected(history, weights, correct)
 
 
-def _train(training: TrainingSet, device: torch.device) -> Corrector:
-    network = Corrector(training.features).to(device)
+def _train(
+    network: Corrector, training: TrainingSet, device: torch.device, rng: np.random.Generator
+) -> None:
     days, signals, context, last, to_mean, wanted, weights = (
         torch.from_numpy(part).to(device)
         for part in (*training.features[:5], training.wanted, training.weights)
     )
     pull = torch.full(signals.shape[2:], PENALTY + SHORT_PENALTY / training.weeks, device=device)
     pull[network.own : -ZONE_SIGNALS] *= BORROWING_PENALTY
-    steps = min(STEPS, -(-MAX_PASSES * len(days) // BATCH))
-    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, steps)
-    for _ in progress.track(range(steps), "Training the network"):
-        # Drawn on the processor, the batches are the same on every device.
-        rows = torch.randint(len(days), (BATCH,)).to(device)
-        hours = 168 * rows[:, None] + torch.randint(168, (BATCH, BATCH_HOURS)).to(device)
+    steps = min(STEPS, -(-MAX_PASSES * len(days) // BATCH_WINDOWS))
+    windows = rng.permutation(np.resize(rng.permutation(len(days)), steps * BATCH_WINDOWS))
+    drawn = 168 * windows[:, None] + rng.integers(168, size=(len(windows), BATCH_HOURS))
+    batches = torch.from_numpy(drawn).to(device).split(BATCH_WINDOWS)
+    descend = _adam([*network.parameters()])
+    for step, hours in enumerate(progress.track(batches, "Training the network")):
+        rows = hours[:, 0] // 168
         corrections, gates = network(
             days[rows], _pick(signals, hours), _pick(context, hours), last[rows]
         )
         losses = _loss(corrections, to_mean.take(hours), wanted.take(hours))
         loss = (weights.take(hours) * losses).mean()
-        optimizer.zero_grad()
-        (loss + (pull * gates.square()).sum(dim=(2, 3)).mean()).backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimizer.step()
-        schedule.step()
-    return network
+        loss = loss + (pull * gates.square()).sum(dim=(2, 3)).mean()
+        descend(loss, LEARNING_RATE * (1 - step / steps))
+
+
+def _adam(parameters: list[Tensor]) -> Callable[[Tensor, float], None]:
+    """Return a function that takes a step against a loss, at a learning rate.
+
+    The class `Adam` would load torch's compiler, which takes longer than several trainings.
+    """
+    means, squares = ([torch.zeros_like(one) for one in parameters] for _ in range(2))
+    steps = [one.new_zeros(()) for one in parameters]
+
+    def descend(loss: Tensor, rate: float) -> None:
+        loss.backward()
+        nn.utils.clip_grad_norm_(parameters, 1.0)
+        slopes: list[Any] = [one.grad for one in parameters]
+        with torch.no_grad():
+            adam(parameters, slopes, means, squares, [], steps, fused=True, lr=rate, **ADAM)
+        for one in parameters:
+            one.grad = None
+
+    return descend
 
 
 def _pick(features: Tensor, hours: Tensor) -> Tensor:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from geoload.forecast.corrected import corrected
 from geoload.forecast.history import History
 from geoload.forecast.interface import NORMAL_ERROR, QUANTILES, Predictor, Weights
 from geoload.forecast.signals import BASES, SCARCITY, STALENESS, Features
-from geoload.forecast.training_set import corrected, training_set
+from geoload.forecast.training_set import training_set
 
 DOUBT_WEEKS = 2
 """Weeks learnt from at which half of the median's past distance from the fit is believed."""

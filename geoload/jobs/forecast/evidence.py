@@ -7,9 +7,9 @@ import pandas as pd
 from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.forecast import Forecast
-from geoload.forecast.backtest import SAVED
 from geoload.forecast.findings import SUMS, in_company
 from geoload.forecast.horizon import WEEK, spelt
+from geoload.forecast.trial import SAVED
 from geoload.report import Section, Table
 from geoload.report.words import day
 

@@ -5,10 +5,10 @@ import pytest
 
 from geoload.core.readings import Readings
 from geoload.forecast import History
+from geoload.forecast.corrected import corrected
 from geoload.forecast.recent_weeks import Windows
 from geoload.forecast.regression.fits import regress
 from geoload.forecast.similar_days import similar_days
-from geoload.forecast.training_set import corrected
 from tests.forecast.towns import homes
 
 

@@ -1,13 +1,15 @@
 """LightGBM's trees, asked for many rows at once. Its own `predict` takes row after row."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numba import njit
 
-from geoload.core.lightgbm import lightgbm
 from geoload.forecast.arrays import plain
+
+if TYPE_CHECKING:
+    from lightgbm import Booster
 
 LANES = 256
 
@@ -27,7 +29,7 @@ class Forest:
     firsts: np.ndarray
 
     @classmethod
-    def of(cls, booster: lightgbm.Booster) -> Self:
+    def of(cls, booster: "Booster") -> Self:
         splits: list[tuple] = []
         leaves: list[float] = []
 

@@ -1,17 +1,23 @@
 """Boosted trees (LightGBM) for all meters, which correct the regression."""
 
+from typing import Any
+
 import numpy as np
 
 from geoload.core import progress
-from geoload.core.lightgbm import lightgbm
+from geoload.forecast.corrected import corrected
 from geoload.forecast.history import History
 from geoload.forecast.interface import QUANTILES, Predictor, Weights
 from geoload.forecast.models import baselines
 from geoload.forecast.models.lightgbm.forest import Forest
+from geoload.forecast.models.lightgbm.library import load_lightgbm
 from geoload.forecast.signals import BASES, Features
-from geoload.forecast.training_set import corrected, training_set
+from geoload.forecast.training_set import training_set
 
-ROWS = 60_000
+lightgbm = load_lightgbm()
+
+ROWS = 30_000
+"""Twice as many forecast no better. The ends of the range learn from half of them."""
 
 DOUBT_WEEKS = 1.0
 """Weeks learnt from at which half of a correction is believed: many meters share one weather."""
@@ -19,6 +25,7 @@ DOUBT_WEEKS = 1.0
 SETTINGS = {
     "num_leaves": 16,
     "max_bin": 63,
+    "bin_construct_sample_cnt": 4000,
     "min_data_in_leaf": 200,
     "feature_fraction": 0.5,
     "boost_from_average": False,
@@ -51,9 +58,9 @@ def fit(history: History, seed: int) -> Weights:
     rng = np.random.default_rng(seed)
     hours = np.unravel_index(np.sort(rng.permutation(np.flatnonzero(weights))[:ROWS]), wanted.shape)
     signals, context, wanted = features.signals[hours], features.context[hours], wanted[hours]
+    weights = weights[hours]
 
-    def grow(settings: dict, table: np.ndarray, target: np.ndarray) -> lightgbm.Booster:
-        data = lightgbm.Dataset(table, target, weight=weights[hours])
+    def grow(settings: dict, data: Any) -> Any:
         return lightgbm.train(SETTINGS | settings | {"seed": seed}, data)
 
     # Trees would learn the few past weeks by heart. So a higher signal may only raise the forecast,
@@ -66,15 +73,18 @@ def fit(history: History, seed: int) -> Weights:
         ]
     }
     targets = {"mean": wanted - features.to_mean[hours], "median": wanted}
+    data = lightgbm.Dataset(mirrored, weight=weights)
     forests = {
-        name: grow(CENTRES[name] | rising, mirrored, targets[name] * mirror)
+        name: grow(CENTRES[name] | rising, data.set_label(targets[name] * mirror))
         for name in progress.track(list(CENTRES), "Growing the trees")
     }
     trust = weeks / (weeks + DOUBT_WEEKS)
     median = trust * Forest.of(forests["median"]).predict(np.hstack([signals, context]))
     errors = (wanted - median) / context[:, 0]
+    table, errors, weights = (part[::2].copy() for part in (context, errors, weights))
+    data = lightgbm.Dataset(table, errors, weight=weights)
     for name, quantile in zip(("low", "high"), QUANTILES[::2], strict=True):
-        forests[name] = grow(EDGE | {"alpha": quantile}, context, errors)
+        forests[name] = grow(EDGE | {"alpha": quantile}, data)
     texts = {name: forest.model_to_string().encode() for name, forest in forests.items()}
     arrays = {name: np.frombuffer(text, np.uint8) for name, text in texts.items()}
     return arrays | {"trust": np.array(trust), "lean": lean}
