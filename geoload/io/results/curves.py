@@ -1,14 +1,16 @@
 """Weekly curves in SQLite, where the QGIS plugin looks them up by meter or zone."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from geoload.core.threads import in_threads
 
 TOP, UNKNOWN = 254, 255
 SCHEMA = """
@@ -29,18 +31,20 @@ def write_curves(curves: Curves, path: Path) -> None:
     try:
         with closing(sqlite3.connect(path)) as database, database:
             database.executescript(SCHEMA)
-            for kind, name, block in curves.blocks:
-                known = block.dropna(how="all")
-                keys = known.index.astype("str")
-                rows = zip(repeat(kind), keys, repeat(name), *_levels(known.to_numpy(float)))
+            for rows in in_threads(_rows, curves.blocks):
                 database.executemany("INSERT INTO curves VALUES (?, ?, ?, ?, ?, ?)", rows)
             database.execute("CREATE INDEX by_key ON curves (key)")
     except sqlite3.OperationalError as error:  # How SQLite reports a full disk.
         raise OSError(str(error)) from error
 
 
-def _levels(kw: np.ndarray) -> tuple[list[float], list[float], list[bytes]]:
-    low, high = np.nanmin(kw, axis=1), np.nanmax(kw, axis=1)
-    shares = (kw - low[:, None]) / np.where(high > low, high - low, 1)[:, None]
-    levels = np.nan_to_num(np.rint(TOP * shares), nan=UNKNOWN).astype(np.uint8)
-    return low.tolist(), high.tolist(), [row.tobytes() for row in levels]
+def _rows(curves: tuple[str, str, pd.DataFrame]) -> Iterator[tuple]:
+    kind, name, block = curves
+    kw = block.to_numpy()
+    low, high = (ends.reduce(kw, axis=1).astype(float) for ends in (np.fmin, np.fmax))
+    shares = kw - low[:, None]
+    shares /= np.where(high > low, high - low, 1)[:, None]
+    levels = np.fmin(np.rint(TOP * shares), UNKNOWN).astype(np.uint8, order="C")
+    keys = block.index.astype("str").tolist()
+    rows = zip(repeat(kind), keys, repeat(name), low.tolist(), high.tolist(), map(bytes, levels))
+    return compress(rows, ~np.isnan(low))

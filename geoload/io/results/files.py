@@ -18,6 +18,7 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from geoload.core.errors import InputError
+from geoload.core.threads import ahead
 from geoload.io.formats import gdal
 from geoload.io.results import shapefiles
 from geoload.io.results.curves import Curves, write_curves
@@ -87,8 +88,9 @@ def _write_parquet(parts: Iterator[pd.DataFrame], path: Path) -> None:
     # Loads hardly repeat, and looking for repeats would be most of the work.
     repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
     with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=repeating) as file:
-        for part in chain([first], parts):
-            file.write_table(pa.Table.from_pandas(part, preserve_index=False).cast(schema))
+        tables = (pa.Table.from_pandas(one, preserve_index=False) for one in chain([first], parts))
+        for table in ahead(table.cast(schema) for table in tables):
+            file.write_table(table)
 
 
 def _as_plain_text(table: pd.DataFrame) -> pd.DataFrame:
