@@ -62,8 +62,7 @@ test-lowest: .venv/dev
 	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --constraint constraints.txt \
 		--extra boosting --extra distributed --extra pretrained pyproject.toml --output-file $(LOWEST)/pins.txt
 	$(LOWEST)/bin/python -m pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".[dev]"
-	$(ONE_THREAD) $(LOWEST)/bin/pytest $(TWO_PROCESSES) --ignore tests/test_qgis.py \
-		-k "not layer_that_names_a_server" $(ONLY)
+	$(ONE_THREAD) $(LOWEST)/bin/pytest $(TWO_PROCESSES) --ignore tests/test_qgis.py $(ONLY)
 
 # Asks the package index, and downloads the wheels for Windows.
 wheels: .venv/dev

@@ -3,6 +3,8 @@
 import json
 import os
 import socketserver
+import subprocess
+import sys
 import threading
 import warnings
 import zipfile
@@ -10,7 +12,6 @@ from contextlib import suppress
 
 import geopandas as gpd
 import pandas as pd
-import pyogrio
 import pytest
 
 import geoload as gl
@@ -113,8 +114,9 @@ def test_a_layer_that_names_a_server_is_read_without_it(tmp_path, server, text):
     assert len(read_meters(path)) == 1
     assert (calls, os.environ["no_proxy"]) == ([], "127.0.0.1")
     (path := tmp_path / f"other.{text.__name__}").write_text(text(url))
-    with suppress(RuntimeError), warnings.catch_warnings(action="ignore"):
-        pyogrio.read_dataframe(path)
+    # Older pyogrio keeps Python's lock meanwhile, so this process could not answer it.
+    bare = "import pyogrio, sys; pyogrio.read_info(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", bare, path], capture_output=True)
     assert calls, "GDAL on its own does fetch"
 
 
