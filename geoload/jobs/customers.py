@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import geopandas as gpd
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.excluded import first_reasons
+from geoload.core.readings import Readings
 from geoload.jobs.inputs import unmatched
 from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.own_columns import own_columns, with_own_columns
@@ -20,12 +22,18 @@ from geoload.report.maps import kinds_map
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Customers:
-    """The mean week in kW of each meter that takes part, and why each other one does not."""
+    """The `readings` of each meter that takes part, and why each other one does not."""
 
     known: KnownZones
     repaired: Repaired
-    weeks_kw: pd.DataFrame
+    readings: Readings
     excluded: pd.DataFrame
+
+    @cached_property
+    def weeks_kw(self) -> pd.DataFrame:
+        """Each one's mean week."""
+        with progress.stage("Building mean weeks", 0.6, 0.7):
+            return self.repaired.account.mean_weeks(self.readings)
 
     def located(self, table: pd.DataFrame) -> gpd.GeoDataFrame:
         """Give each meter of a table its point, and its zone's name."""
@@ -61,9 +69,7 @@ def customers_of(repaired: Repaired, known: KnownZones, unwanted: pd.DataFrame) 
             f"No meter is left to work with; most are: {excluded['reason'].mode()[0]}. "
             "Give a week or more of readings for the zones' meters."
         )
-    with progress.stage("Building mean weeks", 0.6, 0.7):
-        weeks_kw = repaired.account.mean_weeks(kept)
-    return Customers(known, repaired, weeks_kw, excluded)
+    return Customers(known, repaired, kept, excluded)
 
 
 def layer_and_table(name: str, layer: gpd.GeoDataFrame) -> dict[str, pd.DataFrame]:

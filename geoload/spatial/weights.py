@@ -38,13 +38,20 @@ def neighbour_graph(
         own site, and with one or more at each neighbouring site. A meter without a usable
         location, or inside a barrier, is an isolate.
     """
+    return to_pysal(meters.index, *linked_sites(meters, barriers))
+
+
+def linked_sites(
+    meters: gpd.GeoDataFrame, barriers: Layer | Iterable[Layer]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each meter's site, or -1, and the pairs of sites that are neighbours."""
     site, edges = np.full(len(meters), -1), np.empty((0, 2), dtype=int)
     if (located := np.flatnonzero(locate(meters)[1])).size:
         ground = Ground.survey(meters.geometry.iloc[located], barriers)
         if (free := ~ground.barriers.cover(ground.xy_m)).any():
             layout = Layout.build(ground, free, free)
             site[located[free]], edges = layout.mesh.site, layout.graph.edges
-    return to_pysal(meters.index, site, edges)
+    return site, edges
 
 
 def to_pysal(ids: pd.Index, site: np.ndarray, edges: np.ndarray) -> libpysal.graph.Graph:

@@ -15,6 +15,7 @@ from geoload.jobs.unusual.ranking import rank_unusual
 from geoload.jobs.unusual.workflow import run_unusual
 from geoload.sample import sample_city
 from geoload.sample.planted import planted_city
+from geoload.spatial.weights import linked_sites
 from tests.builders import town
 
 EVENING_HOME, RIVER = (500_045, 5_000_045), (500_045, 5_000_125)
@@ -111,12 +112,12 @@ def test_hot_spots_stop_at_the_river(place):
 def test_random_peaks_rarely_give_a_cluster_even_where_flats_share_one():
     sites = planted_city(300).meters
     meters = pd.concat([sites, sites.rename(index="{}b".format)])
-    graph, rng = gl.spatial.neighbour_graph(meters, []), np.random.default_rng(0)
+    linked, rng = linked_sites(meters, []), np.random.default_rng(0)
     alarms = 0
     for _ in range(20):
         peaks = pd.Series(np.tile(rng.lognormal(0, 1.5, 300), 2), meters.index)
         peaks = pd.DataFrame({"peak_kw": peaks, "peak_score": peaks})
-        alarms += (find_hotspots(peaks, meters.geometry, graph)["q_value"] <= 0.05).any()
+        alarms += (find_hotspots(peaks, *linked)["q_value"] <= 0.05).any()
     assert alarms <= 3
 
 

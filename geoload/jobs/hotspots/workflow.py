@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from geoload import spatial
 from geoload.core import progress
 from geoload.core.excluded import exclude, first_reasons
 from geoload.core.findings import Finding
@@ -15,6 +14,7 @@ from geoload.jobs.hotspots.result import HotspotStudy
 from geoload.jobs.hotspots.settings import HotspotSettings
 from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.signatures import takes
+from geoload.spatial.weights import linked_sites
 
 NOWHERE = Finding("no_coordinates", "no coordinates")
 GAPPY = Finding("no_whole_day", "no day is complete enough to show its peak")
@@ -54,7 +54,7 @@ def run_hotspots(settings: HotspotSettings) -> HotspotStudy:
     nowhere = known.meters.index[known.meters.geometry.isna()]
     customers = customers_of(repaired, known, exclude("map", nowhere, NOWHERE))
     with progress.stage("Comparing peaks", 0.7, 0.8):
-        hourly = customers.repaired.readings.select(customers.weeks_kw.index)
+        hourly = customers.repaired.readings.select(customers.readings.meter_ids)
         daily_kw = pd.concat(hourly.map(daily_peaks, "Finding daily peaks"))
         gappy = daily_kw.index[daily_kw.isna().all(axis=1)]
         peaks = compare_peaks(daily_kw.drop(gappy))
@@ -62,7 +62,7 @@ def run_hotspots(settings: HotspotSettings) -> HotspotStudy:
     customers = replace(customers, excluded=first_reasons(customers.excluded, left_out))
     meters = known.meters.loc[peaks.index]
     with progress.stage("Testing for clusters", 0.8, 1):
-        graph = spatial.neighbour_graph(meters, [known.barriers])
-        clusters = find_hotspots(peaks, meters.geometry, graph, settings.false_share)
+        site, edges = linked_sites(meters, [known.barriers])
+        clusters = find_hotspots(peaks, site, edges, settings.false_share)
     clusters.insert(0, "zone", meters["zone"])
     return HotspotStudy(settings, customers, customers.located(clusters))

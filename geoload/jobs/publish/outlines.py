@@ -89,8 +89,13 @@ def _covered(zone: int, area: shapely.Geometry) -> pd.DataFrame:
 
 def _settled(squares: pd.DataFrame, homes: np.ndarray) -> np.ndarray:
     """Join squares into pieces, and drop the lesser pieces that would point at a few homes."""
-    x, y = squares["x"].to_numpy(), squares["y"].to_numpy()
-    pieces = shapely.get_parts(shapely.union_all(shapely.box(x, y, x + 1, y + 1)))
+    y, x = squares.sort_values(["y", "x"])[["y", "x"]].to_numpy().T
+    # A row's adjacent squares make one box, so that the work follows the outline and not the area.
+    first = np.append(True, (np.diff(y) != 0) | (np.diff(x) != 1))
+    rows = shapely.box(x[first], y[first], x[np.roll(first, -1)] + 1, y[first] + 1)
+    # Neighbours must share every corner, or they would part when they are reprojected.
+    joined = shapely.transform(shapely.segmentize(shapely.union_all(rows), 1), np.round)
+    pieces = shapely.get_parts(joined)
     piece, _ = shapely.STRtree(shapely.points(homes)).query(pieces, predicate="contains")
     counts = np.bincount(piece, minlength=len(pieces))
     return pieces[counts >= min(CROWD, counts.max())]

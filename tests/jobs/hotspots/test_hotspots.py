@@ -1,10 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from esda import Moran_Local
+from scipy import stats
 
 import geoload as gl
 from geoload.jobs.hotspots.daily_peaks import compare_peaks, daily_peaks
+from geoload.jobs.hotspots.local_moran import find_hotspots
 from geoload.sample.planted import planted_city
+from geoload.spatial.weights import linked_sites, neighbour_graph
 from tests.builders import home
 
 
@@ -64,3 +68,16 @@ def test_a_meter_without_one_whole_day_is_left_out_with_its_reason(town):
     study = gl.run_hotspots(gl.Readings.from_frame(kw), town[0])
     assert kw.columns[0] not in study.meters.index
     assert study.customers.excluded["reason"].str.startswith("no day").tolist() == [True]
+
+
+def test_the_local_moran_statistic_and_its_p_value_agree_with_esda(town):
+    meters = town[0].meters.drop_duplicates("geometry")
+    score = meters.geometry.x.rank() + np.random.default_rng(0).normal(0, 100, len(meters))
+    peaks = pd.DataFrame({"peak_kw": 1.0, "peak_score": score})
+    ours = find_hotspots(peaks, *linked_sites(meters, ()), false_share=1)
+    near = neighbour_graph(meters).higher_order(2, lower_order=True)
+    theirs = Moran_Local(score.rank().to_numpy(), near, permutations=0)
+    p_values = 2 * stats.norm.sf(abs(theirs.Is - theirs.EIc) / theirs.VIc**0.5)
+    np.testing.assert_allclose(ours[["moran_i", "p_value"]].T, [theirs.Is, p_values])
+    kinds = np.array(["hot spot", "low among high", "cold spot", "high among low"])
+    assert (ours["cluster"] == kinds[theirs.q - 1])[abs(theirs.Is) > 1e-12].all()
