@@ -108,12 +108,14 @@ def main() -> None:
         (sample / "summary.json").unlink()
         shutil.copytree(sample, DOCS.parent / "sample_layers", dirs_exist_ok=True)
         JOBS["demo"].execute(out=demo)
-        pictures = re.findall(r'png;base64,([^"]+)', (demo / "report.html").read_text("utf-8"))
+        page = (demo / "report.html").read_text("utf-8")
         write_png(figure_of(open_result(demo).plot()), DOCS / "images" / "zones.png")
-    (DOCS / "images" / "capacity.png").write_bytes(base64.b64decode(pictures[-2]))
-    for name, picture in zip(["types", "strata", None, "forecast"], pictures, strict=False):
-        if name:
-            (DOCS / "images" / f"{name}.png").write_bytes(base64.b64decode(picture))
+    pictures = re.findall(r'png;base64,([^"]+)', page)
+    for name, picture in {"forecast": pictures[0], "capacity": pictures[-2]}.items():
+        (DOCS / "images" / f"{name}.png").write_bytes(base64.b64decode(picture))
+    weeks = re.findall(r"(?s)<svg xmlns.*?</svg>", page)
+    for name, drawing in zip(["types", "strata"], weeks, strict=True):
+        (DOCS / "images" / f"{name}.svg").write_text(drawing + "\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import json
 import sys
 import tempfile
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,8 +48,17 @@ def _root(
     """Load types, zones and week-ahead forecasts from smart-meter readings."""
 
 
+def _load(name: str) -> None:
+    """Import a job, and then start the collection of garbage if `main` has put it off."""
+    import_module(f"geoload.jobs.{name}.workflow")
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
+
+
 def _execute(job: Job, **given: Any) -> None:
     with plain_failures(), shown_progress():
+        _load(job.name)
         findings = job.execute(**given)
     for finding in findings:
         typer.echo(f"- {finding}")
@@ -56,6 +66,7 @@ def _execute(job: Job, **given: Any) -> None:
 
 
 def _inspect(as_json: bool | None, **given: Any) -> None:
+    _load("inspect")
     from geoload.core.workers import on_cluster
     from geoload.jobs.inspect.workflow import run_inspection
 
@@ -106,6 +117,7 @@ def _cache(
 def main() -> None:
     # Loading the libraries makes a million objects that all stay. Searching them for garbage,
     # again and again and then at the exit, would take a fifth of a short job.
+    gc.disable()
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     # Redirected on Windows, output is in a code page that lacks most letters.

@@ -8,6 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 from geoload.cluster.profiles import Profiles
+from geoload.cluster.stability import meters_of
+from geoload.core.blocks import Block
+from geoload.core.threads import in_threads
 
 SAMPLED_METERS = 2000
 MOST_VALUES, FEWEST_COMPONENTS = 2**23, 12
@@ -30,7 +33,9 @@ class Shapes:
     def of(cls, profiles: Profiles) -> Self:
         """Average each meter's rows. A month counts against the area's same month."""
         index = profiles.index
-        meter, ids = pd.factorize(index.get_level_values(0), sort=True)
+        meter, ids = meters_of(index)
+        place, ids = pd.factorize(ids, sort=True)
+        meter = place[meter]
         month = pd.factorize(index.get_level_values(-1))[0] * (index.nlevels > 1)
         sampled = np.flatnonzero(meter % -(-len(ids) // SAMPLED_METERS) == 0)
         rows = pd.DataFrame(profiles.take(sampled))
@@ -41,14 +46,18 @@ class Shapes:
         sample = pd.DataFrame(_at_most(departures, most)).groupby(meter[sampled]).mean().to_numpy()
         variances, axes = (one[..., ::-1] for one in np.linalg.eigh(sample.T @ sample))
         kept = max(FEWEST_COMPONENTS, MOST_VALUES // len(ids))
-        axes, weight = axes[:, :kept], 1 / np.bincount(meter)
-        scores = np.zeros((len(ids), axes.shape[1]))
-        for part in profiles.parts:
+        axes, weight = axes[:, :kept].copy(), 1 / np.bincount(meter)
+
+        def scored(part: Block) -> tuple[np.ndarray, np.ndarray]:
             at = part.meter_ids.to_numpy()
             own, place = np.unique(meter[at], return_inverse=True)
             averaging = sparse.csr_array((weight[meter[at]], (place, np.arange(len(at)))))
             departures = _at_most(part.load().to_numpy().T - usual[month[at]], most)
-            scores[own] += averaging @ (departures @ axes)
+            return own, averaging @ (departures @ axes)
+
+        scores = np.zeros((len(ids), axes.shape[1]))
+        for own, sums in in_threads(scored, profiles.parts):
+            scores[own] += sums
         rest = float(variances[kept:].sum() / len(sample))
         return cls(pd.DataFrame(scores, ids, copy=False), rest)
 

@@ -38,8 +38,12 @@ def sampled_divergences(
     cells = Warping(gamma, band).cells(profiles.length, profiles.length)
     affordable = int((SAMPLE_CELLS / cells) ** 0.5)
     rows = profiles.draw(min(max(affordable, FEWEST_ROWS), MOST_ROWS), seed)
-    values = profiles.take(rows)
-    return rows, soft_dtw_divergence(values, values, gamma, band)
+    values, upper = profiles.take(rows), np.zeros((len(rows), len(rows)))
+    # The divergence is symmetric, so each run of rows meets only itself and the later ones.
+    for at in range(0, len(rows), FEWEST_ROWS):
+        run = slice(at, at + FEWEST_ROWS)
+        upper[run, at:] = soft_dtw_divergence(values[run], values[at:], gamma, band)
+    return rows, np.triu(upper) + np.triu(upper, 1).T
 
 
 def silhouettes(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:

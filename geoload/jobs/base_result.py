@@ -12,11 +12,10 @@ from dataclasses import dataclass, field, is_dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from textwrap import shorten
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import geopandas as gpd
 import pandas as pd
-from matplotlib.axes import Axes
 
 import geoload
 from geoload import report
@@ -34,6 +33,9 @@ from geoload.jobs.options import Settings, several
 from geoload.jobs.saving import Saving
 from geoload.jobs.zone_names import named
 from geoload.report import Picture, Section, Table, ZoneMap
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 LIBRARIES = ("numpy", "pandas", "numba", "scipy", "shapely", "torch", "lightgbm")
 T = TypeVar("T")

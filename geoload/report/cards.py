@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 from geoload.core.quantities import prefix_for
 from geoload.report.svg import relative_path
@@ -30,7 +29,7 @@ class Scale(NamedTuple):
     high_kw: float
 
     @classmethod
-    def around(cls, curves: Sequence[Curve], *also_kw: float) -> "Scale":
+    def around(cls, curves: Sequence[Curve | np.ndarray], *also_kw: float) -> "Scale":
         kw = np.r_[np.concatenate([np.ravel(curve) for curve in curves]), also_kw]
         low_kw, high_kw = np.nanmin(kw), np.nanmax(kw)
         room_kw = 0.04 * (high_kw - low_kw) + 0.01 * abs(high_kw) or 1
@@ -40,11 +39,13 @@ class Scale(NamedTuple):
     def unit(self) -> str:
         return f"{self._prefix[0]}W"
 
-    def labels(self) -> list[tuple[float, str]]:
-        """Return each tick's place, as a share from the top, and its text."""
-        ticks = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*self))
-        ticks = ticks[(self.low_kw <= ticks) & (ticks <= self.high_kw)]
-        return [(float(self._down(kw)), f"{kw / self._prefix[1]:z,.6g}") for kw in ticks]
+    def labels(self, prefixed: bool = True) -> list[tuple[float, str]]:
+        """Return the place of up to six round ticks, as a share from the top, and their text."""
+        least = (self.high_kw - self.low_kw) / 5
+        steps = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 5, 10])
+        step, divisor = steps[steps >= least][0], self._prefix[1] if prefixed else 1
+        ticks = step * np.arange(np.ceil(self.low_kw / step), np.floor(self.high_kw / step) + 1)
+        return [(float(self._down(kw)), f"{kw / divisor:z,.6g}") for kw in ticks]
 
     def path(self, across: np.ndarray, kw: np.ndarray) -> str:
         """Draw a curve in a box that is `LEVELS` high."""

@@ -19,19 +19,17 @@ from pyproj import CRS
 
 from geoload.core.crs import coordinates_m, metric_crs
 from geoload.core.errors import InputError
+from geoload.report.cartography import MOST_POINTS, located, scale_bar, zone_colours
 from geoload.report.style import (
     BARRIER,
     GREY,
     INK,
     PALE,
-    PALETTE,
     QUIET,
-    TINTS,
     styled,
     type_colours,
 )
 
-MOST_POINTS = 30_000
 MOST_LABELS = 80
 MOST_NAMES = 30
 """More names than this would cover the map, so the zones then have their numbers."""
@@ -73,38 +71,10 @@ def zone_map(
     return ax
 
 
-def located(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """Return the rows that have a place on a map."""
-    return layer[~(layer.geometry.isna() | layer.geometry.is_empty)]
-
-
-def zone_colours(zones: gpd.GeoDataFrame) -> dict[int, str]:
-    """Give each zone a tint: the least used of those that no neighbour has."""
-    near: list[list[int]] = [[] for _ in range(len(zones))]
-    if len(zones) > len(TINTS):
-        for one, other in zones.sindex.query(zones.geometry.array, "intersects").T:
-            near[one].append(other)
-    chosen, used = np.full(len(zones), -1), np.zeros(len(TINTS))
-    for at, neighbours in enumerate(near):
-        taken = np.isin(np.arange(len(TINTS)), chosen[neighbours])
-        chosen[at] = np.argmin(used + len(zones) * taken)
-        used[chosen[at]] += 1
-    return {zone: TINTS[tint] for zone, tint in zip(zones["zone"], chosen, strict=True)}
-
-
 def spread(xy_m: np.ndarray, step_m: float) -> np.ndarray:
     """Set points that share a place around it like a sunflower's seeds, about `step_m` apart."""
     seed = pd.DataFrame(xy_m.round()).groupby([0, 1]).cumcount().to_numpy()
     return xy_m + (step_m * np.sqrt(seed) * np.c_[np.cos(2.4 * seed), np.sin(2.4 * seed)].T).T
-
-
-def excluded_map(meters: gpd.GeoDataFrame, barriers: gpd.GeoDataFrame) -> Figure:
-    """Mark where meters were excluded. `meters` has the column `stage`, null for zoned ones."""
-    stages = sorted(meters["stage"].dropna().unique())
-    colours = {"in a zone": QUIET} | dict(zip(stages, PALETTE[4::-1] + PALETTE[5:], strict=False))
-    kinds, markers = meters["stage"].fillna("in a zone"), "oX^sDv*P<>"
-    no_zones = meters.iloc[:0].assign(zone=0)
-    return kinds_map(meters, kinds, colours, no_zones, barriers, meters.geometry, markers)
 
 
 def kinds_map(
@@ -166,13 +136,6 @@ def map_frame(xy_m: np.ndarray, ax: Axes | None) -> Axes:
     ax.plot([0.02, 0.02 + bar_m / width], [0.025] * 2, color=INK, transform=ax.transAxes, zorder=5)
     ax.text(0.02, 0.035, text, transform=ax.transAxes, zorder=5)
     return ax
-
-
-def scale_bar(width_m: float) -> tuple[float, str]:
-    """Return a round length for the scale bar of a map, and its text."""
-    power = 10 ** np.floor(np.log10(width_m / 6))
-    bar_m = max(step * power for step in (1, 2, 5) if step * power <= width_m / 6)
-    return bar_m, f"{bar_m / 1000:g} km" if bar_m >= 1000 else f"{bar_m:g} m"
 
 
 def map_fill(ax: Axes, areas: gpd.GeoSeries, **look: Any) -> None:

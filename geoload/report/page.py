@@ -1,22 +1,29 @@
 """One self-contained HTML page: findings first, then sections of text, tables and pictures."""
 
+from __future__ import annotations
+
 import base64
 import hashlib
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
 import jinja2
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 import geoload
 from geoload.report import cards, zoom_map
 from geoload.report.cards import Cards
+from geoload.report.dot_map import DotMap
 from geoload.report.style import DAYS
 from geoload.report.tables import MOST_ROWS, Table
+from geoload.report.weeks import Weeks
 from geoload.report.zoom_map import ZoneMap
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +46,7 @@ class Picture:
 @dataclass(frozen=True, eq=False)
 class Section:
     title: str
-    parts: Sequence[str | Table | Picture | ZoneMap | Cards | None]
+    parts: Sequence[str | Table | Picture | ZoneMap | DotMap | Weeks | Cards | None]
     """Paragraphs, tables, pictures and maps, in order. None and empty text are passed over."""
 
 

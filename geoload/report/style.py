@@ -1,15 +1,19 @@
 """The look that all plots share."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import cycle
+from typing import TYPE_CHECKING
 
-import matplotlib
-from matplotlib import dates
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+import numpy as np
 
 from geoload.core.quantities import prefix_for
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 INK, GREY, PALE = "#1f2933", "#7b8794", "#e4e7eb"
 BARRIER = "#a9a9a6"
@@ -38,9 +42,22 @@ def type_colours(types: Iterable[Hashable]) -> dict[Hashable, str]:
     return dict(zip(types, cycle(PALETTE)))
 
 
+def shades(count: int) -> list[str]:
+    """Return colours for rising classes: viridis, from its light green to its dark end.
+
+    >>> shades(2)
+    ['#9bd93c', '#440154']
+    """
+    stops = np.array([[155, 217, 60], [38, 173, 129], [40, 124, 142], [62, 73, 137], [68, 1, 84]])
+    mixed = [np.interp(np.linspace(0, 4, count), range(5), part) for part in stops.T]
+    return [f"#{bytes(rgb).hex()}" for rgb in np.column_stack(mixed).round().astype(np.uint8)]
+
+
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw in geoload's style, as a `with` block or a decorator, and leave the caller's alone."""
+    import matplotlib
+
     with matplotlib.rc_context(
         {
             "font.size": 9.5,
@@ -65,25 +82,10 @@ def styled() -> Iterator[None]:
 
 def panels(rows: int, height: float, columns: int = 1) -> tuple[Figure, list[Axes]]:
     """Return a figure as wide as the page, with rows of panels that are `height` inches high."""
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(10, 0.4 + rows * height), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
-
-
-def week_panels(rows: int, height: float, legend: float = 0) -> tuple[Figure, list[Axes]]:
-    """Return titled `panels` for 168 hours, with so many inches for a `legend` on their right.
-
-    The margins are set, since measuring so many labels would take longer than drawing them.
-    """
-    figure, title, labels = Figure(figsize=(10, whole := 0.4 + rows * height)), 0.3, 0.42
-    row = whole / rows
-    corners = ((0.075, (n * row + labels) / whole) for n in reversed(range(rows)))
-    size = 0.915 - legend / 10, (row - title - labels) / whole
-    axes = [figure.add_axes((*corner, *size)) for corner in corners]
-    for ax in axes:
-        mark_days(ax)
-        ax.xaxis.set_label_coords(0.5, 0)
-        ax.yaxis.set_label_coords(-0.55 / (10 * size[0]), 0.5)
-    return figure, axes
 
 
 def mark_days(ax: Axes, every_hours: int = 6) -> None:
@@ -116,6 +118,7 @@ def mark_load(ax: Axes, unit: str = "W") -> None:
 
 def mark_dates(ax: Axes, every_days: int = 1, every_hours: int = 6) -> None:
     """Label an axis of times with the hours of the day, and the dates below them."""
+    from matplotlib import dates
 
     def label(days: float, _: float) -> str:
         time = dates.num2date(days)

@@ -1,21 +1,27 @@
 """The map of zones that zooms. It is plain SVG, so it shows and prints without its script."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from matplotlib.axes import Axes
+from pyproj import Transformer
 
 from geoload.core.crs import metric_crs
 from geoload.core.display import shown_axes
-from geoload.report.maps import MOST_POINTS, located, scale_bar, zone_colours, zone_map
+from geoload.core.threads import in_threads
+from geoload.report.cartography import MOST_POINTS, located, outermost, scale_bar, zone_colours
 from geoload.report.style import GREY, type_colours
 from geoload.report.svg import dots_path, pie_slices, shape_path
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 WIDTH, PIXELS = 50_000, 950
 """The map's width in its own units, and about what that is on a screen."""
@@ -74,11 +80,13 @@ class ZoneMap:
 
     def shown(self) -> Axes:
         """Draw the same map with pyplot, for a notebook."""
+        from geoload.report.maps import zone_map
+
         return zone_map(self.zones, self.meters, self.barriers, self.names, shown_axes(None, 8))
 
     @cached_property
-    def frame(self) -> "Frame":
-        return Frame.around(self._meters.geometry, located(self.zones).geometry)
+    def frame(self) -> Frame:
+        return Frame.around(outermost(self._meters.geometry), located(self.zones).geometry)
 
     @cached_property
     def areas(self) -> list[Area]:
@@ -116,7 +124,7 @@ class ZoneMap:
     @cached_property
     def symbols(self) -> Symbols:
         colours = type_colours(self.names)
-        colour = self._meters["type"].map(colours).fillna(GREY).to_numpy()
+        colour = self._meters["type"].map(colours).fillna(GREY).array
         x, y = np.rint(self.frame.coordinates(self._meters.geometry)).astype(int).T
         sites = pd.DataFrame({"x": x, "y": y, "colour": colour}).value_counts(sort=False)
         sites = sites.unstack(fill_value=0)
@@ -135,12 +143,6 @@ class ZoneMap:
     def legend(self) -> dict[str, str]:
         legend = {self.names[label]: one for label, one in type_colours(self.names).items()}
         return legend | ({NO_TYPE: GREY} if GREY in self.symbols.dots else {})
-
-    def paths(self, shapes: gpd.GeoSeries) -> tuple[str, str]:
-        """Return a path of the polygons among some shapes, and one of the lines."""
-        parts = shapely.get_parts(self.frame.place(shapes))
-        filled = shapely.get_dimensions(parts) == 2
-        return shape_path(shapely.orient_polygons(parts[filled])), shape_path(parts[~filled])
 
     @cached_property
     def _meters(self) -> gpd.GeoDataFrame:
@@ -165,7 +167,7 @@ class Frame:
     height: int
 
     @classmethod
-    def around(cls, *layers: gpd.GeoSeries) -> "Frame":
+    def around(cls, *layers: gpd.GeoSeries) -> Frame:
         filled = [layer for layer in layers if len(layer)]
         crs = metric_crs(filled[0].iloc[:: 1 + len(filled[0]) // 1000])
         corners = np.reshape([layer.to_crs(crs).total_bounds for layer in filled], (-1, 2))
@@ -184,7 +186,12 @@ class Frame:
         return bar_m / self.unit_m / WIDTH, text
 
     def coordinates(self, points: gpd.GeoSeries) -> np.ndarray:
-        return self._in_units(shapely.get_coordinates(points.to_crs(self.crs).array))
+        project = Transformer.from_crs(points.crs, self.crs, always_xy=True).transform
+        parts = np.array_split(
+            shapely.get_coordinates(points.array), 1 + len(points) // MOST_POINTS
+        )
+        projected = in_threads(lambda xy: np.column_stack(project(*xy.T.copy())), parts)
+        return self._in_units(np.vstack([*projected]))
 
     def place(self, shapes: gpd.GeoSeries) -> np.ndarray:
         """Return the shapes in the map's units, cut to it, and no finer than it can show."""
@@ -199,6 +206,12 @@ class Frame:
             if shapely.get_num_coordinates(placed).sum() <= MOST_CORNERS:
                 break
         return placed
+
+    def paths(self, shapes: gpd.GeoSeries) -> tuple[str, str]:
+        """Return a path of the polygons among some shapes, and one of the lines."""
+        parts = shapely.get_parts(self.place(shapes))
+        filled = shapely.get_dimensions(parts) == 2
+        return shape_path(shapely.orient_polygons(parts[filled])), shape_path(parts[~filled])
 
     def _in_units(self, xy_m: np.ndarray) -> np.ndarray:
         return (xy_m - self.corner_m) * [1, -1] / self.unit_m

@@ -88,7 +88,7 @@ def test_without_scripts_it_prints_the_map_every_curve_and_every_picture(browser
         for selector, number in {".zone": 4, ".own": 8, ".area": 8}.items():
             assert sum(width > 50 for width in browser.value(widths.format(selector))) == number
         assert browser.value(widths.format(".buttons")) == [0]
-        assert set(browser.value("[...document.images].map(one => one.naturalWidth)")) == {1500}
+        assert min(browser.value(widths.format(".weeks [vector-effect]"))) > 500
         assert base64.b64decode(browser.call("Page.printToPDF")["data"]).startswith(b"%PDF")
     finally:
         browser.call("Emulation.setEmulatedMedia", media="")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import marshal
 import sqlite3
 from collections.abc import Collection, Mapping
 from contextlib import closing, suppress
@@ -138,7 +139,8 @@ def _rows_checksum(database: sqlite3.Connection, table: str) -> str:
     rows = database.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
     digest = hashlib.sha256(ascii(rows.description).encode())
     while batch := rows.fetchmany(1000):
-        digest.update(ascii(batch).encode())
+        # Version 2 writes equal values alike, wherever they lie in memory.
+        digest.update(marshal.dumps(batch, 2))
     return digest.hexdigest()
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from geoload.core.crs import metric_crs
-from geoload.report.maps import located
+from geoload.report.cartography import located
 from geoload.spatial.skill import NEAREST_SITES
 
 TRIED_SITES = 5000

@@ -8,7 +8,8 @@ from matplotlib.ticker import NullFormatter
 from geoload.jobs.capacity.assets import ASSET
 from geoload.jobs.capacity.labels import asset_labels
 from geoload.jobs.capacity.ranking import AT_RISK, NEAR_RATING, OVERLOADED, UNRATED, WITHIN
-from geoload.report.maps import MOST_NAMES, kinds_map, located
+from geoload.report.cartography import located
+from geoload.report.maps import MOST_NAMES, kinds_map
 from geoload.report.style import BLUE, ORANGE, QUIET, RED, SKY, WINE, mark_load, panels, styled
 from geoload.spatial.locations import locate
 

@@ -11,7 +11,7 @@ from geoload.jobs.zones.zone_curves import PER_CENTS, WHOLE, LoadCurves
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Section
 from geoload.report.cards import Card, Cards, Curve
-from geoload.report.maps import zone_colours
+from geoload.report.cartography import zone_colours
 
 MOST_CARDS = 1000
 

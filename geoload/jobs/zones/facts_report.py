@@ -13,7 +13,7 @@ from geoload.jobs.zones import plots
 from geoload.jobs.zones.facts import Facts
 from geoload.jobs.zones.strata import HOURS
 from geoload.jobs.zones.zone_layers import Zones
-from geoload.report import Picture, Section, Table
+from geoload.report import Section, Table, Weeks
 from geoload.report.words import share
 
 DEMAND = {
@@ -110,4 +110,8 @@ def strata_sections(zones: Zones, facts: Facts) -> list[Section]:
         "The mean week of each type's meters, by their monthly consumption, with the number of "
         "meters. strata.csv has the same for each zone."
     )
-    return [Section("Tariff strata", [Picture(plots.strata_weeks(weeks, facts.bands), caption)])]
+    return [
+        Section(
+            "Tariff strata", [Weeks(plots.strata_weeks(weeks, facts.bands), caption, "per meter")]
+        )
+    ]

@@ -10,11 +10,18 @@ STEADY = 0.95
 
 def meter_facts(hourly: pd.DataFrame, area_peak: pd.Timestamp) -> pd.DataFrame:
     """Sum up each meter of a completed block of hourly kW."""
-    kw = hourly.astype(float)
-    facts = {"energy_kwh": kw.sum(), "size_kwh": kw.abs().sum(), "hours": kw.count()}
-    return pd.DataFrame(
-        facts | {"peak_kw": kw.max(), "top_kw": kw.abs().max(), "at_peak_kw": kw.loc[area_peak]}
-    )
+    kw = hourly.to_numpy()
+    known, peak_kw = ~np.isnan(kw), np.fmax.reduce(kw).astype(float)
+    read_kw = kw if known.all() else np.where(known, kw, 0)
+    facts = {
+        "energy_kwh": read_kw.sum(axis=0, dtype=float),
+        "size_kwh": np.abs(read_kw).sum(axis=0, dtype=float),
+        "hours": np.count_nonzero(known, axis=0),
+        "peak_kw": peak_kw,
+        "top_kw": np.fmax(peak_kw, -np.fmin.reduce(kw)),
+        "at_peak_kw": kw[hourly.index.get_loc(area_peak)].astype(float),
+    }
+    return pd.DataFrame(facts, hourly.columns)
 
 
 def saving_ranks(meters: pd.DataFrame, zone: pd.Series, area_peak_kw: float) -> pd.DataFrame:

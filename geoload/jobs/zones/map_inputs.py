@@ -113,7 +113,8 @@ def _with_columns(meters: gpd.GeoDataFrame, settings: ZonesSettings) -> gpd.GeoD
         kept["within"] = meter_column(meters, settings.within, "--within")
     if settings.connected_column is not None:
         kept["connected_kw"] = connected_load(meters, settings.connected_column)
-    same = [name for name in kept if name in meters and meters[name].equals(kept[name])]
+    added = kept.columns.drop("geometry")
+    same = [name for name in added if name in meters and meters[name].equals(kept[name])]
     taken = [*METER_FIELDS, *WORKING_COLUMNS, *["name"] * (settings.districts is not None)]
     return kept.join(set_apart(pd.DataFrame(meters.drop(columns=[*same, "geometry"])), taken))
 

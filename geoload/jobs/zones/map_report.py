@@ -7,7 +7,8 @@ from geoload.core.errors import count
 from geoload.jobs.readings_report import reasons_table
 from geoload.jobs.zone_names import names_of, noun_of
 from geoload.jobs.zones.zone_layers import Zones
-from geoload.report import Overlay, Picture, Section, Table, ZoneMap, maps
+from geoload.report import DotMap, Overlay, Section, Table, ZoneMap
+from geoload.report.cartography import located, zone_colours
 from geoload.spatial.locations import locate
 
 
@@ -26,7 +27,7 @@ def zones_section(zones: Zones, overlays: Sequence[Overlay] = ()) -> Section:
         "peak_kw": ("Peak, kW", ",.0f"),
         **({"p_value": ("p", ".3f")} if zones.zones["p_value"].notna().any() else {}),
     }
-    tints = maps.zone_colours(zones.zones)
+    tints = zone_colours(zones.zones)
     noun = noun_of(zones.zones)
     return Section(
         f"{noun.capitalize()}s",
@@ -46,8 +47,9 @@ def zones_section(zones: Zones, overlays: Sequence[Overlay] = ()) -> Section:
 
 def _map(zones: Zones, overlays: Sequence[Overlay]) -> ZoneMap | None:
     meters = zones.meters[zones.meters["zone"].notna()] if len(zones.zones) else zones.meters
-    meters = meters[locate(meters)[1]]
-    if meters.empty and maps.located(zones.zones).empty:
+    if names_of(zones.zones) or zones.zones.empty:  # Drawn zones hold only usable locations.
+        meters = meters[locate(meters)[1]]
+    if meters.empty and located(zones.zones).empty:
         return None
     caption = (
         "Each dot is a meter, in the colour of its type. Meters at one point make a larger dot, "
@@ -59,7 +61,7 @@ def _map(zones: Zones, overlays: Sequence[Overlay]) -> ZoneMap | None:
 
 def excluded_section(zones: Zones, radius_m: float) -> Section:
     meters = zones.meters.assign(stage=zones.excluded.set_index("meter_id")["stage"])
-    meters = meters[locate(meters)[1]]
+    meters = meters[locate(meters)[1]] if meters["stage"].notna().any() else meters
     isolation = f" A meter counts as isolated with too few neighbours within {radius_m:,.0f} m."
     return Section(
         "Excluded meters",
@@ -69,8 +71,11 @@ def excluded_section(zones: Zones, radius_m: float) -> Section:
             if len(zones.excluded)
             else "No meter was excluded.",
             reasons_table(zones.excluded),
-            Picture(
-                maps.excluded_map(meters, zones.barriers),
+            DotMap(
+                meters.geometry,
+                meters["stage"],
+                "in a zone",
+                zones.barriers.geometry,
                 "Excluded meters that have a location, by the step that excluded them.",
             )
             if meters["stage"].notna().any()

@@ -34,7 +34,10 @@ def stratum_sums(
 ) -> pd.DataFrame:
     """Add up the mean weeks of a block by stratum. `meters` has their `zone` and `type`."""
     weeks = mean_week(hourly).astype(float)
-    band = np.searchsorted(limits_kwh, hourly.astype(float).mean() * MONTH_HOURS, side="right")
+    mean_kw = (kw := hourly.to_numpy()).mean(axis=0, dtype=float)
+    gappy = np.isnan(mean_kw)
+    mean_kw[gappy] = pd.DataFrame(kw[:, gappy], dtype=float).mean()
+    band = np.searchsorted(limits_kwh, mean_kw * MONTH_HOURS, side="right")
     keys = meters.reindex(weeks.index).assign(meters=1, band=band)
     table = pd.concat([weeks.set_axis(HOURS, axis=1), keys[[*KEYS, "meters"]]], axis=1)
     return table.groupby(KEYS, dropna=False).sum()

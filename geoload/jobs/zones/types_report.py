@@ -10,7 +10,7 @@ from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.jobs.zones import plots
 from geoload.jobs.zones.zone_layers import Zones
-from geoload.report import Picture, Section, Table
+from geoload.report import Section, Table, Weeks
 from geoload.report.style import type_colours
 from geoload.report.words import share
 
@@ -75,9 +75,9 @@ def types_section(
         "smape": ("sMAPE, %", ".0f"),
     }
     area = np.average(types.means, axis=0, weights=types.table["weeks"])
-    parts: list[str | Table | Picture] = [
+    parts: list[str | Table | Weeks] = [
         _how_found(types),
-        Picture(
+        Weeks(
             plots.type_weeks(types.means, _some_weeks(types), names, area),
             f"{SCALES[types.scaling]}: the mean of each type, with the range of the middle 80%. "
             "The thin line is the mean of all meters.",

@@ -21,7 +21,6 @@ from geoload.jobs.signatures import extends
 from geoload.jobs.zone_names import label as zone_label
 from geoload.jobs.zone_names import named, names_of
 from geoload.jobs.zones.settings import ZoneRecipe, ZoneSizes
-from geoload.report.maps import zone_map
 from geoload.spatial import Partition, partition
 
 if TYPE_CHECKING:
@@ -107,6 +106,8 @@ class Zones(Partition):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the zones with their meters and barriers."""
+        from geoload.report.maps import zone_map
+
         if self.zones.geometry.isna().all() and names_of(self.zones):
             raise InputError("These districts have no map: their meters have no coordinates.")
         return zone_map(self.zones, self.meters, self.barriers, self.names, shown_axes(ax, 8))

@@ -1,4 +1,6 @@
 import inspect
+import subprocess
+import sys
 
 import geopandas as gpd
 import matplotlib
@@ -144,3 +146,9 @@ def test_one_faulty_meter_is_excluded_for_its_own_reason_and_stops_no_other():
         "x4": "not in the readings",
     }
     assert any('lacks ("004")' in finding for finding in study.contents().findings)
+
+
+def test_a_small_job_waits_for_no_library_that_it_can_do_without():
+    script = "import sys, geoload.jobs.zones.workflow; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"matplotlib", "sklearn", "scipy.stats", "geoload.forecast"} & {*loaded}
