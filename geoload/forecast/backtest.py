@@ -1,6 +1,6 @@
 """Forecasts of past weeks from what was known before each, scored on what was then measured."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Self
@@ -145,17 +145,19 @@ class Backtest:
         plan, weeks = self.plan, len(origins)
         sample = self._sample(measured.hourly.meter_ids, self.candidates.meters)
 
-        def task(done: int, origin: pd.Timestamp) -> Iterator[Trial]:
+        def task(done: int, origin: pd.Timestamp) -> Iterable[Trial]:
             self.standings.drop_hopeless(plan.seed)
             label = f"Testing on the week from {origin:%Y-%m-%d}"
             try:
                 with progress.stage(label, done / weeks, (done + 0.2) / weeks):
                     then = known_at(history, past(origin), plan.horizon)
-                    return trial(done, label, HeldOutWeek.of(then, plan.horizon, measured, sample))
+                    tried = trial(done, label, HeldOutWeek.of(then, plan.horizon, measured, sample))
             except InputError as error:
                 text = f"The week from {origin:%Y-%m-%d} could not be held out. {error}"
                 self.notes.append(Finding("week_not_held_out", text, week=origin))
-                return iter(())
+                return []
+            # Here the last week can spread its models over the cores, which have no other week.
+            return tried if done + 1 < weeks else [*tried]
 
         def trial(done: int, label: str, week: HeldOutWeek) -> Iterator[Trial]:
             models = [name for name in self.candidates.models if name not in self.standings.dropped]

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from geoload.core import progress
 from geoload.core.display import Displayed, shown_axes
@@ -156,6 +157,14 @@ def forecast_week(
         The hourly values that were really measured. Only they are scored.
     """
     _check(history, plan)
+    # The cores have weeks and blocks to work on, and BLAS's own threads would only wait for them.
+    with threadpool_limits(1, "blas"):
+        return _forecast(history, past, measured, plan)
+
+
+def _forecast(
+    history: History, past: Callable[[pd.Timestamp], History], measured: Readings, plan: Plan
+) -> Forecast:
     with progress.stage("Checking the meters", 0, 0.02):
         meters = Readiness.of(history)
     tested_at = 0.05 + 0.75 * (plan.test_weeks > 0) * 2000 / max(len(meters.ready), 2000)

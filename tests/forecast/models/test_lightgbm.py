@@ -1,5 +1,7 @@
 """The pooled models, trees and network alike, on planted truths. None of this is real data."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -129,3 +131,14 @@ def test_the_same_seed_gives_the_same_plain_arrays(model):
     for name, array in first.items():
         assert array.dtype.kind in "uf"
         np.testing.assert_array_equal(array, second[name])
+
+
+def test_trees_load_no_scikit_learn_and_leave_lightgbm_whole_for_others():
+    script = """
+import sys
+import geoload.forecast.models.lightgbm.learner
+assert not {"sklearn", "torch"} & sys.modules.keys()
+import lightgbm
+lightgbm.LGBMRegressor(verbosity=-1).fit([[0], [1]], [0, 1])
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
