@@ -1,5 +1,6 @@
 """Draw zones on the ground, and test them."""
 
+import operator
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,6 +13,7 @@ from geoload.cluster.shapes import Shapes
 from geoload.core import progress
 from geoload.core.errors import InputError, count, some
 from geoload.core.findings import Finding
+from geoload.core.threads import in_threads
 from geoload.spatial.arguments import Peaks
 from geoload.spatial.borders import borders
 from geoload.spatial.feeders import Grid
@@ -21,7 +23,7 @@ from geoload.spatial.holdout import holdout_scores, no_holdout
 from geoload.spatial.layout import Ground, Layout
 from geoload.spatial.limits import Limits, renumbered
 from geoload.spatial.local_clusters import Cluster, local_clusters
-from geoload.spatial.permutation import Structure, zone_p_values
+from geoload.spatial.permutation import THREADED_SITES, Structure, zone_p_values
 from geoload.spatial.rules import Rule
 from geoload.spatial.site_loads import COMPONENTS, SiteLoads
 from geoload.spatial.sites import Mesh
@@ -98,8 +100,12 @@ def draw(
     for_map, for_holdout, for_zones = np.random.default_rng(seed).spawn(3)
 
     progress.report("Drawing zones", 0.2)
-    fit = sites.fit(rule, for_map)
     large = graph.in_large_group(rule.min_meters)
+    folds, fits = Folds.of(sites.among(large), for_holdout), [partial(sites.fit, rule, for_map)]
+    # Folds keep their zones for the tests below. Without limits, those need not wait for the map.
+    if scored and rule.name == "smooth" and not rule.limits and large.sum() >= THREADED_SITES:
+        fits += [partial(folds.without, n, rule) for n in range(len(folds.hidden) if shaped else 1)]
+    fit, *_ = in_threads(operator.call, fits)
     zone = np.append(fit.zone, -1)[site]
     if rule.limits:
         left = large & (fit.zone < 0)
@@ -124,10 +130,10 @@ def draw(
         )
 
     progress.report("Hiding sites from the zones", 0.4)
-    tested, rule = sites.among(large), rule.among(large)
+    tested, rule = folds.sites, rule.among(large)
     # A refit then need not add up readings.
     rule = replace(rule, limits=rule.limits.in_meters(tested.graph, fit.zone[large]))
-    folds, size = Folds.of(tested, for_holdout), len(tested.graph)
+    size = len(tested.graph)
     rules = [replace(rule, name=name) for name in scored if size <= MAX_SITES.get(name, np.inf)]
     skill = shaped.among(large).by_drawn_zones(folds, rule) if shaped and scored else None
     drawing = replace(drawing, holdout=holdout_scores(folds, rules, rule.name), skill=skill)

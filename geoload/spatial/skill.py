@@ -49,6 +49,8 @@ class MeterShapes:
 
     def among(self, kept: np.ndarray) -> "MeterShapes":
         """Keep the meters of some sites, which are renumbered as by `Graph.among`."""
+        if kept.all():
+            return self
         own, xy_m = kept[self.site], None if self.xy_m is None else self.xy_m[kept]
         return MeterShapes(self.shapes[own], self.rest, (np.cumsum(kept) - 1)[self.site[own]], xy_m)
 

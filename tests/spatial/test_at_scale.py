@@ -8,7 +8,7 @@ from scipy.spatial import Delaunay
 
 from geoload import InputError, find_zones
 from geoload.sample.planted import planted_city
-from geoload.spatial import barriers, permutation
+from geoload.spatial import barriers, delineation, permutation
 from geoload.spatial.triangles import delaunay
 
 SQUARE = 10**6 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
@@ -37,15 +37,18 @@ def test_no_triangle_of_a_street_or_a_grid_has_a_site_in_its_circle(rows, step):
     assert twice.sum() == 2 * (2 * 10**6) ** 2
 
 
-def test_threads_change_no_p_value(monkeypatch):
-    city, found = planted_city(150), []
+def test_threads_change_no_p_value_and_no_score(monkeypatch):
+    city, found, scores = planted_city(150), [], []
     types = city.types.sample(frac=1, random_state=0).set_axis(city.types.index)
-    monkeypatch.setattr(permutation, "THREADED_SITES", 0)
-    for threads in (1, 3):
+    for threads, sites in ((1, 1000), (3, 0)):
+        for module in (permutation, delineation):
+            monkeypatch.setattr(module, "THREADED_SITES", sites)
         monkeypatch.setattr(pa, "cpu_count", lambda threads=threads: threads)
-        zones = find_zones(city.meters, types, n_zones=4, holdout=False)
+        zones = find_zones(city.meters, types, n_zones=4)
         found.append([zones.structure_p, *zones.zones["p_value"]])
+        scores.append(zones.holdout)
     assert found[0] == found[1]
+    pd.testing.assert_frame_equal(*scores)
     assert 0.01 < np.median(found[0]) < 1
 
 
