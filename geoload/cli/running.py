@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from geoload.core import progress
 from geoload.core.errors import InputError
@@ -87,6 +85,9 @@ def shown_progress() -> Iterator[None]:
         with progress.listen(_Lines()):
             yield
         return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
     label = TextColumn("{task.description}", markup=False)
     columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), label
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
