@@ -29,7 +29,7 @@ PEERS = {
 def peer_forecast(known: pd.DataFrame, meter_ids: pd.Index, taught: int | None) -> pd.Series:
     """Train on a long table, or on so many of its meters, and forecast the next week of some.
 
-    The settings did best of those tried on the very weeks that are scored, which favours them.
+    Of five settings that were tried on the very weeks that are scored, these did best.
     """
     means = [SeasonalRollingMean(24, 7, 1), SeasonalRollingMean(24, 14, 1), RollingMean(168, 1)]
     model = MLForecast(
@@ -78,17 +78,12 @@ def _long(readings: gl.Readings) -> pd.DataFrame:
     return table.astype({"unique_id": "category"})
 
 
-def _timed(model: str) -> tuple[ForecastStudy, float]:
-    with without_extras:
-        # Neither side is timed on its imports.
-        gl.run_forecast(sample_street()[0], model=model, test_weeks=1)
-        start = time.process_time()
-        study = gl.run_forecast(DATA / CASE.folder / CASE.file, model=model, **CASE.options)
-    return study, time.process_time() - start
-
-
 def figures() -> Iterator[Figure]:
-    study, ours_s = _timed("auto")
+    with without_extras:
+        gl.run_forecast(sample_street()[0], test_weeks=1)  # Neither side is timed on its imports.
+        start = time.process_time()
+        study = gl.run_forecast(DATA / CASE.folder / CASE.file, **CASE.options)
+        ours_s = time.process_time() - start
     scores = study.forecast.scores.set_index("model")
 
     def row(what: str, took_s: float, mae: float) -> Figure:
@@ -96,7 +91,6 @@ def figures() -> Iterator[Figure]:
         return Figure(what, f"{took_s:.1f} s", f"{took_s / ours_s:.1f}", f"{relative:.3f}")
 
     yield row("`auto`, the default", ours_s, scores["mae"]["auto"])
-    yield row("`lstm`", _timed("lstm")[1], scores["mae"]["lstm"])
     backtest = Backtest(study)
     for what, taught in PEERS.items():
         yield row(what, *backtest.by_peer(taught))

@@ -41,6 +41,7 @@ ADAM: dict[str, Any] = {
     "amsgrad": False,
     "maximize": False,
 }
+"""Its memory is short, or so few steps would overshoot."""
 
 MEAN_LOSS = 0.25
 """The weight of squared error beside the pinball loss."""
