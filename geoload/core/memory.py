@@ -11,7 +11,7 @@ FROM_METERS = 100_000
 
 
 def release_memory(meters: int) -> None:
-    """Qhull and GEOS free millions of small pieces. Allocators keep those, and no array fits in."""
+    """GEOS frees millions of small pieces. Allocators keep those, and no array fits in."""
     if meters < FROM_METERS:
         return
     gc.collect()

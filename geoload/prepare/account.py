@@ -100,14 +100,17 @@ class Account:
         """Return each meter's mean week over the whole period, whichever season it was read in."""
         return pd.concat(readings.map(partial(_mean_week, self.swing), "Building mean weeks"))
 
-    def measured_share(self, measured: Readings, groups: pd.Series) -> pd.Series:
-        """Return the share of each group's energy that is `measured`. Export counts by its size."""
+    def measured_share(
+        self, measured: Readings, groups: pd.Series, sizes: pd.Series | None = None
+    ) -> pd.Series:
+        """Return the share of each group's energy that is `measured`. Export counts by its size.
+
+        A caller that has added up each meter's completed load passes those `sizes`.
+        """
         ids = self.readings.select(groups.index).meter_ids
-        read = measured.select(ids).between(*self.period).map(_size, "Adding up load")
-        part, whole = (
-            pd.concat(sizes).groupby(groups.reindex(ids)).sum()
-            for sizes in (read, self.map(_size, ids))
-        )
+        read = pd.concat(measured.select(ids).between(*self.period).map(_size, "Adding up load"))
+        sizes = pd.concat(self.map(_size, ids)) if sizes is None else sizes
+        part, whole = (one.groupby(groups.reindex(ids)).sum() for one in (read, sizes))
         return (part / whole / self.for_unread(groups)).clip(upper=1).round(4)
 
     def for_unread(self, groups: pd.Series) -> pd.Series:

@@ -205,10 +205,11 @@ def _once(
     tally.add("repeated_rows", time[repeat])
     tally.add("conflicting_rows", time[again & counted])
     tally.add("conflicting in one file", time[again & counted & (file == np.roll(file, 1))])
-    stamp = np.cumsum(~again) - 1
+    stamp, counted = np.cumsum(~again[tied]) - 1, counted[tied]
     with np.errstate(invalid="ignore"):
-        mean = np.bincount(stamp, np.where(counted, value, 0)) / np.bincount(stamp, counted)
-    return time[~again], mean.astype(np.float32)
+        total = np.bincount(stamp, np.where(counted, value[tied], 0))
+        value[tied] = (total / np.bincount(stamp, counted))[stamp]
+    return time[~again], value[~again]
 
 
 def each_once(times: np.ndarray) -> np.ndarray:

@@ -139,7 +139,8 @@ class LongReader:
         if keep.all():
             return sides
         valued = ~np.isnan(values).all(axis=0)
-        blank = (cells.as_text(unique) == "").to_numpy()[at] & ~valued
+        blank = ~dated & ~valued
+        blank[blank] = cells.as_text(text.filter(blank)) == ""
         self._rows -= int(blank.sum())
         self._count("stamp", ~dated & ~blank, text)
         self._count("meter id", dated & ~has_id, text)

@@ -63,11 +63,12 @@ class Series:
         """Return every row in full, with its `time` and its `value`."""
         kinds, sizes = self.heads.dtype, self.heads["size"]
         fields = [(name, kinds[name]) for name in kinds.names or () if name not in ("step", "size")]
-        rows = np.empty(
-            len(self.values), [*fields, ("value", self.values.dtype, self.values.shape[1:])]
-        )
+        value = ("value", self.values.dtype, self.values.shape[1:])
+        firsts = np.empty(len(sizes), np.dtype([*fields, value], align=True))
         for name, _ in fields:
-            rows[name] = self.heads[name].repeat(sizes)
+            firsts[name] = self.heads[name]
+        # As plain bytes they are copied whole, not field by field.
+        rows = firsts.view(f"V{firsts.itemsize}").repeat(sizes).view(firsts.dtype)
         rows["time"] = counting(self.heads["time"], self.heads["step"], sizes)
         rows["value"] = self.values
         return rows
