@@ -27,9 +27,9 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 # `make bench ONLY=zones` runs one benchmark and keeps the other tables.
-# aeon is only timed, and its pins would hold numpy, numba and pandas back.
+# aeon and mlforecast are only timed, and their pins would hold numpy, numba and pandas back.
 bench: .venv/bench
-	$(BIN)/python -m pip install --quiet --no-deps aeon==1.6.0
+	$(BIN)/python -m pip install --quiet --no-deps aeon==1.6.0 mlforecast==1.1.0 coreforecast==0.0.20 utilsforecast==0.2.17
 	$(BIN)/python -m benchmarks $(ONLY)
 
 docs: .venv/core

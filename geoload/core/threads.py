@@ -4,10 +4,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from itertools import chain, islice
 from typing import TypeVar
 
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from geoload.core import progress
 
@@ -24,6 +26,11 @@ def thread_count() -> int:
     """Return the cores that this process may use, or OMP_NUM_THREADS. A worker has only itself."""
     is_worker = threading.current_thread().name.startswith(_NAME)
     return 1 if is_worker else min(pa.cpu_count(), MOST_THREADS)
+
+
+def blas_on_one_thread() -> AbstractContextManager[object]:
+    """The cores have blocks to work on, and BLAS's own threads would only spin beside them."""
+    return threadpool_limits(1, "blas")
 
 
 def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

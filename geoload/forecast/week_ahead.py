@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from geoload.core import progress
 from geoload.core.display import Displayed, shown_axes
@@ -15,6 +14,7 @@ from geoload.core.findings import Finding
 from geoload.core.ids import is_among
 from geoload.core.quantities import quantity
 from geoload.core.readings import HOUR, Readings
+from geoload.core.threads import blas_on_one_thread
 from geoload.forecast import findings
 from geoload.forecast.backtest import Backtest, Plan
 from geoload.forecast.blend import Blend
@@ -157,8 +157,7 @@ def forecast_week(
         The hourly values that were really measured. Only they are scored.
     """
     _check(history, plan)
-    # The cores have weeks and blocks to work on, and BLAS's own threads would only wait for them.
-    with threadpool_limits(1, "blas"):
+    with blas_on_one_thread():
         return _forecast(history, past, measured, plan)
 
 

@@ -10,6 +10,7 @@ from functools import wraps
 from textwrap import fill
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from geoload.core.threads import blas_on_one_thread
 from geoload.core.workers import either, on_cluster
 from geoload.jobs.options import Option, Settings
 
@@ -26,7 +27,8 @@ def takes(settings: Callable[P, S]) -> Callable[[Callable[[S], R]], Callable[P, 
         @wraps(function)
         def call(*args: P.args, **options: P.kwargs) -> R:
             given = inspect.signature(declared).bind(*args, **options).arguments
-            with on_cluster(either(given.pop("client", None), given.pop("scheduler", None))):
+            cluster = either(given.pop("client", None), given.pop("scheduler", None))
+            with on_cluster(cluster), blas_on_one_thread():
                 return function(declared.of(**given))
 
         return _described(call, declared, [])

@@ -3,6 +3,7 @@
 import hashlib
 from contextlib import suppress
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -141,14 +142,17 @@ def load_pipeline(name: str, device_name: str) -> "Chronos2Pipeline":
 
 
 def _download(name: str) -> str:
-    """Return the folder of the model. Without a connection, an earlier download serves."""
+    """Return the folder of the model. An earlier download serves without asking the hub."""
     from huggingface_hub import snapshot_download
 
     # A mirror, or an earlier download, may have only the main branch. The same files will do.
-    for revision in (REVISION, "main"):
+    for at_hand, revision in product((True, False), (REVISION, "main")):
         with suppress(Exception):  # The hub lets the errors of its HTTP client through.
-            folder = snapshot_download(name, revision=revision, allow_patterns=list(SHA256))
-            if revision == REVISION or _is_pinned(Path(folder)):
+            folder = snapshot_download(
+                name, revision=revision, allow_patterns=list(SHA256), local_files_only=at_hand
+            )
+            # An earlier download may have been cut short.
+            if (revision == REVISION and not at_hand) or _is_pinned(Path(folder)):
                 return folder
     raise InputError(
         f"{name} could not be downloaded at commit {REVISION[:7]}. Check the connection, give "
