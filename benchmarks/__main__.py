@@ -1,5 +1,6 @@
 """Run benchmarks, each in a process of its own, and write their rows into the docs."""
 
+import compileall
 import multiprocessing
 import os
 import platform
@@ -10,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.measure import THREAD_LIMITS, Figure
-from benchmarks.page import PAGE, renew_headlines, renewed, tables
+from benchmarks.page import PAGE, ROOT, renew_headlines, renewed, tables
 
 
 def measured(name: str) -> list[Figure]:
@@ -29,6 +30,7 @@ def processor() -> str:
 
 def main(names: list[str]) -> None:
     os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
+    compileall.compile_dir(ROOT / "geoload", quiet=1)  # As an install does.
     machine = f"{processor()}, {platform.system()}, Python {platform.python_version()}"
     topics = tables(PAGE.read_text("utf-8"))
     if unknown := set(names) - set(topics):

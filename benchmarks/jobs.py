@@ -83,6 +83,16 @@ def _profile(folder: Path, python: Path) -> dict[str, str]:
     return env
 
 
+def _warm(command: list[str | Path], out: Path, env: dict[str, str]) -> Cost:
+    """Run again if kernels had to be compiled."""
+    kernels = {path: path.stat().st_mtime for path in ROOT.glob("geoload/**/*.nbc")}
+    cost = command_cost(command, out.parent, CORES, **env)
+    if all(kernels.get(path) == path.stat().st_mtime for path in ROOT.glob("geoload/**/*.nbc")):
+        return cost
+    shutil.rmtree(out, ignore_errors=True)
+    return command_cost(command, out.parent, CORES, **env)
+
+
 def _cell(cost: Cost) -> str:
     return f"{cost.wall_s:.1f} / {cost.processor_s:.1f} / {cost.gb:.1f} / {cost.disk_mb:.0f}"
 
@@ -95,11 +105,10 @@ def figures() -> Iterator[Figure]:
             (folder := Path(scratch, size)).mkdir()
             write_town(meters, weeks, folder / readings)
             for job, options in _jobs(readings).items():
-                doors = [_command(job, options, python), _python(job, options, python)]
-                if size == "small":  # A first run compiles kernels.
-                    command_cost(
-                        [python, "-c", str(doors[1][2]).partition(".save")[0]], folder, CORES
-                    )
-                doors.append(_qgis(job, options, folder))
-                costs = (command_cost(door, folder, CORES, **env) for door in doors)
+                doors = {
+                    "command": _command(job, options, python),
+                    "python": _python(job, options, python),
+                    "qgis": _qgis(job, options, folder),
+                }
+                costs = (_warm(doors[door], folder / f"{job}-{door}", env) for door in doors)
                 yield Figure(f"`{job}`, {size}", *map(_cell, costs))

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.city import cells, main_job, write_city
+from benchmarks.city import main_job, write_city
 from benchmarks.measure import Figure
 
 METERS, WEEKS = 200_000, 52
@@ -15,6 +15,7 @@ def figures() -> Iterator[Figure]:
         write_city(METERS, WEEKS, Path(folder))
         run = main_job(folder)
         result_gb = sum(file.stat().st_size for file in Path(folder, "out").iterdir()) / 1e9
-    wall, memory = cells(run)
     more = f"{run.disk_mb / 1000:.0f} GB", f"{result_gb:.1f} GB"
-    yield Figure(f"{METERS:,} meters, hourly", wall, f"{run.processor_s:.0f} s", memory, *more)
+    yield Figure(
+        f"{METERS:,} meters, hourly", f"{run.processor_s:.0f} s", f"{run.gb:.1f} GB", *more
+    )

@@ -120,6 +120,8 @@ def main() -> None:
     gc.disable()
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # A thread that comes back from numpy would wait 5 ms each time for one that runs Python.
+    sys.setswitchinterval(0.0003)
     # Redirected on Windows, output is in a code page that lacks most letters.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -60,6 +60,19 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 def tracked(function: Callable[[T], R], items: Collection[T], label: str) -> Iterator[R]:
     """Work `in_threads`, and show `label` as progress."""
     return progress.track(in_threads(function, items), label, len(items))
+
+
+@contextmanager
+def meanwhile(function: Callable[[T], object], item: T) -> Iterator[None]:
+    """Call a function beside the enclosed work, or after it on one core. It may use threads too."""
+    if thread_count() < 2:
+        yield
+        function(item)
+        return
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(function, item)
+        yield
+        running.result()
 
 
 def ahead(items: Iterator[T]) -> Iterator[T]:

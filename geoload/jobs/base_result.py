@@ -6,7 +6,7 @@ import json
 import os
 import platform
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, is_dataclass, replace
 from importlib.metadata import version
@@ -23,9 +23,11 @@ from geoload.core import progress
 from geoload.core.display import Displayed
 from geoload.core.errors import InputError, count, some
 from geoload.core.findings import Finding, plain
+from geoload.core.threads import meanwhile
 from geoload.io.formats.layers import split_source
 from geoload.io.formats.tables import find_files, local_path
-from geoload.io.results.files import GEOPACKAGE, Content, Layers, write_file, write_layers
+from geoload.io.results.curves import Curves
+from geoload.io.results.files import GEOPACKAGE, Content, Layers, Parts, write_file, write_layers
 from geoload.io.results.folder import result_folder
 from geoload.io.results.spreadsheets import SPREADSHEET_FORMATS, Spreadsheets
 from geoload.jobs.key_findings import key_findings
@@ -138,10 +140,17 @@ class Result(Displayed, ABC):
         summary = {**contents.summary, "more_findings": more}
         summary = self._summary(replace(contents, findings=findings, summary=summary))
         reading = input_paths(type(self.settings), vars(self.settings))
-        with result_folder(out, overwrite, summary, reading) as folder:
+        bulk = [name for name, one in contents.files.items() if isinstance(one, Parts | Curves)]
+
+        def write(names: Iterable[str]) -> None:
+            for name in names:
+                write_file(contents.files[name], folder / name, layer_format)
+
+        with result_folder(out, overwrite, summary, reading) as folder, meanwhile(write, bulk):
             write_layers(contents.layers, folder / GEOPACKAGE, layer_format)
-            for name, content in progress.track(contents.files.items(), "Writing the result"):
-                write_file(content, folder / name, layer_format)
+            write(
+                progress.track([n for n in contents.files if n not in bulk], "Writing the result")
+            )
             if sheets:
                 sheets.write(folder, contents.title, [*findings, *more])
             if contents.sections:
