@@ -68,7 +68,7 @@ def write_file(content: Content, path: Path, format: str = "gpkg") -> None:
         for ending in dict.fromkeys([path.suffix, f".{format}"]):
             write_layer(content, path.with_suffix(ending))
     elif path.suffix == ".parquet":
-        _write_parquet(iter([content]), path)
+        _write_parquet(iter([content]), path, loads_repeat=True)
     else:
         _write_csv(content, path)
 
@@ -80,13 +80,13 @@ def _write_csv(table: pd.DataFrame, path: Path) -> None:
             rows.to_csv(file, header=not at, index=False, lineterminator="\n")
 
 
-def _write_parquet(parts: Iterator[pd.DataFrame], path: Path) -> None:
+def _write_parquet(parts: Iterator[pd.DataFrame], path: Path, loads_repeat: bool = False) -> None:
     """Write the parts as one table, with categories as plain text."""
     first = next(parts)
     text = dict.fromkeys(first.select_dtypes("category"), "str")
     schema = pa.Schema.from_pandas(first.head().astype(text), preserve_index=False)
-    # Loads hardly repeat, and looking for repeats would be most of the work.
-    repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    # Rounded readings repeat. Forecasts hardly do, and looking for it would be most of the work.
+    repeating = [one.name for one in schema if loads_repeat or not pa.types.is_floating(one.type)]
     with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=repeating) as file:
         tables = (pa.Table.from_pandas(one, preserve_index=False) for one in chain([first], parts))
         for table in ahead(table.cast(schema) for table in tables):
