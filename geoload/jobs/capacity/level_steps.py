@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from geoload.core.blocks import read_only
 from geoload.prepare.mean_week import by_slot
 
 CLEAR_HOURS = 96
@@ -23,7 +24,7 @@ def find_steps(swing: pd.Series, block: pd.DataFrame) -> pd.DataFrame:
     It has the `hour`, the `step_kw`, the `factor` by which the load changed, and the change in
     each of the `HOURS_OF_DAY`. The `swing` that all meters share is no step.
     """
-    kw, times = np.require(block.to_numpy().T, np.float32, ["C", "W"]), block.index
+    kw, times = read_only(block.to_numpy().T, np.float32), block.index
     slots = np.asarray(times.hour + 24 * (times.day_of_week - 4).to_numpy().clip(0), np.int64)
     found = _steps(kw, swing[times].to_numpy(float, copy=True), slots)
     table = pd.DataFrame(found[:, 1:], columns=["hour", "factor", "step_kw", *HOURS_OF_DAY])
