@@ -54,9 +54,9 @@ class Barriers:
         wall_m = max(WALL_M, site_size_m(xy_m))
         found, notes = [np.empty(0, dtype=object)], []
         for number, layer in enumerate([layers] if alone else layers, start=1):
-            shapes, remarks = shapes_around(
-                layer, f"Barrier layer {number}", plane, xy_m, 2 * wall_m
-            )
+            source = getattr(layer, "attrs", {}).get("source")
+            name = f"Barrier layer {number}" + f" ({source})" * bool(source)
+            shapes, remarks = shapes_around(layer, name, plane, xy_m, 2 * wall_m)
             found.append(shapes)
             notes += remarks
         shapes_m = np.concatenate(found)

@@ -1,6 +1,8 @@
 """Where the meters and the barriers are."""
 
 from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -131,8 +133,12 @@ def read_barriers(
         check_coordinates(barriers, place)
         found.append(barriers)
     if filled := [layer for layer in found if len(layer)]:
-        return pd.concat([layer.to_crs(filled[0].crs) for layer in filled], ignore_index=True)
-    return found[0] if found[0].crs else found[0].set_crs(4326)
+        whole = pd.concat([layer.to_crs(filled[0].crs) for layer in filled], ignore_index=True)
+    else:
+        whole = found[0] if found[0].crs else found[0].set_crs(4326)
+    if isinstance(source, str | PathLike):
+        whole.attrs = {"source": Path(source).name}  # Findings name it, and are handed on.
+    return whole
 
 
 def _points(table: gpd.GeoDataFrame, place: str) -> np.ndarray:
