@@ -63,16 +63,16 @@ def tracked(function: Callable[[T], R], items: Collection[T], label: str) -> Ite
 
 
 @contextmanager
-def meanwhile(function: Callable[[T], object], item: T) -> Iterator[None]:
-    """Call a function beside the enclosed work, or after it on one core. It may use threads too."""
+def meanwhile(function: Callable[[T], object], items: Iterable[T]) -> Iterator[None]:
+    """Call a function on each item beside the enclosed work, or after it on one core."""
     if thread_count() < 2:
         yield
-        function(item)
+        deque(map(function, items), 0)
         return
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(function, item)
+    with ThreadPoolExecutor(thread_count()) as pool:
+        running = pool.map(function, items)
         yield
-        running.result()
+        deque(running, 0)
 
 
 def ahead(items: Iterator[T]) -> Iterator[T]:

@@ -7,7 +7,9 @@ import pandas as pd
 from numba import njit
 from scipy.spatial import KDTree
 
+from geoload.core.blocks import Block
 from geoload.core.crs import coordinates_m
+from geoload.core.threads import in_threads
 from geoload.forecast.arrays import plain, size_kw
 from geoload.forecast.history import History
 
@@ -34,9 +36,14 @@ class ZoneLoads:
         # The extra last row stays empty, for meters without a zone.
         total = np.zeros((len(wanted) + 1, days, 24))
         reporting = np.zeros(total.shape, np.float32)
-        for part in history.last_days(days).select(members.index).parts:
-            kw, zones = history.by_day(part.view(), days), np.array(rows[part.meter_ids])
-            _add(kw, size_kw(kw).ravel(), zones, total, reporting)
+
+        def terms(part: Block) -> tuple[np.ndarray, ...]:
+            kw = history.by_day(part.view(), days)
+            return kw, size_kw(kw).ravel()
+
+        parts = history.last_days(days).select(members.index).parts
+        for part, (kw, size) in zip(parts, in_threads(terms, parts), strict=True):
+            _add(kw, size, np.array(rows[part.meter_ids]), total, reporting)
         return cls(rows, total, reporting)
 
     def around(self, meter_ids: pd.Index, kw: np.ndarray) -> np.ndarray:

@@ -17,6 +17,9 @@ from geoload.forecast.outlook import Outlook
 LEADS = (1, 3, 7, 14)
 """The days ahead that are tried. Those between are interpolated."""
 
+LANES = 256
+"""Meters that are worked on side by side. Their loads stay in the processor's cache."""
+
 LEAST_DAYS = 3
 FADING = 0.88
 """How much a day counts in a trial, beside the day after it."""
@@ -51,10 +54,14 @@ class TrialForecasts:
 
     def errors(self, kw: np.ndarray) -> np.ndarray:
         """Return the mean absolute error of (n, days, slots) at each lead: (n, leads)."""
-        # The level cancels, and would only add rounding.
-        centred, per_hour = plain(kw - kw.mean(axis=1, keepdims=True)), kw.shape[2] // 24
-        errors = [_mean_errors(one.repeat(per_hour, axis=2), centred) for one in self.misses]
-        return np.reshape(errors, (-1, len(kw))).T
+        misses = [one.repeat(kw.shape[2] // 24, axis=2) for one in self.misses]
+        errors = np.empty((len(kw), len(misses)), np.float32)
+        for some in (slice(at, at + LANES) for at in range(0, len(kw), LANES)):
+            # The level cancels, and would only add rounding.
+            centred = plain((kw[some] - kw[some].mean(axis=1, keepdims=True)).T)
+            for lead, one in enumerate(misses):
+                errors[some, lead] = _mean_errors(one, centred)
+        return errors
 
     def by_interval(self, by_lead: np.ndarray) -> np.ndarray:
         """Spread (n, leads) over the forecast's intervals; 1 where nothing could be tried."""
@@ -89,17 +96,17 @@ def _misses(terms: np.ndarray, lead: int) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _mean_errors(misses: np.ndarray, kw: np.ndarray) -> np.ndarray:
-    """A product of matrices would round by how many meters come together."""
-    means, (trials, days, slots) = np.empty(len(kw), np.float32), misses.shape
-    errors, sizes = np.empty(slots, np.float32), np.empty(slots, np.float32)
-    for n in range(len(kw)):
-        sizes[:] = 0
+    """Take (slots, days, n). A product of matrices would round by how many meters come together."""
+    (trials, days, slots), meters = misses.shape, kw.shape[2]
+    errors, sizes = np.empty(meters, np.float32), np.zeros(meters, np.float32)
+    for slot in range(slots):
         for trial in range(trials):
             errors[:] = 0
             for day in range(days):
-                for slot in range(slots):
-                    errors[slot] += misses[trial, day, slot] * kw[n, day, slot]
-            for slot in range(slots):
-                sizes[slot] += abs(errors[slot])
-        means[n] = sizes.sum() / (trials * slots)
-    return means
+                weight, loads = misses[trial, day, slot], kw[slot, day]
+                if weight != 0:
+                    for n in range(meters):
+                        errors[n] += weight * loads[n]
+            for n in range(meters):
+                sizes[n] += abs(errors[n])
+    return sizes / (trials * slots)

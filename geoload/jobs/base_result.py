@@ -6,7 +6,7 @@ import json
 import os
 import platform
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, is_dataclass, replace
 from importlib.metadata import version
@@ -141,16 +141,15 @@ class Result(Displayed, ABC):
         summary = self._summary(replace(contents, findings=findings, summary=summary))
         reading = input_paths(type(self.settings), vars(self.settings))
         bulk = [name for name, one in contents.files.items() if isinstance(one, Parts | Curves)]
+        rest = [name for name in contents.files if name not in bulk]
 
-        def write(names: Iterable[str]) -> None:
-            for name in names:
-                write_file(contents.files[name], folder / name, layer_format)
+        def write(name: str) -> None:
+            write_file(contents.files[name], folder / name, layer_format)
 
         with result_folder(out, overwrite, summary, reading) as folder, meanwhile(write, bulk):
             write_layers(contents.layers, folder / GEOPACKAGE, layer_format)
-            write(
-                progress.track([n for n in contents.files if n not in bulk], "Writing the result")
-            )
+            for name in progress.track(rest, "Writing the result"):
+                write(name)
             if sheets:
                 sheets.write(folder, contents.title, [*findings, *more])
             if contents.sections:

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from geoload.core.blocks import read_only
 from geoload.core.quantities import quantity
 from geoload.core.readings import Readings
+from geoload.core.threads import thread_count
 from geoload.prepare.jumps import find_jumps
 
 KINDS = ("outsized", "stuck", "duplicated", "jump")
@@ -145,8 +146,8 @@ def _twins(sketches: np.ndarray) -> np.ndarray:
     heap = pd.factorize(pd.util.hash_pandas_object(cells, index=False))[0]
     first, own = np.unique(heap, return_index=True)[1], np.arange(len(heap))
     tree = KDTree(sketches[first], balanced_tree=False)
-    nearest = tree.query(tree.data, [2], distance_upper_bound=COPY_DISTANCE)[1][:, 0]
-    twin = np.append(first, -1)[nearest][heap]
+    found = tree.query(tree.data, [2], distance_upper_bound=COPY_DISTANCE, workers=thread_count())
+    twin = np.append(first, -1)[found[1][:, 0]][heap]
     later = own[first[heap] != own]
     twin[later], twin[first[heap[later]]] = first[heap[later]], later
     return twin

@@ -9,6 +9,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from geoload.core.threads import in_threads
+
 SUMMARY = "summary.json"
 
 WRITTEN_AT = "1970-01-01T00:00:00.000Z"
@@ -33,12 +35,14 @@ DATA_TABLES = f"""
 def checksums(folder: Path, summary: Mapping[str, Any]) -> dict[str, str]:
     """Return a SHA-256 for each of the summary's files that is there, and for each layer."""
     rest = {key: value for key, value in summary.items() if key != "checksums"}
-    found = {}
-    for name in _written(folder, summary):
+
+    def of_file(name: str) -> dict[str, str]:
         tables = _table_checksums(folder / name) if name.endswith(".gpkg") else {}
-        found[name] = _digest(tables) if tables else _checksum(folder / name)
-        found |= {f"{name}{LAYER}{table}": digest for table, digest in tables.items()}
-    return found | {SUMMARY: _digest(rest)}
+        layers = {f"{name}{LAYER}{table}": digest for table, digest in tables.items()}
+        return {name: _digest(tables) if tables else _checksum(folder / name)} | layers
+
+    found = in_threads(of_file, _written(folder, summary))
+    return {name: one for some in found for name, one in some.items()} | {SUMMARY: _digest(rest)}
 
 
 def edited(folder: Path, summary: Mapping[str, Any]) -> list[str]:

@@ -95,9 +95,13 @@ def _write_parquet(parts: Iterator[pd.DataFrame], path: Path, loads_repeat: bool
 
 def _as_plain_text(table: pd.DataFrame) -> pd.DataFrame:
     text = table.select_dtypes(["object", "str", "category"]).columns
-    return table.assign(
-        **{name: table[name].astype("str").str.replace(FORMULA, "'", regex=True) for name in text}
-    )
+    return table.assign(**{name: _guarded(table[name].astype("str")) for name in text})
+
+
+def _guarded(cells: pd.Series) -> pd.Series:
+    """Most columns need no search for `FORMULA`, which only Python's slow engine can do."""
+    odd = cells.str.match("[^0-9A-Za-z]")
+    return cells.str.replace(FORMULA, "'", regex=True) if odd.any() else cells
 
 
 def write_layers(layers: Mapping[str, gpd.GeoDataFrame], path: Path, format: str) -> None:
