@@ -15,6 +15,9 @@ from geoload.forecast.scores import DailyErrors, ratios_to_first
 
 TEST_METERS, TEST_METERS_WITH_CHRONOS = 1000, 200
 
+PILOT_METERS = 40
+"""Meters on which a slow model is tried in a week that serves only to choose."""
+
 FORGIVENESS = 0.02
 """A model with this much more error than the best gets 1/e of its share.
 
@@ -37,6 +40,12 @@ class Candidates:
         """What to use before any week has been tested: all but the simple rule, alike."""
         learning = [name for name in self.models if name not in catalogue.BASELINES] or self.models
         return dict.fromkeys(learning, 1 / len(learning))
+
+    @property
+    def pilot_meters(self) -> int:
+        """The meters of a week that is not scored. A few can show that a slow model is hopeless."""
+        slow = any(model_of(name).is_slow for name in self.models)
+        return min(self.meters, PILOT_METERS) if slow else self.meters
 
 
 def candidates_for(

@@ -51,6 +51,10 @@ class Plan:
     def name(self) -> str:
         return SAVED if self.saved else self.model
 
+    def sample(self, meter_ids: pd.Index, most: int | None = None) -> pd.Index:
+        """Draw the meters to test on. A larger sample starts with those of a smaller one."""
+        return meter_ids[np.random.default_rng(self.seed).permutation(len(meter_ids))[:most]]
+
 
 def last_origins(readings: Readings, weeks: int, horizon: Horizon) -> list[pd.Timestamp]:
     """Go back a week at a time, to origins with a whole horizon after them and enough before."""
@@ -98,9 +102,7 @@ class Backtest:
             _ = model_of(name).learner  # Libraries that threads load at once can miss their parts.
         tested = cls(plan, candidates)
         if history.has_neighbours:
-            tested.behind = hours_behind(
-                history, tested._sample(hourly.meter_ids, candidates.meters)
-            )
+            tested.behind = hours_behind(history, plan.sample(hourly.meter_ids, candidates.meters))
         if plan.saved:
             origins = tested._resume(history, measured, origins)
         tested._run(history, past, measured, origins)
@@ -127,9 +129,6 @@ class Backtest:
         """The same for meters that were set as far `behind` as today's stale ones."""
         return ratios_to_first(self._daily_if_stale, self.plan.seed)
 
-    def _sample(self, meter_ids: pd.Index, most: int | None) -> pd.Index:
-        return meter_ids[np.random.default_rng(self.plan.seed).permutation(len(meter_ids))[:most]]
-
     def _run(
         self,
         history: History,
@@ -143,15 +142,19 @@ class Backtest:
         is a generator, which lets go of its past as it ends: a city's takes gigabytes of disk.
         """
         plan, weeks = self.plan, len(origins)
-        sample = self._sample(measured.hourly.meter_ids, self.candidates.meters)
+        sample = plan.sample(measured.hourly.meter_ids, self.candidates.meters)
+
+        def is_scored(done: int) -> bool:
+            return weeks - done <= plan.test_weeks or bool(plan.saved)
 
         def task(done: int, origin: pd.Timestamp) -> Iterable[Trial]:
             self.standings.drop_hopeless(plan.seed)
             label = f"Testing on the week from {origin:%Y-%m-%d}"
+            ids = sample if is_scored(done) else sample[: self.candidates.pilot_meters]
             try:
                 with progress.stage(label, done / weeks, (done + 0.2) / weeks):
                     then = known_at(history, past(origin), plan.horizon)
-                    tried = trial(done, label, HeldOutWeek.of(then, plan.horizon, measured, sample))
+                    tried = trial(done, label, HeldOutWeek.of(then, plan.horizon, measured, ids))
             except InputError as error:
                 text = f"The week from {origin:%Y-%m-%d} could not be held out. {error}"
                 self.notes.append(Finding("week_not_held_out", text, week=origin))
@@ -161,9 +164,8 @@ class Backtest:
 
         def trial(done: int, label: str, week: HeldOutWeek) -> Iterator[Trial]:
             models = [name for name in self.candidates.models if name not in self.standings.dropped]
-            scored = weeks - done <= plan.test_weeks or bool(plan.saved)
             with progress.stage(label, (done + 0.2) / weeks, (done + 1) / weeks):
-                tried = Trial.of(week, models, plan.saved, scored, self.behind, plan.seed)
+                tried = Trial.of(week, models, plan.saved, is_scored(done), self.behind, plan.seed)
             yield tried
 
         tasks = chain([self._prepare_training(history)], map(task, range(weeks), origins))
@@ -192,7 +194,7 @@ class Backtest:
         try:
             origin = last.origin
             if issued:
-                sample = self._sample(issued.meter_ids, plan.test_meters)
+                sample = plan.sample(issued.meter_ids, plan.test_meters)
                 self._score_issued(last.held_out(issued, measured, sample), issued)
         except InputError as error:
             text = f"The last forecast, from {last.start:%Y-%m-%d %H:%M}, was not scored. {error}"

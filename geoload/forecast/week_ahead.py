@@ -12,6 +12,7 @@ from geoload.core.display import Displayed, shown_axes
 from geoload.core.errors import InputError, count
 from geoload.core.findings import Finding
 from geoload.core.ids import is_among
+from geoload.core.memory import release_memory
 from geoload.core.quantities import quantity
 from geoload.core.readings import HOUR, Readings
 from geoload.core.threads import blas_on_one_thread
@@ -152,7 +153,7 @@ def forecast_week(
     history
         The repaired hourly readings, and the zones and the weather if there are any.
     past
-        Gives the readings and zones as known at an earlier origin. Called once per week.
+        Gives the readings and zones as known at an earlier origin. Called for each week, in order.
     measured
         The hourly values that were really measured. Only they are scored.
     """
@@ -171,6 +172,7 @@ def _forecast(
         tested = Backtest.of(history, past, measured, plan)
     with progress.stage("Training", tested_at, tested_at + 0.12):
         blend = plan.saved or Blend.fit(tested.shares(), history, plan.seed)
+    release_memory(len(meters.ready))
     outlook = Outlook(history, plan.horizon)
     with progress.stage("Forecasting", tested_at + 0.12, 0.98):
         weeks, peaks = forecast_meters(outlook, blend, meters)

@@ -157,9 +157,11 @@ class KnownZones:
         options = {"holdout": False, "test_zones": False, "details": False, **self.neighbours}
         return draw_zones(repaired, meters, [self.barriers], self.recipe, **options)
 
-    def before(self, repaired: Repaired) -> gpd.GeoDataFrame | None:
-        """Return the meters with zones that owe nothing to readings after `repaired`."""
-        origin = repaired.readings.end
+    def blind_to(self, origin: pd.Timestamp) -> gpd.GeoDataFrame | None:
+        """Return the meters with what owes nothing to readings after `origin`.
+
+        None where the zones have to be drawn again for that.
+        """
         if self.names:  # The user drew them, but the types know later readings.
             return self.meters.assign(type=pd.NA)
         if self.recipe is None:
@@ -167,9 +169,14 @@ class KnownZones:
             return self.meters.assign(around=pd.NA)
         if self.period and self.period[-1].tz_localize(None) <= origin.tz_localize(None):
             return self.meters
+        return None
+
+    def redrawn(self, repaired: Repaired) -> gpd.GeoDataFrame | None:
+        """Return the meters with the zones of earlier readings, or None with a note on why not."""
         try:
             study = self.redraw(repaired)
         except InputError as error:
+            origin = repaired.readings.end
             text = f"The week from {origin:%Y-%m-%d} is tested without zones. {error}"
             self.notes.append(Finding("tested_without_zones", text, week=origin))
             return None

@@ -88,6 +88,23 @@ def test_a_slow_model_is_tried_only_while_it_may_earn_a_share(factor, calls, mon
     assert all("stopped trying chronos after 1 past week" in note for note in dropped)
 
 
+def test_a_hopeless_slow_model_costs_only_a_pilot_and_the_scores_keep_every_meter(monkeypatch):
+    asked = []
+
+    def predict(block):
+        asked.extend(block.columns)
+        return Prediction(*np.full((4, block.shape[1], 7, 24), 99.0))
+
+    monkeypatch.setattr(auto, "PILOT_METERS", 5)
+    monkeypatch.setattr(chronos, "fit", lambda history, seed: {})
+    monkeypatch.setattr(chronos, "predictor", lambda weights, history: predict)
+    entrants = auto.Candidates(("median-days", "chronos"), 200, ())
+    monkeypatch.setattr("geoload.forecast.backtest.candidates_for", lambda *_: entrants)
+    result = forecast(homes(days=28), test_weeks=1, model="auto")
+    assert len(asked) == 5
+    assert set(result.scores["hours"]) == {12 * 168}
+
+
 def test_the_number_of_cores_changes_no_forecast_and_no_score(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_METERS", 5)
     monkeypatch.setattr(lstm, "STEPS", 5)

@@ -13,6 +13,7 @@ from geoload.core.findings import Finding
 from geoload.core.memory import release_memory
 from geoload.core.readings import HOUR, WEEK_HOURS
 from geoload.forecast import Forecast, History, Horizon, Plan, forecast_week
+from geoload.jobs.forecast.past import Past
 from geoload.jobs.forecast.result import ForecastStudy
 from geoload.jobs.forecast.settings import Forecasting, ForecastSettings
 from geoload.jobs.forecast.trained import Trained
@@ -20,7 +21,7 @@ from geoload.jobs.inputs import load
 from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.signatures import takes
 from geoload.jobs.zone_names import named
-from geoload.prepare import Repaired, common_end, repair
+from geoload.prepare import Repaired, common_end
 
 LONGEST_DARK_END = 48 * HOUR
 
@@ -142,15 +143,7 @@ def study_forecast(
     if trained:
         plan = replace(plan, saved=trained.blend, learnt_until=trained.until, issued=trained.issued)
         notes += trained.notes(with_weather=settings.weather is not None)
-
-    def past(origin: pd.Timestamp) -> History:
-        release_memory(len(repaired.repairs))
-        then = repair(repaired.raw.between(end=origin), scored=False)
-        meters = known.before(then) if known else None
-        release_memory(len(repaired.repairs))
-        return History(then.readings, meters)
-
-    forecast = forecast_week(history, past, repaired.measured, plan)
+    forecast = forecast_week(history, Past(repaired.raw, known, plan), repaired.measured, plan)
     release_memory(len(repaired.repairs))
     if known and known.names:
         zones, peaks = named(forecast.zones, known.names), _named_peaks(forecast.peaks, known.names)

@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 
 import geoload as gl
-from geoload.jobs.forecast import workflow
+from geoload.forecast import Plan
+from geoload.jobs.forecast import past, workflow
+from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.zones import workflow as zones_workflow
 from tests.builders import town
 
@@ -132,3 +134,30 @@ def test_a_public_holiday_is_forecast_as_a_day_off():
     assert area["kw"][::24].tolist() == [5, 5, 1, 1, 5, 1, 1]
     with pytest.raises(gl.InputError, match="--country"):
         gl.forecast_load(office, country="Narnia")
+
+
+def test_held_out_weeks_share_the_zones_of_the_first(monkeypatch):
+    drawn, redraw = [], KnownZones.redraw
+
+    def spy(known, repaired):
+        drawn.append(repaired.readings.end)
+        return redraw(known, repaired)
+
+    monkeypatch.setattr(KnownZones, "redraw", spy)
+    origins = gl.run(*town(days=35), k=2, model="last-week").forecast.origins
+    assert len(origins) == 3
+    assert drawn == [origins[0]]
+
+
+def test_a_large_citys_past_holds_the_tested_meters_and_some_of_every_zone(monkeypatch):
+    monkeypatch.setattr(past, "PAST_METERS", 4)
+    monkeypatch.setattr(past, "NEIGHBOURS", 3)
+    study, plan = gl.run_zones(*town(), k=2), Plan(test_meters=6)
+    raw, sizes = study.repaired.raw, []
+    rebuilt = past.Past(raw, KnownZones.of(study), plan)
+    for origin in pd.to_datetime(["2024-01-15", "2024-01-22"]):
+        then = rebuilt(origin)
+        assert {*plan.sample(raw.meter_ids, 6)} <= {*then.readings.meter_ids}
+        assert then.readings.end == origin
+        sizes.append(then.zones.value_counts())
+    assert all(len(one) == len(study.zones.zones) and one.between(3, 6).all() for one in sizes)

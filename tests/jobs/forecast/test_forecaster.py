@@ -9,7 +9,6 @@ from sklearn.base import clone
 
 import geoload as gl
 from geoload.forecast import issued
-from geoload.jobs.forecast import workflow
 from tests.builders import town
 
 TABLE = town(days=28)[0]
@@ -90,7 +89,7 @@ def up_to(day):
 
 def test_each_day_scores_what_was_said_the_day_before_and_runs_no_backtest(tmp_path, monkeypatch):
     gl.run_forecast(EARLIER, model="median-days", horizon="2d", test_weeks=0).save(tmp_path / "22")
-    monkeypatch.setattr(workflow, "repair", None)
+    monkeypatch.setattr("geoload.jobs.forecast.past.repair", None)
     gl.run_forecast(up_to("2024-01-23"), forecaster=tmp_path / "22").save(tmp_path / "23")
     today = gl.run_forecast(up_to("2024-01-24"), forecaster=tmp_path / "23").forecast
     assert today.origins == (pd.Timestamp("2024-01-23"),)

@@ -104,7 +104,7 @@ def test_a_meter_that_is_read_later_joins_its_district(feeders):
 
 def test_a_backtest_keeps_the_districts_and_finds_neighbours_without_places(feeders):
     known = KnownZones.of(feeders)
-    meters = known.before(gl.clean(READINGS.between(end=READINGS.times[336])))
+    meters = known.blind_to(READINGS.times[336])
     assert meters["zone"].equals(known.meters["zone"])
     nearest = nearest_in_zone(History(READINGS, meters), READINGS.meter_ids, 2)
     assert nearest[[16, 17, 39]].tolist() == [[15, 14], [18, 19], [-1, -1]]

@@ -33,10 +33,17 @@ def test_a_backtest_redraws_a_saved_result_on_its_grid_from_earlier_load(tmp_pat
     then = run_zones(earlier, meters, [river], **grid, **OPTIONS).zones
     assert len(then.zones) < len(study.zones.zones)
     for source in (study.zones, tmp_path / "out"):
-        redrawn = KnownZones.of(source).before(replace(study.repaired, readings=earlier))
+        redrawn = KnownZones.of(source).redrawn(replace(study.repaired, readings=earlier))
         assert redrawn["zone"].to_dict() == then.meters["zone"].to_dict()
 
 
 def test_a_missing_column_is_named_before_the_readings_are_read():
     with pytest.raises(InputError, match='no column "feeder"'):
         run_zones("absent.csv", town(7)[1], within="feeder")
+
+
+def test_a_finding_about_a_barrier_names_its_file(tmp_path):
+    readings, meters, river = town(7)
+    river.iloc[:0].to_file(tmp_path / "canal.gpkg")
+    notes = run_zones(readings, meters, [river, tmp_path / "canal.gpkg"], **OPTIONS).zones.notes
+    assert "Barrier layer 2 (canal.gpkg) is empty." in notes

@@ -1,0 +1,54 @@
+"""The readings and the zones as they were known before each held-out week."""
+
+from dataclasses import dataclass, field
+
+import geopandas as gpd
+import pandas as pd
+
+from geoload.core.ids import is_among
+from geoload.core.memory import release_memory
+from geoload.core.readings import Readings
+from geoload.forecast import History, Plan
+from geoload.forecast.stale_meters import NEIGHBOURS
+from geoload.jobs.known_zones import KnownZones
+from geoload.prepare import repair
+
+PAST_METERS = 30_000
+"""A larger city's past is a sample of so many meters. Its models learn from far fewer."""
+
+
+@dataclass(eq=False)
+class Past:
+    """Gives the `History` at one origin after another, the earliest first.
+
+    Zones that know later readings are drawn again only once. Nobody redraws them each week, and a
+    zone's scores can then be added up over the weeks.
+    """
+
+    raw: Readings
+    known: KnownZones | None
+    plan: Plan
+    _redrawn: gpd.GeoDataFrame | None = field(default=None, init=False)
+
+    def __call__(self, origin: pd.Timestamp) -> History:
+        raw, whole = self.raw.between(end=origin), None
+        meters = self.known.blind_to(origin) if self.known else None
+        if self.known and meters is None:
+            if self._redrawn is None:
+                whole = repair(raw, scored=False)
+                self._redrawn = self.known.redrawn(whole)
+            meters = self._redrawn
+        if len(sample := self._sample(meters)) < len(raw.meter_ids):
+            meters = None if meters is None else meters[is_among(meters.index, sample)]
+        then = whole or repair(raw.select(sample), scored=False)
+        release_memory(len(raw.meter_ids))
+        return History(then.readings.select(sample), meters)
+
+    def _sample(self, meters: gpd.GeoDataFrame | None) -> pd.Index:
+        """Take the meters that are tested, and enough others for each zone to have a mean load."""
+        order = self.plan.sample(self.raw.meter_ids)
+        sample = order[: max(PAST_METERS, self.plan.test_meters or 0)]
+        if meters is None:
+            return sample
+        zones = meters["around"].reindex(order).dropna()
+        return sample.union(zones.groupby(zones).head(NEIGHBOURS).index)
