@@ -120,6 +120,8 @@ def _tops_the_dates(rows: list[Row], at: int) -> bool:
         return False
     if not any(rows[at][2:]) and names.usual_id(rows[at][:1]):  # "Meter,A-100" is a title.
         return names.has(" ".join(rows[at]), names.TIME)
+    if not any(map(is_dated, rows[at + 1 : at + 4])):
+        return False
     below = [rows[n] for n in range(len(rows))[at + 1 : at + 4] if not _is_units_row(rows, n)][:2]
     for column, cell in enumerate(rows[at][:10]):
         if below and all(is_dated(row[column : column + 1]) for row in below):

@@ -93,7 +93,8 @@ def unit_in(text: str) -> str | None:
     spelt = re.sub(r"(?i)kilo ?w", "kw", re.sub(r"(?i)mega ?w", "MW", spelt))
     spelt = re.sub(r"(?i)w[ ·_-]?h(ours?)?\b", "wh", spelt)
     spelt = re.sub(r"(?i)\b([km]) (?=wh?\b)", r"\1", spelt)
-    found = [unit for unit in UNITS if unit.lower() in words(re.sub(r"(?i)wh/h\b", "w", spelt))]
+    stated = words(re.sub(r"(?i)wh/h\b", "w", spelt))
+    found = [unit for unit in UNITS if unit.lower() in stated]
     return found[0] if len(found) == 1 else None
 
 
