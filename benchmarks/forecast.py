@@ -100,7 +100,7 @@ def case_column(case: Case) -> dict[str, str]:
 
 
 def minutes_for_all(case: Case, contest: Contest) -> float:
-    """Time the command's work, which includes drawing the zones again for each held-out week."""
+    """Time the command's work, which includes drawing the zones again for the held-out weeks."""
     folder, start = DATA / case.folder, time.process_time()
     known = {"weather": case.weather and folder / case.weather, "country": case.country}
     if case.water:

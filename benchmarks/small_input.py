@@ -18,18 +18,22 @@ SMALL = {
 }
 
 
-def _wall_s(command: list[str | Path], folder: Path, runs: int) -> float:
-    """Return the shortest of some runs, of which the first may compile kernels."""
-    return min(command_cost(command, folder, cores=2).wall_s for _ in range(runs))
+def _wall_s(commands: list[tuple[list[str | Path], Path]], rounds: int) -> list[float]:
+    """Return the shortest time of each command in its folder. The first run may compile kernels.
+
+    They take turns, so that a slow minute of the computer slows them all.
+    """
+    times = [[command_cost(*one, cores=2).wall_s for one in commands] for _ in range(rounds)]
+    return [*map(min, zip(*times, strict=True))]
 
 
 def figures() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as scratch:
         folder, python = Path(scratch), default_install(Path(scratch))
         write_town(40, 5, folder / "readings.csv")
-        imports = _wall_s([python, "-c", IMPORTS], folder, 4)
-        for what, job in SMALL.items():
-            took = _wall_s([python, "-m", "geoload", *job.split(), "--overwrite"], folder, 4)
+        jobs = [["-m", "geoload", *job.split(), "--overwrite"] for job in SMALL.values()]
+        imports, *times = _wall_s([([python, *one], folder) for one in (["-c", IMPORTS], *jobs)], 4)
+        for what, took in zip(SMALL, times, strict=True):
             ratio = f"{took / imports:.1f} times as long"
             yield Figure(
                 f"{what} on 40 meters", f"{took:.1f} s", f"the imports: {imports:.2f} s", ratio
@@ -43,6 +47,6 @@ def figures() -> Iterator[Figure]:
         job += ["--meters", layers / "meters.gpkg", "--out", "city"]
         job += ["--barrier", layers / "river.gpkg", "--barrier", layers / "industry.gpkg"]
         # Python takes the package from the folder that it starts in.
-        now, then = (_wall_s(job, start, 2) for start in (folder, released))
+        now, then = _wall_s([(job, folder), (job, released)], 2)
         share = f"{now / then:.2f} of its time"
         yield Figure("`run` on the sample city", f"{now:.1f} s", f"0.1.0: {then:.1f} s", share)
