@@ -68,6 +68,7 @@ class Backtest:
     """Runs a `plan` week by week. `auto` chooses for each week from the weeks before it alone.
 
     `behind` holds the hours that are yet to arrive, for each stale meter of today's sample.
+    `sampled` is the number of meters that were tested, where those are not all.
     """
 
     plan: Plan
@@ -75,6 +76,7 @@ class Backtest:
     origins: list[pd.Timestamp] = field(default_factory=list)
     notes: list[Finding] = field(default_factory=list)
     issued_meters: int = 0
+    sampled: int | None = None
     behind: pd.Series = field(default_factory=pd.Series)
     standings: Standings = field(default_factory=Standings)
     _sums: list[pd.DataFrame] = field(default_factory=list)
@@ -106,6 +108,10 @@ class Backtest:
         if plan.saved:
             origins = tested._resume(history, measured, origins)
         tested._run(history, past, measured, origins)
+        if len(tested.origins) > bool(tested.issued_meters):
+            tested.sampled = (
+                candidates.meters if candidates.meters < len(hourly.meter_ids) else None
+            )
         return tested
 
     def shares(self) -> Shares:

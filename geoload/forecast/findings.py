@@ -13,13 +13,22 @@ from geoload.forecast.history import History
 from geoload.forecast.horizon import Horizon
 from geoload.forecast.models.catalogue import AUTO, BASELINES
 
-SUMS = {"zone": "the zones", "area": "the whole area"}
 LEAST_COVERAGE = 0.7
+WORSE_PEAKS = 1.1
+"""A few weeks have few peaks, so a smaller loss to last week's tells nothing."""
+
 TIE = 1 - 1e-6
 """Two ways to one sum differ by rounding."""
 
 
-def on_the_test(tested: Backtest, meters: int) -> Iterator[Finding]:
+def named_sums(sampled: int | None) -> dict[str, str]:
+    """Name the summed loads that are scored. Those of a sample are not the area's."""
+    if sampled:
+        return {"zone": "the sample's sums by zone", "area": "the sample's total"}
+    return {"zone": "the zones", "area": "the whole area"}
+
+
+def on_the_test(tested: Backtest) -> Iterator[Finding]:
     plan, weeks = tested.plan, len(tested.origins)
     yield from tested.notes
     if not weeks:
@@ -45,16 +54,14 @@ def on_the_test(tested: Backtest, meters: int) -> Iterator[Finding]:
             f"The readings allow {weeks} of the {plan.test_weeks} held-out weeks asked for.",
             weeks=weeks,
         )
-    if meters > tested.candidates.meters and weeks > bool(tested.issued_meters):
-        yield Finding(
-            "sampled_scores",
-            f"The scores are those of a random sample of {tested.candidates.meters:,} meters.",
-        )
+    if sampled := tested.sampled:
+        text = f"The scores are those of a random sample of {sampled:,} meters."
+        yield Finding("sampled_scores", text, meters=sampled)
 
 
-def on_the_scores(name: str, by_level: pd.DataFrame) -> Iterator[Finding]:
+def on_the_scores(name: str, by_level: pd.DataFrame, sampled: int | None) -> Iterator[Finding]:
     """Judge meters, zones and the area apart: errors that cancel in a sum decide nothing there."""
-    for level, words in ({"meter": "single meters"} | SUMS).items():
+    for level, words in ({"meter": "single meters"} | named_sums(sampled)).items():
         scores = by_level[by_level["level"] == level].set_index("model")
         if name not in scores.index:
             continue
@@ -65,6 +72,11 @@ def on_the_scores(name: str, by_level: pd.DataFrame) -> Iterator[Finding]:
                 f"{_above(mae[name], mae[best])}."
             )
             yield Finding("lost_to_baseline", text, level=level, baseline=best)
+        if (ratio := scores["relative_peak_mae"][name]) > WORSE_PEAKS:
+            text = (
+                f"For {words}, the forecast peaks had {ratio:.2f} times the error of last week's."
+            )
+            yield Finding("peaks_lost_to_baseline", text, level=level, relative_peak_mae=ratio)
         if (coverage := scores["coverage"][name]) < LEAST_COVERAGE:
             text = f"For {words}, p10 to p90 held only {coverage:.0%} of the hours, and not 80%."
             yield Finding("low_coverage", text, level=level, coverage=coverage)

@@ -63,8 +63,8 @@ class Forecast(Displayed):
         the first, with a 90% interval from ``low`` to ``high``. Empty without zones.
     smape_by_type
         The same three as the mean sMAPE of each ``type``'s meters, and in a last row of all.
-    origins
-        The starts of the held-out weeks.
+    origins, sampled
+        The starts of the held-out weeks, and the number of meters scored, if those are a sample.
     excluded
         The meters without a forecast, and why.
     model, blend
@@ -85,6 +85,7 @@ class Forecast(Displayed):
     company: pd.DataFrame
     smape_by_type: pd.DataFrame
     origins: tuple[pd.Timestamp, ...]
+    sampled: int | None
     excluded: pd.DataFrame
     model: str
     blend: Blend
@@ -182,8 +183,8 @@ def _forecast(
     of_meters, by_level = sums[sums["level"] == "meter"], score_table(sums, ["level"])
     company, silent = tested.company(), len(meters.silent)
     notes = (
-        *findings.on_the_test(tested, len(measured.meter_ids)),
-        *findings.on_the_scores(plan.name, by_level),
+        *findings.on_the_test(tested),
+        *findings.on_the_scores(plan.name, by_level, tested.sampled),
         *findings.on_the_choice(tested, blend, history),
         *findings.on_the_weather(history, blend, tested),
         *findings.on_the_meters(silent, len(weeks.meter_ids) - len(meters.ready) - silent),
@@ -203,6 +204,7 @@ def _forecast(
         company=company,
         smape_by_type=smape_by_type(of_meters, company["model"], history.groups("type")),
         origins=tuple(tested.origins),
+        sampled=tested.sampled,
         excluded=meters.reasons[~made].reset_index(drop=True),
         model=plan.name,
         blend=blend,

@@ -31,6 +31,7 @@ ANSWERS = (
 """What the job was run for."""
 CAUTIONS = (
     *("too_long_for_a_sheet", "empty_districts", "what_if_short", "synthetic_shapes"),
+    "peaks_lost_to_baseline",
     *("low_coverage", "unread_members", "members_left_out", "unmapped_swaps", "lost_readings"),
     *("stale_meters", "spikes_not_counted", "risk_unknown", "rating_column"),
     *("weather_observed", "weather_hindsight", "weather_missing", "weather_unused"),

@@ -7,14 +7,14 @@ import pandas as pd
 from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.forecast import Forecast
-from geoload.forecast.findings import SUMS, in_company
+from geoload.forecast.findings import in_company, named_sums
 from geoload.forecast.horizon import WEEK, spelt
 from geoload.forecast.trial import SAVED
 from geoload.report import Section, Table
 from geoload.report.words import day
 
 COMPANY = ["Own history", "With zone neighbours", "With random strangers"]
-LEVELS = {"meter": "Meters", "type": "Types", "zone": "Zones", "area": "The whole area"}
+LEVELS = {"meter": "Meters", "type": "Types", "zone": "Zones"}
 AGAINST = {"relative_mae": ("MAE against last week", ".3f")}
 COVERAGE = {"coverage": ("Within p10 to p90", ".0%")}
 SMAPE = {
@@ -43,9 +43,10 @@ def evidence_findings(forecast: Forecast) -> Iterator[Finding]:
             text += f", and the median of like days {error['median-days']:.2f} times"
         yield Finding("forecast_error", f"{text}.", relative_mae=ratio)
     sums = forecast.scores_by_level.query("model == @forecast.model").set_index("level")
-    ratios = sums["relative_mae"].reindex(SUMS).dropna()
+    words = named_sums(forecast.sampled)
+    ratios = sums["relative_mae"].reindex(words).dropna()
     if len(ratios):
-        told = " and ".join(f"{ratio:.2f} for {SUMS[level]}" for level, ratio in ratios.items())
+        told = " and ".join(f"{ratio:.2f} for {words[level]}" for level, ratio in ratios.items())
         yield Finding(
             "sum_errors", f"On summed load, its error against last week's was {told}.", **ratios
         )
@@ -63,6 +64,11 @@ def evidence_findings(forecast: Forecast) -> Iterator[Finding]:
 
 
 def _tests(forecast: Forecast) -> str:
+    sample = f" for a sample of {count(forecast.sampled, 'meter')}" if forecast.sampled else ""
+    return _weeks_tested(forecast) + sample
+
+
+def _weeks_tested(forecast: Forecast) -> str:
     number = len(forecast.origins)
     if forecast.model == SAVED:
         return f"{count(number, 'forecast')} since its training"
@@ -87,6 +93,7 @@ def evidence_section(forecast: Forecast) -> Section:
         **COVERAGE,
     }
     levels = forecast.scores_by_level[forecast.scores_by_level["model"] == forecast.model]
+    named = LEVELS | {"area": named_sums(forecast.sampled)["area"].capitalize()}
     by_level = {
         "level": ("Load of", ""),
         **AGAINST,
@@ -110,7 +117,7 @@ def evidence_section(forecast: Forecast) -> Section:
             + (" auto chose from earlier weeks alone." if forecast.model == "auto" else ""),
             Table(forecast.scores, columns),
             f"The scores of {forecast.model} for summed load, and in each week:",
-            Table(levels.assign(level=levels["level"].map(LEVELS)), by_level),
+            Table(levels.assign(level=levels["level"].map(named)), by_level),
             Table(_weeks(forecast), by_week),
             *_company(forecast),
         ],

@@ -161,3 +161,19 @@ def test_a_large_citys_past_holds_the_tested_meters_and_some_of_every_zone(monke
         assert then.readings.end == origin
         sizes.append(then.zones.value_counts())
     assert all(len(one) == len(study.zones.zones) and one.between(3, 6).all() for one in sizes)
+
+
+def test_scores_of_a_sample_do_not_pass_for_those_of_the_area():
+    study = gl.run_forecast(town()[0], model="median-days", test_weeks=1, test_meters=20)
+    said = {one.code: one for one in study.contents().findings}
+    assert "1 held-out week for a sample of 20 meters" in said["forecast_error"]
+    assert "the sample's total" in said["sum_errors"]
+    assert not any("whole area" in one for one in said.values())
+
+
+def test_peaks_that_last_week_told_better_are_reported_for_the_area_too():
+    table = town(days=35)[0]
+    table.loc[table["timestamp"] >= "2024-01-22", "kW"] *= 2
+    notes = gl.run_forecast(table, model="mean-weeks", test_weeks=1).forecast.notes
+    lost = {one.data["level"] for one in notes if one.code == "peaks_lost_to_baseline"}
+    assert lost == {"meter", "area"}
