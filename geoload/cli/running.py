@@ -4,6 +4,7 @@ import errno
 import signal
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -92,19 +93,27 @@ def shown_progress() -> Iterator[None]:
     columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), label
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=1)
-        with progress.listen(
-            lambda text, share: bar.update(task, description=text, completed=share)
-        ):
+
+        def show(text: str, share: float) -> None:
+            if isinstance(text, progress.Notice):
+                bar.console.print(text, markup=False, highlight=False)
+            bar.update(task, description=text, completed=share)
+
+        with progress.listen(show):
             yield
 
 
 class _Lines:
-    """Prints now and then, but always where kept work is used."""
+    """Prints now and then, and every notice. A long job gets a line each minute."""
 
     def __init__(self) -> None:
-        self._next, self._last = 0.01, ""
+        self._next, self._due = 0.01, time.monotonic() + 60
 
     def __call__(self, label: str, share: float) -> None:
-        if share >= self._next or (label != self._last and label.startswith("Using ")):
-            self._next, self._last = share + 0.05, label
+        if (
+            share >= self._next
+            or isinstance(label, progress.Notice)
+            or time.monotonic() > self._due
+        ):
+            self._next, self._due = share + 0.05, time.monotonic() + 60
             typer.echo(f"{share:4.0%} {label}", err=True)

@@ -1,5 +1,6 @@
 """Progress of long steps, for whoever listens: the command line, QGIS or nobody."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,6 +11,12 @@ T = TypeVar("T")
 
 Listener = Callable[[str, float], None]
 """Takes what is being done, and the finished share of the whole job from 0 to 1."""
+
+LONG_MINUTES = 10
+
+
+class Notice(str):
+    """A label that must stay in sight, where others may give way to the next."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +50,8 @@ def listen(listener: Listener) -> Iterator[None]:
 
     def forward(label: str, share: float) -> None:
         nonlocal reached, doing
-        reached, doing = max(reached, share), label or doing
-        listener(doing, reached)
+        reached, doing = max(reached, share), str(label) or doing
+        listener(label or doing, reached)
 
     with _within(_Span(forward)):
         yield
@@ -54,6 +61,16 @@ def report(label: str, share: float = 0.0) -> None:
     """Say what is being done, and how much of the current stage is finished."""
     if span := _span.get():
         span.listener(label, span.at(share))
+
+
+def expect(minutes: float, remedy: str) -> None:
+    """Say so before work of over ten minutes. `minutes` is a rough figure for two cores."""
+    if minutes > LONG_MINUTES:
+        span = (
+            f"{round(minutes, -1):.0f} minutes" if minutes < 115 else f"{minutes / 60:,.0f} hours"
+        )
+        text = Notice(f"This will take roughly {span} on two cores. {remedy}")
+        (report if _span.get() else logging.getLogger("geoload").warning)(text)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from geoload.core.errors import InputError, count
 from geoload.core.excluded import exclude, exclude_each, first_reasons
 from geoload.core.findings import Finding
 from geoload.core.ids import apart_from, is_among
+from geoload.core.progress import Notice
 from geoload.core.readings import Readings
 from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
 from geoload.io.formats.map_layers import IdColumns, read_meter_rows
@@ -48,7 +49,7 @@ class Loaded:
         """Repair the readings, unless an earlier run has."""
         inputs = self.kept_as
         if inputs and (entry := cache.find("cleaned", inputs)):
-            progress.report("Using the cleaned readings kept from an earlier run", 1)
+            progress.report(Notice("Using the cleaned readings kept from an earlier run"), 1)
         else:
             made = repair(self.raw)
             parts: cache_entry.Parts = {

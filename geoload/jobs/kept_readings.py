@@ -11,6 +11,7 @@ from geoload import io
 from geoload.core import progress
 from geoload.core.blocks import Block, meters_per_block
 from geoload.core.errors import InputError
+from geoload.core.progress import Notice
 from geoload.core.readings import DAY, Readings, clock
 from geoload.io.results import cache, cache_entry
 from geoload.jobs.shared_options import WithReadings
@@ -27,7 +28,7 @@ def read(settings: WithReadings) -> tuple[Readings, cache.Inputs | None]:
     options = settings.reading_options()
     inputs = cache.identify(settings.sources, options)
     if inputs and (entry := cache.find("read", inputs)):
-        progress.report("Using the readings kept from an earlier run", 1)
+        progress.report(Notice("Using the readings kept from an earlier run"), 1)
         return cache_entry.readings(entry, "raw"), inputs
     raw = None
     # A register's rise between two files is in neither.
