@@ -266,3 +266,16 @@ def test_swiss_homes_that_heat_at_night_get_types_of_their_own(real_data):
     theirs = types.table.loc[types.labels[by_night]]
     apart = theirs["description"].str.startswith("night peak") & (theirs["meters"] < by_night.sum())
     assert apart.mean() > 0.9
+
+
+def test_k_shape_finds_planted_shapes_at_any_shift_level_and_size():
+    rng, hours = np.random.default_rng(0), np.arange(96)
+    planted = np.arange(60) % 2
+    apart = hours - rng.integers(25, 60, (60, 1))
+    spike, plateau = np.exp(-(apart**2) / 8), (apart > -12) & (apart < 12)
+    rows = np.where(planted[:, None], spike, plateau) + rng.normal(0, 0.03, apart.shape)
+    rows = rows * rng.uniform(1, 9, (60, 1)) + rng.uniform(0, 9, (60, 1))
+    types = cluster_profiles(pd.DataFrame(rows), method="k-shape", k=2)
+    assert adjusted_rand_score(planted, types.by_meter) == 1
+    widths = types.centres > (types.centres.min(axis=1) + types.centres.max(axis=1))[:, None] / 2
+    assert sorted(widths.sum(axis=1)) == [5, 23]
