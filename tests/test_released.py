@@ -24,10 +24,17 @@ def test_a_released_folder_gives_its_zones_to_later_jobs():
     )
 
 
-def test_a_released_forecaster_forecasts_what_it_did():
-    forecaster = gl.Forecaster.load(RELEASED / "forecaster.npz")
-    assert set(forecaster.trained_.blend.weights) == {"lstm", "lightgbm"}
-    then = pd.read_csv(RELEASED / "forecast.csv", dtype={"meter_id": "str"})
+@pytest.mark.parametrize(
+    ("saved", "forecast", "models"),
+    [
+        ("forecaster", "forecast", {"lstm", "lightgbm"}),
+        ("paper_lstm", "paper_lstm", {"paper-lstm"}),
+    ],
+)
+def test_a_released_forecaster_forecasts_what_it_did(saved, forecast, models):
+    forecaster = gl.Forecaster.load(RELEASED / f"{saved}.npz")
+    assert set(forecaster.trained_.blend.weights) == models
+    then = pd.read_csv(RELEASED / f"{forecast}.csv", dtype={"meter_id": "str"})
     now = forecaster.predict(READINGS, RESULT).meters
     now = now[now["meter_id"].isin(then["meter_id"])]
     loads = ["kw", "kw_p10", "kw_p50", "kw_p90"]

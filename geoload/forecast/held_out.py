@@ -71,7 +71,7 @@ class HeldOutWeek:
         ]
         if not scored:
             raise InputError("No meter has readings both before it and in it.")
-        return cls(Outlook(history, horizon), actual[scored].T)
+        return cls(Outlook(replace(history, wanted=pd.Index(scored)), horizon), actual[scored].T)
 
     @property
     def history(self) -> History:

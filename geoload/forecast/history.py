@@ -55,6 +55,8 @@ class History:
         The readings at their own step, from which a forecast at a finer step splits its hours.
     real_places
         Where the meters are, if `meters` is hidden or shuffled. They keep their weather stations.
+    wanted
+        The meters that will be forecast, if not all. A model per meter trains only those.
     """
 
     readings: Readings
@@ -66,6 +68,7 @@ class History:
     stations: Stations | None = None
     raw: Readings | None = None
     real_places: gpd.GeoSeries | None = None
+    wanted: pd.Index | None = None
 
     @cached_property
     def zones(self) -> pd.Series:

@@ -36,12 +36,23 @@ def main(folder):
     week = week.meters[week.meters["meter_id"].isin(["000", "039"])]
     week.to_csv(folder / "forecast.csv", index=False, float_format="%.4f")
 
+    write_paper_lstm(folder)
+
     bills = gl.run_bills(sample_bills(120).drop(columns="planted"), k=3)
     write_model(bills.contents().files["classifier.npz"], folder / "classifier.npz")
     newcomers = sample_bills(40, seed=1).drop(columns="planted")
     classes = gl.run_bills(newcomers, classifier=folder / "classifier.npz").classes
     newcomers.to_csv(folder / "bills.csv", index=False)
     classes.to_csv(folder / "classes.csv", index_label="meter_id")
+
+
+def write_paper_lstm(folder):
+    """Two neighbours keep the file small."""
+    readings = gl.read_readings(folder / "readings.parquet").select(["000", "001"])
+    fitted = gl.Forecaster("paper-lstm", test_weeks=0).fit(readings, folder / "result")
+    fitted.save(folder / "paper_lstm.npz")
+    week = gl.Forecaster.load(folder / "paper_lstm.npz").predict(readings, folder / "result")
+    week.meters.to_csv(folder / "paper_lstm.csv", index=False, float_format="%.4f")
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ BASELINES = {
 BY_NAME = {
     "regression": Model("regression", 0.001, is_pooled=True),
     "lstm": Model("lstm", 0.001, reads_neighbours=True, is_pooled=True),
-    "paper-lstm": Model("paper_lstm", 0.05, reads_neighbours=True, max_meters=10_000),
+    "paper-lstm": Model("paper_lstm", 0.7, reads_neighbours=True, max_meters=10_000),
     "lightgbm": Model("lightgbm.learner", 0.001, reads_neighbours=True, is_pooled=True),
     "chronos": Model("chronos", 1.0),
     **BASELINES,
