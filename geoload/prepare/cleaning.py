@@ -15,16 +15,14 @@ from geoload.core.findings import Finding
 from geoload.core.ids import apart_from, is_among
 from geoload.core.readings import HOUR, Readings
 from geoload.prepare.account import Account
+from geoload.prepare.complete_months import complete_months, months_in_a_year
 from geoload.prepare.dark import dark_onsets, find_dark
 from geoload.prepare.gaps import fill_gaps, hourly_means, hours_of
 from geoload.prepare.lost_days import estimate_lost
 from geoload.prepare.outliers import find_outliers
 from geoload.prepare.panel import Panel
 from geoload.prepare.suspects import find_suspects
-from geoload.prepare.typical import is_flat, mean_weeks, months_of
-
-COMPLETE_MONTH = 0.9
-"""The share of its hours that must be known, after repair, for a month to count as complete."""
+from geoload.prepare.typical import is_flat, mean_weeks
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,8 +103,8 @@ def clean(readings: Readings, min_months: int = 0) -> Cleaned:
     readings
         As `read_readings` gives them.
     min_months
-        Complete months that a meter needs per twelve months of the data; shorter data needs the
-        same share. The paper asks for 10. With 0, one typical week is enough.
+        Complete months in a row that a meter needs in each year of the data; shorter data needs
+        the same share. The paper asks for 10. With 0, one typical week is enough.
 
     Returns
     -------
@@ -235,14 +233,8 @@ def _reasons(hourly: pd.DataFrame, min_months: int) -> pd.DataFrame:
         ),
     }
     if min_months:
-        known = hourly.notna().groupby(months_of(hourly.index)).mean()
-        needed = max(1, min_months * len(known) // 12)
-        too_few = (known >= COMPLETE_MONTH).sum().to_numpy() < needed
-        checks[
-            Finding(
-                "too_few_months",
-                f"too few complete months: {needed} of {len(known)} needed",
-                needed=needed,
-            )
-        ] = too_few
+        year = months_in_a_year(hourly.index)
+        needed = max(1, min_months * year // 12)
+        text = f"too few complete months in a row: {needed} of {year} needed"
+        checks[Finding("too_few_months", text, needed=needed)] = complete_months(hourly) < needed
     return exclude_where("cleaning", hourly.columns, checks)

@@ -73,7 +73,9 @@ def test_a_forecast_can_use_the_zones_of_an_earlier_run(geoload):
 
 
 def test_the_preset_sets_the_papers_recipe_but_yields_to_options(geoload):
-    geoload(f"{ZONES} --preset paper --no-drop-loosest --radius-m 500 --out out")
+    geoload(
+        f"{ZONES} --preset paper --no-drop-loosest --no-compare-methods --radius-m 500 --out out"
+    )
     settings = summary()["settings"]
     assert (settings["zone_rule"], settings["min_months"], settings["band"]) == ("strict", 10, 168)
     assert (settings["drop_loosest"], settings["radius_m"], settings["k"]) == (False, 500, 2)

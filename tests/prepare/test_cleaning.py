@@ -95,3 +95,20 @@ def test_blocks_on_disk_give_the_same_result(monkeypatch):
     assert len(split.readings.parts) == 4
     pd.testing.assert_frame_equal(split.readings.to_frame(), whole.readings.to_frame())
     pd.testing.assert_frame_equal(split.repairs, whole.repairs)
+
+
+@pytest.mark.parametrize(
+    ("lost", "kept"),
+    [
+        (["2022-01", "2022-12"], True),
+        (["2022-06"], False),
+        (["2022-11", "2022-12", "2023-01", "2023-02"], True),
+        (["2023-01", "2023-02", "2023-03"], False),
+        (["2024-01"], True),
+    ],
+)
+def test_ten_complete_months_must_follow_one_another_in_each_year(lost, kept):
+    hours = pd.date_range("2022-01-01", "2024-03-01", freq="h", inclusive="left")
+    kw = pd.Series(1.0 + hours.hour, hours)
+    found = cleaned(10, a=kw.mask(hours.strftime("%Y-%m").isin(lost)), b=kw)
+    assert ("a" in found.readings.meter_ids) == kept

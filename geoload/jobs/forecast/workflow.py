@@ -11,8 +11,11 @@ from geoload.core.calendar import days_off, region_note
 from geoload.core.errors import InputError
 from geoload.core.findings import Finding
 from geoload.core.memory import release_memory
-from geoload.core.readings import HOUR, WEEK_HOURS
+from geoload.core.readings import HOUR, WEEK_HOURS, Readings
 from geoload.forecast import Forecast, History, Horizon, Plan, forecast_week
+from geoload.forecast.auto import TEST_METERS
+from geoload.forecast.horizon import WEEK
+from geoload.forecast.models.catalogue import BY_NAME, check_model
 from geoload.jobs.forecast.past import Past
 from geoload.jobs.forecast.result import ForecastStudy
 from geoload.jobs.forecast.settings import Forecasting, ForecastSettings
@@ -82,6 +85,7 @@ def _study(settings: ForecastSettings) -> ForecastStudy:
     with progress.stage("Reading", 0, 0.15):
         known, loaded = known.load(settings) if known else (None, load(settings))
         horizon.check_readable(loaded.raw.step)
+        check_size(settings, known is not None, loaded.raw)
         repaired = loaded.repaired()
     with progress.stage("Forecasting", 0.15, 1):
         return study_forecast(repaired, known, settings, horizon, trained)
@@ -101,6 +105,17 @@ def check_conditions(settings: Forecasting, trained: Trained | None = None) -> H
 
         load_pipeline(settings.pretrained, settings.device)
     return horizon
+
+
+def check_size(settings: Forecasting, zoned: bool, raw: Readings) -> None:
+    """Refuse more meters than the model takes, and say so if it will take long."""
+    check_model(settings.model, meters := len(raw.meter_ids))
+    if settings.model in BY_NAME and (model := BY_NAME[settings.model]).is_slow:
+        weeks = min(settings.test_weeks, max((raw.end - raw.times[0]) // WEEK - 2, 0))
+        variants = 3 if zoned and model.reads_neighbours else 1
+        tests = weeks * variants * min(meters, settings.test_meters or TEST_METERS)
+        remedy = "Fewer --test-meters or --test-weeks shorten it."
+        progress.expect(model.seconds_per_meter * (meters + tests) / 2 / 60, remedy)
 
 
 def study_forecast(

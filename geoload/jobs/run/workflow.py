@@ -1,7 +1,9 @@
 """The main job: zones, then next week's forecast."""
 
+from functools import partial
+
 from geoload.core import progress
-from geoload.jobs.forecast.workflow import check_conditions, study_forecast
+from geoload.jobs.forecast.workflow import check_conditions, check_size, study_forecast
 from geoload.jobs.known_zones import KnownZones
 from geoload.jobs.run.result import Study
 from geoload.jobs.run.settings import RunSettings
@@ -35,7 +37,7 @@ def run(settings: RunSettings) -> Study:
     """
     horizon = check_conditions(settings)
     with progress.stage("Reading", 0, 0.35):
-        zoned = study_zones(settings)
+        zoned = study_zones(settings, partial(check_size, settings, True))
     with progress.stage("Forecasting", 0.35, 1):
         ahead = study_forecast(zoned.repaired, KnownZones.of(zoned), settings, horizon)
         return Study(settings, zoned, ahead.issue())

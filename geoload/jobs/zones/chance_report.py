@@ -79,6 +79,8 @@ def chance_section(zones: Zones) -> Section:
         ]
     elif zones.holdout.empty:
         parts.append("There are too few sites to set a tenth aside for a test.")
+    else:
+        parts.append("The zoned meters are all of one type, so no hold-out can test the zones.")
     return Section("Tests against chance", [*parts, *_compared_rules(zones, columns)])
 
 

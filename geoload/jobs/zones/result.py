@@ -23,6 +23,7 @@ from geoload.jobs.zones.curves_report import curve_files, curves_section
 from geoload.jobs.zones.facts import Facts
 from geoload.jobs.zones.facts_report import fact_findings, facts_section, strata_sections
 from geoload.jobs.zones.map_report import excluded_section, zones_section
+from geoload.jobs.zones.paper_tables import paper_section
 from geoload.jobs.zones.settings import ZoneRecipe
 from geoload.jobs.zones.skill_report import (
     cluster_findings,
@@ -43,7 +44,8 @@ class ZoneStudy(Result):
     """The outcome of each step from readings to zones.
 
     `zones.meters` holds every meter of the map, and `zones.excluded` every meter of the map or
-    the readings that has no zone. `sweep` is None unless it was asked for.
+    the readings that has no zone. `sweep` is None unless it was asked for, and `constancy`,
+    the paper's Table 2, without its preset.
     """
 
     repaired: Repaired
@@ -52,6 +54,7 @@ class ZoneStudy(Result):
     nearby: Nearby
     zones: Zones
     facts: Facts | None = None
+    constancy: pd.DataFrame | None = None
 
     def headline(self) -> str:
         return _zoned(self.zones)
@@ -77,6 +80,11 @@ class ZoneStudy(Result):
             files |= curve_files(portraits)
         if self.zones.comparison is not None:
             files["rules.csv"] = self.zones.comparison.reset_index()
+        paper = []
+        if self.constancy is not None:
+            files["constancy.csv"] = self.constancy
+            shown = by_type, self.types, self.zones.names, self.nearby.radius_m
+            paper.append(paper_section(self.constancy, *shown))
         contents = Contents(
             title="Load types and zones",
             findings=[*_findings(self), *fact_findings(self.zones), *clock_findings(read_as)],
@@ -89,6 +97,7 @@ class ZoneStudy(Result):
                 *strata_sections(self.zones, self.facts),
                 excluded_section(self.zones, self.nearby.radius_m),
                 *([] if names_of(self.zones.zones) else [chance_section(self.zones)]),
+                *paper,
                 readings_section(self.repaired),
             ],
             summary=readings_summary(self.repaired)

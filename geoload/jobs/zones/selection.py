@@ -36,23 +36,26 @@ def homes_to_zone(
     meters: gpd.GeoDataFrame, cleaned: Cleaned, types: Types, recipe: ZoneRecipe
 ) -> Nearby:
     """Keep the homes that have a type and neighbours. Every other meter gets its reason."""
-    unwanted = {
-        UNSTABLE: recipe.stable_only & (types.stability < 1),
-        LOOSEST: recipe.drop_loosest & (types.by_meter == types.loosest),
-    }
+    unstable = {UNSTABLE: recipe.stable_only & (types.stability < 1)}
     left_out = first_reasons(
         exclude("commercial", meters.index[meters["commercial"]], COMMERCIAL),
         unmatched(cleaned.repairs.index, meters.index),
         cleaned.excluded,
-        exclude_where("types", types.by_meter.index, unwanted),
+        exclude_where("types", types.by_meter.index, unstable),
     )
     homes = meters[~is_among(meters.index, left_out["meter_id"])]
     _check_some_left(len(homes), left_out)
-    if not recipe.neighbours:
-        return Nearby(homes, left_out, np.inf)
-    nearby = proximity_filter(homes, neighbours=recipe.neighbours, radius_m=recipe.radius_m)
-    _check_some_left(len(nearby.meters), nearby.excluded)
-    return Nearby(nearby.meters, first_reasons(left_out, nearby.excluded), nearby.radius_m)
+    nearby = Nearby(homes, left_out, np.inf)
+    if recipe.neighbours:
+        nearby = proximity_filter(homes, neighbours=recipe.neighbours, radius_m=recipe.radius_m)
+        _check_some_left(len(nearby.meters), nearby.excluded)
+    # As in the paper, the loosest type's meters have counted as neighbours.
+    ids = nearby.meters.index
+    loosest = is_among(ids, types.by_meter.index[types.by_meter == types.loosest])
+    loosest &= recipe.drop_loosest
+    left_out = first_reasons(left_out, nearby.excluded, exclude("types", ids[loosest], LOOSEST))
+    _check_some_left(int((~loosest).sum()), left_out)
+    return Nearby(nearby.meters[~loosest], left_out, nearby.radius_m)
 
 
 def _check_some_left(number: int, excluded: pd.DataFrame) -> None:

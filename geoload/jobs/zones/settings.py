@@ -41,7 +41,8 @@ class ZoneRecipe(TypeRecipe, ZoneSizes):
     """How readings become types, and types become zones."""
 
     min_months: int = option(
-        "Complete months a year that a meter needs. With 0, one typical week is enough.",
+        "Complete months in a row that a meter needs in each year. With 0, one typical week is "
+        "enough.",
         default=0,
         minimum=0,
         maximum=12,
@@ -116,6 +117,14 @@ class ZonesSettings(FactOptions, ZoneRecipe, WithDistricts, WithMap, WithReading
         label="Network of cables or streets",
         advanced=True,
         shapes=("line",),
+    )
+    compare_methods: bool = option(
+        "Rank the settings of --sweep in the report and in sweep.csv, without taking the best.",
+        default=False,
+        paper=True,
+        advanced=True,
+        label="Compare the clustering methods",
+        hidden=True,
     )
     compare_rules: bool = option(
         "Score every zone rule on the same held-out sites, in the report and in rules.csv.",

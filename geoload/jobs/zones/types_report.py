@@ -8,7 +8,9 @@ import pandas as pd
 from geoload.cluster import Types
 from geoload.core.errors import count
 from geoload.core.findings import Finding
+from geoload.core.ids import is_among
 from geoload.jobs.zones import plots
+from geoload.jobs.zones.selection import LOOSEST
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Section, Table, Weeks
 from geoload.report.style import type_colours
@@ -26,10 +28,16 @@ SCALES = {
 
 def type_table(types: Types, zones: Zones) -> pd.DataFrame:
     isolated = zones.excluded["meter_id"][zones.excluded["stage"] == "proximity"]
+    # Such meters passed the test of proximity, and were left out later.
+    later = (zones.excluded["stage"] == "zones") | (zones.excluded["code"] == LOOSEST.code)
+    near = zones.meters["zone"].notna() | is_among(
+        zones.meters.index, zones.excluded["meter_id"][later]
+    )
     counts = pd.DataFrame(
         {
             "stable": types.by_meter[types.stability == 1].value_counts(),
             "isolated": types.by_meter[isolated].value_counts(),
+            "near": zones.meters["type"][near].value_counts(),
             "zoned": zones.meters.dropna(subset="zone")["type"].value_counts(),
             "zones": zones.zones["type"].value_counts(),
         }
@@ -78,7 +86,7 @@ def types_section(
     parts: list[str | Table | Weeks] = [
         _how_found(types),
         Weeks(
-            plots.type_weeks(types.means, _some_weeks(types), names, area),
+            plots.type_weeks(types.means, some_weeks(types), names, area),
             f"{SCALES[types.scaling]}: the mean of each type, with the range of the middle 80%. "
             "The thin line is the mean of all meters.",
         ),
@@ -130,6 +138,6 @@ def _how_found(types: Types) -> str:
     return text
 
 
-def _some_weeks(types: Types) -> list[np.ndarray]:
+def some_weeks(types: Types) -> list[np.ndarray]:
     members = (np.flatnonzero(types.labels == label) for label in range(types.k))
     return [types.profiles.take(rows[:: 1 + len(rows) // WEEKS_DRAWN]) for rows in members]

@@ -1,6 +1,6 @@
 """From readings and a map to load types and zones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from geoload.core.errors import InputError
 from geoload.core.findings import Finding
 from geoload.core.memory import release_memory
 from geoload.core.progress import stage
+from geoload.core.readings import Readings
 from geoload.jobs.inputs import load
 from geoload.jobs.signatures import takes
 from geoload.jobs.zones.district_result import DistrictStudy
@@ -20,6 +21,7 @@ from geoload.jobs.zones.district_zones import as_zones
 from geoload.jobs.zones.districts import Districts
 from geoload.jobs.zones.facts import with_facts
 from geoload.jobs.zones.map_inputs import StudyMap, load_map
+from geoload.jobs.zones.paper_tables import announce, constancy
 from geoload.jobs.zones.result import ZoneStudy
 from geoload.jobs.zones.selection import check_sites, homes_to_zone, typical_weeks_of_homes
 from geoload.jobs.zones.settings import ZoneRecipe, ZoneSizes, ZonesSettings
@@ -108,25 +110,39 @@ def take_districts(
     return DistrictStudy(recipe, repaired, typed.sweep, typed.types, members, zones)
 
 
-def study_zones(settings: ZonesSettings) -> ZoneStudy:
-    """Read the inputs, draw the zones or take the user's, and work out their facts."""
+def study_zones(
+    settings: ZonesSettings, check: Callable[[Readings], None] = lambda raw: None
+) -> ZoneStudy:
+    """Read the inputs, draw the zones or take the user's, and work out their facts.
+
+    `check` sees the readings before the long steps.
+    """
     layers = load_map(settings)
     meters, barriers = layers.meters, layers.barriers
     more: dict[str, Any] = {"network": layers.network, "compare_rules": settings.compare_rules}
     with stage("Reading", 0, 0.25):
         loaded = load(settings, meters)
         check_sites(settings.zone_rule, meters, loaded.raw.meter_ids)
+        check(loaded.raw)
+        if settings.preset:
+            announce(loaded.raw)
     with stage("Cleaning readings", 0.25, 0.35):
         repaired = loaded.repaired()
-    with stage("Finding types", 0.35, 0.95):
+    with stage("Finding types", 0.35, drawn_at := 0.5 if settings.compare_methods else 0.95):
         tested = settings.test_zones or None
         study = (
             take_districts(repaired, layers, layers.districts, settings)
             if layers.districts
             else draw_zones(repaired, meters, barriers, settings, test_zones=tested, **more)
         )
+    if settings.compare_methods and study.sweep is None:
+        with stage("Comparing methods", drawn_at, 0.95):
+            sweep = sweep_profiles(study.types.profiles, band=settings.band, seed=settings.seed)
+        study = replace(study, sweep=sweep)
     with stage("Adding up load", 0.95, 1):
         zones, facts = with_facts(study.zones, repaired, settings.bands_kwh)
+        if settings.preset:
+            study = replace(study, constancy=constancy(repaired.readings, study.types))
     return replace(study, zones=replace(zones, read_as=loaded.read_as), facts=facts)
 
 

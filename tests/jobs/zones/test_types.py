@@ -39,7 +39,9 @@ def test_a_number_that_the_data_chose_is_not_handed_to_a_backtest():
 
 
 def test_the_papers_preset_has_three_types_of_weeks_from_0_to_1():
-    types = gl.run_zones(*sample_street(), preset="paper", method="euclidean").types
+    types = gl.run_zones(
+        *sample_street(), preset="paper", compare_methods=False, method="euclidean"
+    ).types
     assert (types.k, types.gamma, types.scaling) == (3, 1, "range")
 
 

@@ -152,3 +152,28 @@ def test_a_small_job_waits_for_no_library_that_it_can_do_without():
     script = "import sys, geoload.jobs.zones.workflow; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"matplotlib", "sklearn", "scipy.stats", "geoload.forecast"} & {*loaded}
+
+
+def test_the_preset_gives_the_papers_tables_as_counted_by_hand(tmp_path):
+    """Six months need five complete ones in a row. One half of the street is the looser type."""
+    table, meters, river = town(days=182)
+    month, number = table["timestamp"].dt.month, table["meter_id"].astype(int)
+    changing, noisy = (number == 0) & (month == 2), number % 40 >= 20
+    table.loc[changing, "kW"] = table.loc[(number == 39) & (month == 2), "kW"].to_numpy()
+    table.loc[noisy, "kW"] += np.random.default_rng(0).uniform(0, 1, noisy.sum())
+    table = table[~(number.isin([1, 2]) & (month == 1)) & ~((number == 3) & (month == 3))]
+    far = meters["meter_id"] == "039"
+    meters.loc[far, "geometry"] = meters.geometry[far].translate(5000)
+    study = gl.run_zones(table, meters, river, preset="paper", k=2, band=2)
+    study.save(tmp_path / "out")
+    by_months, types, sweep = (
+        pd.read_csv(tmp_path / "out" / f"{name}.csv") for name in ("constancy", "types", "sweep")
+    )
+    assert by_months.iloc[:, :3].to_numpy().tolist() == [
+        [6, "constant", 76],
+        [5, "constant", 2],
+        [6, "variable", 1],
+    ]
+    funnel = types.sort_values("rmse")[["stable", "isolated", "near", "zoned"]]
+    assert funnel.to_numpy().tolist() == [[38, 0, 38, 38], [40, 1, 39, 0]]
+    assert (len(sweep), study.types.k) == (18, 2)
