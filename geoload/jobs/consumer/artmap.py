@@ -39,7 +39,7 @@ def complement(x: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(np.hstack([inside, 1 - inside]), np.float32)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def _overlap(a: np.ndarray, b: np.ndarray) -> np.float32:
     total = np.float32(0)
     for i in range(len(a)):
@@ -47,7 +47,7 @@ def _overlap(a: np.ndarray, b: np.ndarray) -> np.float32:
     return total
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _learn(
     coded: np.ndarray, labels: np.ndarray, baseline: float, alpha: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -81,7 +81,7 @@ def _learn(
     return weights[:count], links[:count], taken
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _winners(coded: np.ndarray, weights: np.ndarray, alpha: float) -> np.ndarray:
     winners, highest = np.zeros(len(coded), np.int64), np.zeros(len(coded))
     for category in range(len(weights)):

@@ -27,7 +27,7 @@ def score_candidates(
             choice = {"validation_mae": one.validation_mae[at], "chosen": chosen[at] is one}
             apart.append(who | {"horizon": horizon} | scores | choice | how)
         together.append(who | _mean_scores(runs, kw, slice(None)) | how)
-    return _with_gains(pd.DataFrame(apart)), _with_gains(pd.DataFrame(together))
+    return with_gains(pd.DataFrame(apart)), with_gains(pd.DataFrame(together))
 
 
 def _scores(run: Forecast, kw: np.ndarray, at: int | slice) -> dict[str, float]:
@@ -42,10 +42,15 @@ def _mean_scores(runs: list[Forecast], kw: np.ndarray, at: int | slice) -> dict[
     return pd.DataFrame(_scores(run, kw, at) for run in runs).mean(skipna=False).to_dict()
 
 
-def _with_gains(scores: pd.DataFrame) -> pd.DataFrame:
+def with_gains(scores: pd.DataFrame) -> pd.DataFrame:
     """Add by how many per cent each score is better than that of persistence."""
     names = ["mae", "rmse", "mape", "r2"]
     naive = scores[names].where(scores["model"] == "persistence", axis=0)
     naive = naive.groupby(scores.get("horizon", np.zeros(len(scores)))).transform("max")
-    gains = 100 * (naive - scores[names]) / naive.abs().replace(0, np.nan) * [1, 1, 1, -1]
-    return scores.astype({"points": int, "mape_left_out": int}).join(gains.add_suffix("_gain"))
+    return scores.astype({"points": int, "mape_left_out": int}).join(gains(scores[names], naive))
+
+
+def gains(scores: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
+    """Return by how many per cent each error lies below the `baseline`, and R² above it."""
+    better = (baseline - scores).assign(r2=scores["r2"] - baseline["r2"])
+    return (100 * better / baseline.abs().replace(0, np.nan)).add_suffix("_gain")

@@ -6,9 +6,10 @@ from itertools import combinations_with_replacement
 import numpy as np
 import pandas as pd
 
-from geoload.jobs.consumer.cases import Cases
+from geoload.jobs.consumer.cases import AHEAD, Cases
 
 BINS = 16
+WEAK = "weak correlation"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Relevance:
         """Return a row per feature, with `kept` and the `reason` for dropping it."""
         strength = self.correlation.abs()
         weak = strength < min(min_correlation, strength.max())
-        reasons = pd.Series(np.where(weak, "weak correlation", ""), strength.index)
+        reasons = pd.Series(np.where(weak, WEAK, ""), strength.index)
         ranked = self.information[~weak].sort_values(ascending=False, kind="stable").index
         shared = self.shared.loc[ranked, ranked].to_numpy()
         for place, name in enumerate(ranked[1:], 1):
@@ -39,12 +40,12 @@ class Relevance:
         return list(self.judge(min_correlation, max_information).query("kept").index)
 
 
-def measure_relevance(cases: Cases) -> Relevance:
-    """Measure correlation and normalized mutual information."""
+def measure_relevance(cases: Cases, horizons: int = AHEAD) -> Relevance:
+    """Measure correlation and normalized mutual information, for the first `horizons`."""
     names, values = cases.features.columns, cases.features.to_numpy()
     codes = [binned(column) for column in values.T]
     correlation, information = [], []
-    for kw in cases.kw.T:
+    for kw in cases.kw.T[:horizons]:
         known = ~np.isnan(kw)
         x, y = values[known] - values[known].mean(axis=0), kw[known] - kw[known].mean()
         spread = np.linalg.norm(x, axis=0) * np.linalg.norm(y)

@@ -7,6 +7,8 @@ import torch
 from torch import nn
 
 BATCH, EPOCHS, LSTM_UNITS = 128, 30, 16
+FIRST_WEIGHT = 4
+"""The next half-hour has the smallest errors, and would otherwise be neglected."""
 
 
 class Network(nn.Module):
@@ -17,7 +19,6 @@ class Network(nn.Module):
         inputs: int,
         outputs: int,
         dense: Sequence[int],
-        sigmoid: bool = False,
         lags: Sequence[int] = (),
         lstm_layers: int = 1,
     ) -> None:
@@ -26,7 +27,7 @@ class Network(nn.Module):
         self.lstm = nn.LSTM(1, LSTM_UNITS, lstm_layers, batch_first=True) if lags else None
         self.dense, width = nn.Sequential(), inputs + (LSTM_UNITS if lags else 0)
         for neurons in dense:
-            self.dense.extend([nn.Linear(width, neurons), nn.Sigmoid() if sigmoid else nn.ReLU()])
+            self.dense.extend([nn.Linear(width, neurons), nn.ReLU()])
             width = neurons
         self.dense.append(nn.Linear(width, outputs))
         self.linear = nn.Linear(inputs, outputs, bias=False)
@@ -39,21 +40,34 @@ class Network(nn.Module):
         return self.linear(x) + self.dense(torch.cat([x, memory], dim=1))
 
 
+def count_steps(rows: int, fewest: int, most: int) -> int:
+    """Return the steps that make thirty epochs, within limits."""
+    return min(most, max(fewest, EPOCHS * rows // BATCH))
+
+
+def draw_batches(rows: int, fewest_steps: int, most_steps: int) -> torch.Tensor:
+    """Return the rows that each step of training learns from."""
+    return torch.randint(rows, (count_steps(rows, fewest_steps, most_steps), BATCH))
+
+
 def train(
-    network: Network, x: np.ndarray, y: np.ndarray, most_steps: int
+    network: nn.Module,
+    x: np.ndarray,
+    y: np.ndarray,
+    batches: torch.Tensor,
+    first_weight: int = FIRST_WEIGHT,
 ) -> Callable[[np.ndarray], np.ndarray]:
     """Train on the targets that are not NaN, and return the function that predicts."""
     centre, spread = x.mean(axis=0), np.maximum(x.std(axis=0), 0.05)
     level, scale = np.nanmedian(y), max(float(np.nanstd(y)), 0.05)
     inputs = torch.tensor((x - centre) / spread, dtype=torch.float32)
     targets = torch.tensor((y - level) / scale, dtype=torch.float32)
-    # The next half-hour has the smallest errors, and would otherwise be neglected.
-    weights = ~targets.isnan() * (1 + 3 * (torch.arange(y.shape[1]) == 0)) / targets[:BATCH].numel()
+    stress = torch.where(torch.arange(y.shape[1]) == 0, first_weight, 1)
+    weights = ~targets.isnan() * stress / targets[:BATCH].numel()
     targets = targets.nan_to_num()
-    steps = min(most_steps, EPOCHS * len(x) // BATCH)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
-    for step, rows in enumerate(torch.randint(len(x), (steps, BATCH))):
-        optimizer.param_groups[0]["lr"] = 0.015 * (1 - step / steps)
+    for step, rows in enumerate(batches):
+        optimizer.param_groups[0]["lr"] = 0.015 * (1 - step / len(batches))
         optimizer.zero_grad()
         ((network(inputs[rows]) - targets[rows]).abs() * weights[rows]).sum().backward()
         optimizer.step()

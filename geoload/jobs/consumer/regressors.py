@@ -13,7 +13,7 @@ from sklearn.svm import SVR
 
 from geoload.jobs.consumer.artmap import Artmap
 from geoload.jobs.consumer.cases import Cases
-from geoload.jobs.consumer.networks import Network, train
+from geoload.jobs.consumer.networks import Network, draw_batches, train
 
 Predict = Callable[[np.ndarray], np.ndarray]
 Params = dict[str, Any]
@@ -21,14 +21,16 @@ Params = dict[str, Any]
 LOADS = r"lag_|usual_|maximum|minimum|mean|median|quantile|range|deviation|variance"
 
 
-def _svr(x: pd.DataFrame, y: np.ndarray, C: float, epsilon: float) -> Predict:
+def learn_svr(
+    x: pd.DataFrame, y: np.ndarray, C: float, epsilon: float, tol: float = 0.01
+) -> Predict:
     known = x.to_numpy()
     gamma = 0.25 / max(known.var(axis=0).sum(), 1e-6)
     kernel = rbf_kernel(known, gamma=gamma)  # One kernel serves the models of all half-hours.
     weights, offsets = np.zeros(y.shape), np.zeros(y.shape[1])
     for ahead, target in enumerate(y.T):
         rows = np.flatnonzero(~np.isnan(target))
-        svr = SVR(kernel="precomputed", C=C, epsilon=epsilon, tol=0.01)
+        svr = SVR(kernel="precomputed", C=C, epsilon=epsilon, tol=tol)
         svr.fit(kernel[rows][:, rows], target[rows])
         weights[rows[svr.support_], ahead], offsets[ahead] = svr.dual_coef_[0], svr.intercept_[0]
     return lambda new: rbf_kernel(new, known, gamma=gamma) @ weights + offsets
@@ -42,17 +44,19 @@ def _artmap(x: pd.DataFrame, y: np.ndarray, vigilance: float, alpha: float) -> P
     return lambda new: np.column_stack([one.predict(new) for one in maps])
 
 
-def _mlp(
-    x: pd.DataFrame, y: np.ndarray, layers: int, neurons: int, activation: str, steps: int
-) -> Predict:
-    network = Network(x.shape[1], y.shape[1], [neurons] * layers, activation == "sigmoid")
-    return train(network, x.to_numpy(), y, steps)
+def _mlp(x: pd.DataFrame, y: np.ndarray, layers: int, neurons: int, steps: int) -> Predict:
+    network = Network(x.shape[1], y.shape[1], [neurons] * layers)
+    return train(network, x.to_numpy(), y, draw_batches(len(x), 0, steps))
 
 
 def _lstm(x: pd.DataFrame, y: np.ndarray, layers: int, loops: int, steps: int) -> Predict:
-    lags = np.flatnonzero(x.columns.str.startswith("lag_"))[:loops][::-1].tolist()
-    network = Network(x.shape[1], y.shape[1], [32], lags=lags, lstm_layers=layers)
-    return train(network, x.to_numpy(), y, steps)
+    network = Network(x.shape[1], y.shape[1], [32], last_lags(x, loops), layers)
+    return train(network, x.to_numpy(), y, draw_batches(len(x), 0, steps))
+
+
+def last_lags(x: pd.DataFrame, most: int) -> list[int]:
+    """Return the places of the latest lags among the columns, the oldest first."""
+    return np.flatnonzero(x.columns.str.startswith("lag_"))[:most][::-1].tolist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,21 +100,13 @@ class Model:
         return forecast
 
 
-_EPSILON = {"epsilon": uniform(0.001, 0.009)}
+EPSILON = {"epsilon": uniform(0.001, 0.009)}
 _ARTMAP = {"vigilance": uniform(0.8, 0.18), "alpha": uniform(0.0001, 0.0099)}
-_RELU = {"layers": randint(1, 3), "neurons": randint(24, 65), "activation": ["relu"]}
-_SIGMOID = {"layers": randint(1, 6), "neurons": randint(5, 21), "activation": ["sigmoid"]}
-_DEEP = {"layers": randint(1, 6), "loops": randint(7, 26)}
+_DENSE = {"layers": randint(1, 3), "neurons": randint(24, 65)}
 
 QUICK = {
-    "svr": Model(_svr, {"C": loguniform(0.1, 2)} | _EPSILON, 3, 1000, per_output=True),
-    "mlp": Model(_mlp, _RELU | {"steps": [600]}, 2, 20_000),
+    "svr": Model(learn_svr, {"C": loguniform(0.1, 2)} | EPSILON, 3, 1000, per_output=True),
+    "mlp": Model(_mlp, _DENSE | {"steps": [600]}, 2, 20_000),
     "lstm": Model(_lstm, {"layers": [1], "loops": randint(7, 13), "steps": [300]}, 2, 20_000),
     "fuzzy-artmap": Model(_artmap, _ARTMAP, 4, 400, per_output=True),
-}
-PAPER = {
-    "svr": Model(_svr, {"C": loguniform(0.01, 100)} | _EPSILON, 50, 3000, True, compress=False),
-    "mlp": Model(_mlp, _SIGMOID | {"steps": [3000]}, 60, 20_000, compress=False),
-    "lstm": Model(_lstm, _DEEP | {"steps": [1000]}, 72, 20_000, compress=False),
-    "fuzzy-artmap": Model(_artmap, _ARTMAP, 200, 3000, True, compress=False),
 }

@@ -7,9 +7,10 @@ import pandas as pd
 from geoload.core.findings import Finding
 from geoload.core.quantities import quantity
 from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.consumer import plots
+from geoload.jobs.consumer import paper_report, plots
 from geoload.jobs.consumer.cases import PER_DAY, STEP
 from geoload.jobs.consumer.half_hours import HalfHours
+from geoload.jobs.consumer.paper_tables import PaperTables
 from geoload.report import Picture, Section, Table
 from geoload.report.words import day
 
@@ -39,6 +40,8 @@ class ConsumerStudy(Result):
     tested, tested_p50
         The chosen models' expected and median load in the test part, by the moment of forecasting
         and horizon.
+    paper
+        The paper's result tables, under its preset.
     """
 
     load: HalfHours
@@ -50,6 +53,7 @@ class ConsumerStudy(Result):
     tested: pd.DataFrame
     tested_p50: pd.DataFrame
     forecast: pd.DataFrame
+    paper: PaperTables | None = None
 
     def contents(self) -> Contents:
         load, ahead = self.load, self.forecast.set_index("timestamp")["kw"]
@@ -71,7 +75,10 @@ class ConsumerStudy(Result):
             "The last two days and the expected load, in which short peaks are spread over the "
             "times when they may come. forecast.csv also has the median.",
         )
-        evidence = _test(self), _features(self)
+        if self.paper:
+            evidence = paper_report.sections(self.paper, self.features, self.thresholds)
+        else:
+            evidence = [_test(self), _features(self)]
         return Contents(
             f"The next six hours of {load.meter_id}",
             findings,
@@ -89,6 +96,7 @@ class ConsumerStudy(Result):
                 "scores_together.csv": self.scores_together,
                 "features.csv": self.features.reset_index(),
                 "information.csv": self.information.reset_index(names="feature"),
+                **(self.paper.files() if self.paper else {}),
             },
         )
 

@@ -1,8 +1,8 @@
 """Choose thresholds, hyperparameters and models. Nothing here sees the test part."""
 
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import ParameterSampler
 
+from geoload.core import progress
+from geoload.forecast.repeatable import repeatable
 from geoload.jobs.consumer.cases import AHEAD, HORIZONS, Cases
 from geoload.jobs.consumer.expected_load import Uplift
 from geoload.jobs.consumer.feature_filter import Relevance
@@ -18,7 +20,7 @@ from geoload.jobs.consumer.regressors import QUICK, Model, Params
 
 CORRELATIONS, INFORMATIONS = (0.05, 0.1, 0.2, 0.3), (0.4, 0.6, 0.8)
 EVERY, ENDS = list(range(AHEAD)), [0, AHEAD - 1]
-SEARCH_ROWS, MOST_RUNS, SETTLED = 1000, 10, 0.05
+SEARCH_ROWS = 1000
 
 
 class Forecast(NamedTuple):
@@ -50,7 +52,7 @@ class Candidate:
 
 
 def persistence(validation: Cases) -> Candidate:
-    error = _mae(validation.persistence(), validation.kw)
+    error = mae(validation.persistence(), validation.kw)
     return Candidate("persistence", False, [Cases.persistence], error, ["lag_1"], {})
 
 
@@ -77,15 +79,9 @@ def choose_thresholds(
 
 
 def tune(
-    name: str,
-    model: Model,
-    training: Cases,
-    validation: Cases,
-    kept: list[str] | None,
-    repeat: bool,
-    seed: int,
+    name: str, model: Model, training: Cases, validation: Cases, kept: list[str] | None, seed: int
 ) -> Candidate:
-    """Search at random. With `repeat`, train again until the mean error moves by under 5%."""
+    """Search at random, by the error at the first and the last half-hour."""
     started = time.perf_counter()
     features = kept or list(training.features)
     training, validation = training.columns(features), validation.columns(features)
@@ -96,16 +92,22 @@ def tune(
         tried.append((_search_error(fitted(check)[:, [0, -1]], check), params, fitted))
         tried = [min(tried, key=lambda trial: trial[0])]
     _, params, fitted = tried[0]
-    runs = [model.fit(training, params, seed, EVERY) if model.per_output else fitted]
-    errors = [_mae(runs[0](validation), validation.kw)]
-    while repeat and len(runs) < MOST_RUNS:
-        before = np.mean(errors)
-        runs.append(model.fit(training, params, seed + len(runs), EVERY))
-        errors.append(_mae(runs[-1](validation), validation.kw))
-        if abs(np.mean(errors) - before) <= SETTLED * before:
-            break
-    seconds, error = time.perf_counter() - started, np.mean(errors, axis=0)
-    return Candidate(name, kept is not None, runs, error, features, params, model, seconds)
+    run = model.fit(training, params, seed, EVERY) if model.per_output else fitted
+    error = mae(run(validation), validation.kw)
+    seconds = time.perf_counter() - started
+    return Candidate(name, kept is not None, [run], error, features, params, model, seconds)
+
+
+def tune_all(
+    training: Cases, validation: Cases, kept: list[str], trials: int | None, seed: int
+) -> Iterator[Candidate]:
+    """Tune each model with all features, and with those `kept`."""
+    entries = list(product(QUICK.items(), [None, kept]))
+    for (name, model), features in progress.track(entries, "Tuning models"):
+        model = replace(model, trials=trials or model.trials)
+        with repeatable(seed):
+            tuned = tune(name, model, training, validation, features, seed)
+        yield tuned
 
 
 def choose(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -139,9 +141,10 @@ def forecast_next(
     )
 
 
-def _mae(predicted: np.ndarray, kw: np.ndarray) -> np.ndarray:
+def mae(predicted: np.ndarray, kw: np.ndarray) -> np.ndarray:
+    """Return the mean absolute error of each column, where the load was measured."""
     return np.nanmean(np.abs(predicted - kw), axis=0)
 
 
 def _search_error(ends: np.ndarray, cases: Cases) -> float:
-    return float(_mae(ends, cases.kw[:, ENDS]).mean())
+    return float(mae(ends, cases.kw[:, ENDS]).mean())

@@ -1,7 +1,6 @@
 """From one meter's readings to its next twelve half-hours."""
 
 from dataclasses import replace
-from itertools import product
 
 import pandas as pd
 
@@ -9,12 +8,13 @@ from geoload.core import progress
 from geoload.core.calendar import days_off, region_note
 from geoload.forecast.repeatable import repeatable
 from geoload.io.parse.typed_times import allowed_minutes
-from geoload.jobs.consumer import regressors, tuning
+from geoload.jobs.consumer import paper_training, tuning
 from geoload.jobs.consumer.candidate_scores import score_candidates
 from geoload.jobs.consumer.cases import AHEAD, make_cases, split, with_future
 from geoload.jobs.consumer.expected_load import Uplift
 from geoload.jobs.consumer.feature_filter import measure_relevance
 from geoload.jobs.consumer.half_hours import half_hours
+from geoload.jobs.consumer.paper_tables import paper_tables
 from geoload.jobs.consumer.result import ConsumerStudy
 from geoload.jobs.consumer.settings import ConsumerSettings
 from geoload.jobs.inputs import load_readings
@@ -32,7 +32,8 @@ def run_consumer(settings: ConsumerSettings) -> ConsumerStudy:
     -------
     ConsumerStudy
         The `forecast` of the expected and the median load in kW, and the `scores` of every model
-        on the last quarter of the readings. `save` writes the folder of `geoload consumer`.
+        on the last quarter of the readings. With `preset="paper"`, `paper` has the paper's tables.
+        `save` writes the folder of `geoload consumer`.
 
     References
     ----------
@@ -52,25 +53,32 @@ def run_consumer(settings: ConsumerSettings) -> ConsumerStudy:
     marks = _calendar(with_future(load.measured.index), settings)
     if note := region_note(settings.country):
         load = replace(load, notes=(*load.notes, note))
+    if paper:
+        marks = marks.drop(columns="day_off")
     cases = make_cases(load.measured, load.filled, marks, usual=not paper)
     training, validation, test = split(cases)
+    if paper:
+        known = cases.rows(slice(len(cases) - len(test) - AHEAD))
+        parts = paper_training.Parts(training, validation, known, test)
+        minutes = paper_training.minutes(parts, settings.trials)
+        progress.expect(minutes, "Fewer --trials or a shorter history are quicker.")
 
     progress.report("Selecting features", 0.1)
-    relevance = measure_relevance(training)
+    relevance = measure_relevance(training, horizons=1 if paper else AHEAD)
     given = settings.min_correlation, settings.max_information
     thresholds = tuning.choose_thresholds(relevance, training, validation, given, seed)
+    features = relevance.judge(*thresholds).rename_axis("feature")
+    kept = relevance.kept(*thresholds)
 
-    candidates = [tuning.persistence(validation)]
-    kinds = regressors.PAPER if paper else regressors.QUICK
-    entries = list(product(kinds.items(), [None, relevance.kept(*thresholds)]))
-    with progress.stage("Tuning models", 0.2, 0.9):
-        for (name, model), kept in progress.track(entries, "Tuning models"):
-            model = replace(model, trials=settings.trials or model.trials)
-            with repeatable(seed):
-                candidates.append(tuning.tune(name, model, training, validation, kept, paper, seed))
+    with progress.stage("Tuning models", 0.12, 0.95):
+        if paper:
+            tuned = paper_training.tune_all(parts, kept, settings.trials, seed)
+        else:
+            tuned = tuning.tune_all(training, validation, kept, settings.trials, seed)
+        candidates = [tuning.persistence(validation), *tuned]
     chosen = tuning.choose(candidates)
 
-    with progress.stage("Forecasting", 0.9, 1), repeatable(seed):
+    with progress.stage("Forecasting", 0.95, 1), repeatable(seed):
         uplift = Uplift.of(load.measured, cases.rows(slice(len(training) + AHEAD, None)))
         tested = {one: one.forecasts(uplift, len(test)) for one in candidates}
         forecast = tuning.forecast_next(chosen, cases, uplift, seed)
@@ -79,13 +87,14 @@ def run_consumer(settings: ConsumerSettings) -> ConsumerStudy:
     return ConsumerStudy(
         settings,
         load,
-        relevance.judge(*thresholds).rename_axis("feature"),
+        features,
         relevance.shared,
         thresholds,
         *score_candidates(tested, test.kw, chosen),
         pd.DataFrame({hours: run.kw[:, at] for hours, (run, at) in best.items()}, times),
         pd.DataFrame({hours: run.kw_p50[:, at] for hours, (run, at) in best.items()}, times),
         forecast,
+        paper_tables(features, relevance.shared, thresholds[1], tested, test) if paper else None,
     )
 
 

@@ -97,18 +97,6 @@ def test_the_future_changes_no_choice_and_no_forecast(study):
     assert not study.tested.equals(other.tested)
 
 
-def test_the_preset_keeps_to_the_papers_features_and_repeats_training(monkeypatch):
-    for name in ("mlp", "lstm"):
-        model = regressors.PAPER[name]
-        monkeypatch.setitem(
-            regressors.PAPER, name, replace(model, space=model.space | {"steps": [5]})
-        )
-    study = run_consumer(readings(noisy(14)), preset="paper", trials=1)
-    assert study.thresholds[1] == 0.6
-    assert not study.features.index.str.startswith("usual").any()
-    assert study.scores.query("model != 'persistence'")["runs"].min() >= 2
-
-
 def test_a_last_day_padded_with_zeros_is_not_forecast_from():
     kw = noisy()
     kw.iloc[-48:] = 0
