@@ -10,18 +10,22 @@ from sklearn.preprocessing import StandardScaler
 from geoload.cluster.validity import elbow, euclidean_indices
 from geoload.core import progress
 from geoload.core.errors import InputError
+from geoload.jobs.ensemble.resolutions import period_means, widths
 
-MINUTES = {"hour": 60, "day": 1440, "week": 7 * 1440, "month": 30 * 1440}
 INDICES = ("silhouette", "calinski_harabasz", "dunn")
 RUNS, MOST_CV, TINY_SHARE, SHORTLIST = 10, 0.5, 0.05, 4
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """A row of `table` and of `labels` per setting, and each resolution's first two components."""
+    """A row of `table`, `labels` and `sizes` per setting, and each resolution's two components.
+
+    `sizes` has a row per run of k-means, from its smallest cluster to its largest.
+    """
 
     table: pd.DataFrame
     labels: list[np.ndarray]
+    sizes: list[np.ndarray]
     components: dict[str, np.ndarray]
 
 
@@ -32,13 +36,15 @@ def size_spread(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def sweep(kw: pd.DataFrame, max_k: int, compress: bool, seed: int) -> Sweep:
     """Cluster the columns of `kw`. Each index votes for one k at each resolution."""
-    tables, labels, components = [], [], {}
-    for name, use in progress.track(_resolutions(kw).items(), "Clustering the homes"):
-        points = _points(use, compress)
+    tables, labels, sizes, components = [], [], [], {}
+    fitting = {name: width for name, width in widths(kw.index).items() if width <= len(kw)}
+    for name, width in progress.track(fitting.items(), "Clustering the homes"):
+        points = _points(period_means(kw, width).to_numpy().T, compress)
         distinct = len(np.unique(points.round(4), axis=0))
         rows = []
         for k in range(2, min(max_k, distinct, len(points) // 2) + 1):
-            best, row = _repeated(points, k, seed)
+            best, counts, row = _repeated(points, k, seed)
+            sizes.append(counts)
             labels.append(best)
             rows.append({"resolution": name, "k": k, **row, **euclidean_indices(points, best)})
         if rows:
@@ -53,20 +59,7 @@ def sweep(kw: pd.DataFrame, max_k: int, compress: bool, seed: int) -> Sweep:
     ranked = table.sort_values(["votes", "silhouette"], ascending=False, kind="stable")
     sound = ranked[ranked["stable"]] if ranked["stable"].any() else ranked
     table["shortlisted"] = table.index.isin(sound.index[:SHORTLIST])
-    return Sweep(table, labels, components)
-
-
-def _resolutions(kw: pd.DataFrame) -> dict[str, np.ndarray]:
-    """Average over whole periods counted from the start, so that none is a stub."""
-    step = (kw.index[1] - kw.index[0]) / pd.Timedelta(minutes=1)
-    finest = step * np.ceil(10 / step)
-    found = {}
-    for name, minutes in (({f"{finest:g} min": finest} if finest < 60 else {}) | MINUTES).items():
-        width = round(minutes / step)
-        if periods := len(kw) // width:
-            values = kw.to_numpy()[: periods * width]
-            found[name] = values.reshape(periods, width, -1).mean(axis=1, dtype=float).T
-    return found
+    return Sweep(table, labels, sizes, components)
 
 
 def _points(use: np.ndarray, compress: bool) -> np.ndarray:
@@ -81,15 +74,22 @@ def _points(use: np.ndarray, compress: bool) -> np.ndarray:
     return (axes * np.sqrt(variances.clip(0)))[:, ::-1]
 
 
-def _repeated(points: np.ndarray, k: int, seed: int) -> tuple[np.ndarray, dict[str, float]]:
-    """Return the best of ten runs, with clusters numbered from the smallest, and their spread."""
+def _repeated(
+    points: np.ndarray, k: int, seed: int
+) -> tuple[np.ndarray, np.ndarray, dict[str, float]]:
+    """Return the best of ten runs, numbered from its smallest cluster, all sizes and a summary."""
     fits = [KMeans(k, n_init=1, random_state=seed + run).fit(points) for run in range(RUNS)]
     sizes = np.array([np.bincount(fit.labels_, minlength=k) for fit in fits])
     best = int(np.argmin([fit.inertia_ for fit in fits]))
     cv, smallest = size_spread(np.sort(sizes))[1].max(), sizes[best].min()
-    return np.argsort(np.argsort(sizes[best], kind="stable"))[fits[best].labels_], {
-        "inertia": fits[best].inertia_,
-        "size_cv": cv,
-        "smallest": smallest,
-        "stable": cv < MOST_CV and smallest >= max(2, TINY_SHARE * len(points)),
-    }
+    labels = np.argsort(np.argsort(sizes[best], kind="stable"))[fits[best].labels_]
+    return (
+        labels,
+        np.sort(sizes),
+        {
+            "inertia": fits[best].inertia_,
+            "size_cv": cv,
+            "smallest": smallest,
+            "stable": cv < MOST_CV and smallest >= max(2, TINY_SHARE * len(points)),
+        },
+    )

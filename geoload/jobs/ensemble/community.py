@@ -1,13 +1,14 @@
 """The homes' load without gaps, parted in time into a training and a test part."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from geoload.core.errors import InputError, count
 from geoload.core.readings import HOUR, clock
+from geoload.jobs.ensemble.resolutions import period_means
 
 FEWEST_HOMES, MOST_HOMES, MOST_READINGS = 4, 3_000, 60_000_000
 FEWEST_DAYS = 21
@@ -20,20 +21,35 @@ Estimator = Callable[[pd.DataFrame], pd.DataFrame]
 
 @dataclass(frozen=True, eq=False)
 class Community:
-    """`hourly` kW per home, of which the first `split` hours train.
+    """`kw` per home and period, of which the first `split` periods train.
 
-    `training` is that part at the readings' own step. Later hours are as they were known then;
-    `reviewed` has all hours as they are known now, to score against and to forecast from.
-    `measured` marks the mostly measured hours, and `filled` is each home's share of filled
-    intervals.
+    Later periods are as they were known then; `reviewed` has all as they are known now, to score
+    against and to forecast from. `read` is the share of the usual load that was measured in each,
+    and `filled` is each home's share of filled intervals.
     """
 
-    training: pd.DataFrame
-    hourly: pd.DataFrame
+    kw: pd.DataFrame
     reviewed: pd.DataFrame
     split: int
-    measured: np.ndarray
+    read: pd.DataFrame
     filled: pd.Series
+
+    @property
+    def training(self) -> pd.DataFrame:
+        return self.kw.iloc[: self.split]
+
+    @property
+    def measured(self) -> np.ndarray:
+        """Marks the mostly measured periods."""
+        return self.read.to_numpy().ravel() >= MOSTLY
+
+    def averaged(self, width: int, start: int = 0) -> "Community":
+        """Join `width` periods into one. One that straddles the split trains, and never tests."""
+        kw, reviewed, read = (
+            period_means(table, width, start) for table in (self.kw, self.reviewed, self.read)
+        )
+        split = min(-((start - self.split) // width), len(kw))
+        return replace(self, kw=kw, reviewed=reviewed, split=split, read=read)
 
     def describe_homes(self, labels: np.ndarray) -> pd.DataFrame:
         table = {"cluster": [f"C{k}" for k in labels], "mean_kw": self.reviewed.mean()}
@@ -106,8 +122,8 @@ def complete(
         test = test.mask((test == 0) & _mostly_zero(test, size)[:, np.newaxis])
     training = filled(training)
     kw = _from_day_before(pd.concat([training, _from_others(test, weights)]), 24 * per_hour)
-    hourly, now = _hourly(kw, per_hour), _hourly(filled(reviewed), per_hour)
-    return Community(training, hourly, now, split, measured, 1 - known.mean())
+    read = pd.DataFrame({"share": share}, kw.index)
+    return Community(kw, filled(reviewed), len(training), read, 1 - known.mean())
 
 
 def _mostly_zero(kw: pd.DataFrame, size: pd.Series) -> np.ndarray:
@@ -117,11 +133,6 @@ def _mostly_zero(kw: pd.DataFrame, size: pd.Series) -> np.ndarray:
 
 def _from_day_before(kw: pd.DataFrame, per_day: int) -> pd.DataFrame:
     return kw.groupby(np.arange(len(kw)) % per_day).ffill()
-
-
-def _hourly(kw: pd.DataFrame, per_hour: int) -> pd.DataFrame:
-    means = kw.to_numpy().reshape(-1, per_hour, kw.shape[1]).mean(axis=1, dtype=float)
-    return pd.DataFrame(means, kw.index[::per_hour], kw.columns)
 
 
 def _bridged(kw: pd.Series, longest: int) -> pd.Series:

@@ -18,7 +18,7 @@ from geoload.prepare.service import find_service
 def community_of(
     raw: Readings, paper: bool, notes: list[Finding]
 ) -> tuple[Community, pd.DataFrame]:
-    """Return today's homes, and the meters that do not count on their own."""
+    """Return today's homes at the readings' step, and the meters that do not count on their own."""
     check_size(len(raw.meter_ids), len(raw.times))
     read, per_hour = raw.to_frame(), HOUR // raw.step
     lit = _without_dark(read, per_hour)

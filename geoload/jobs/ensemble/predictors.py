@@ -1,7 +1,8 @@
-"""What a model may know when it forecasts an hour."""
+"""What a model may know when it forecasts an hour, or a period of another length."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,23 +10,39 @@ import pandas as pd
 from geoload.core.errors import InputError
 
 DAY = 24
-MEMORY = 7 * DAY + 1
+BLOCK = 5_000
+"""Origins whose past is held at once: a week of ten minutes is a thousand values each."""
 COLLINEAR, LEADING_VARIANCE, LEAST_LOADING = 0.9, 0.95, 0.5
+
+
+class Lags(NamedTuple):
+    """A model looks back over so many `cycles` of so many `periods`."""
+
+    periods: int
+    cycles: int
+
+    @property
+    def memory(self) -> int:
+        return self.periods * self.cycles + 1
 
 
 @dataclass(frozen=True, eq=False)
 class GroupLoad:
-    """The hourly `kw` of some homes, the `shares` of their parts in it, and outer `conditions`.
+    """The `kw` of some homes, the `shares` of their parts in it, and outer `conditions`.
 
-    `conditions` runs a day past `kw`. An origin is the position of the first unknown hour.
+    Periods are called hours, as they are in all but the paper's experiment. Hourly `conditions`
+    run a day past `kw`. An origin is the position of the first unknown hour.
     """
 
     kw: np.ndarray
     shares: pd.DataFrame
     conditions: pd.DataFrame
+    lags: Lags
 
     @classmethod
-    def of(cls, hourly: pd.DataFrame, parts: pd.DataFrame, conditions: pd.DataFrame) -> "GroupLoad":
+    def of(
+        cls, hourly: pd.DataFrame, parts: pd.DataFrame, conditions: pd.DataFrame, lags: Lags
+    ) -> "GroupLoad":
         """Add up the homes. Each column of `parts` groups them, as by building or floor."""
         whole = hourly.abs().sum(axis=1).replace(0, 1)
         shares = {
@@ -34,14 +51,16 @@ class GroupLoad:
             for name, homes in hourly.columns.groupby(parts[kind].reindex(hourly.columns)).items()
             if pd.notna(name)
         }
-        return cls(hourly.sum(axis=1).to_numpy(), pd.DataFrame(shares, hourly.index), conditions)
+        kw = hourly.sum(axis=1).to_numpy()
+        return cls(kw, pd.DataFrame(shares, hourly.index), conditions, lags)
 
     def before(self, origins: np.ndarray) -> np.ndarray:
-        return self.kw[origins[:, None] + np.arange(-MEMORY, 0)]
+        return self.kw[origins[:, None] + np.arange(-self.lags.memory, 0)]
 
     def features(self, past: np.ndarray, origins: np.ndarray, lead: int = 0) -> pd.DataFrame:
         """Describe the hour `lead` after each origin, from the load in the hours `past`."""
-        last, same_hour, hour_before = past[:, -1], past[:, 1::DAY], past[:, :-1:DAY]
+        day = self.lags.periods
+        last, same_hour, hour_before = past[:, -1], past[:, 1::day], past[:, :-1:day]
         steps = same_hour - hour_before
         lags = {
             "latest use": last,
@@ -53,18 +72,23 @@ class GroupLoad:
             "gap to a day ago": same_hour[:, -1] - last,
             "gap to a week ago": same_hour[:, 0] - last,
             "gap to the usual at this hour": same_hour.mean(axis=1) - last,
-            "gap to the last day's mean": past[:, -DAY:].mean(axis=1) - last,
+            "gap to the last day's mean": past[:, -day:].mean(axis=1) - last,
             "latest use above the usual": last - hour_before.mean(axis=1),
         }
         # Past the first hour the parts' latest use is unknown, so that of a day earlier stands in.
-        shares = self.shares.iloc[origins + lead - 1 - (DAY if lead else 0)]
+        shares = self.shares.iloc[origins + lead - 1 - (day if lead else 0)]
         tables = [pd.DataFrame(lags), self.conditions.iloc[origins + lead], shares]
         return pd.concat([table.reset_index(drop=True) for table in tables], axis=1)
 
     def examples(self, hours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return features, and each hour's step from the last: trees cannot extrapolate a level."""
-        features = self.features(self.before(hours), hours).to_numpy(float)
-        return features, self.kw[hours] - self.kw[hours - 1]
+        features = [self.features(self.before(at), at).to_numpy(float) for at in _blocks(hours)]
+        return np.concatenate(features), self.kw[hours] - self.kw[hours - 1]
+
+    def one_ahead(
+        self, predict: Callable[[np.ndarray], np.ndarray], origins: np.ndarray
+    ) -> np.ndarray:
+        return np.concatenate([self.iterate(predict, at, 1)[:, 0] for at in _blocks(origins)])
 
     def iterate(
         self, predict: Callable[[np.ndarray], np.ndarray], origins: np.ndarray, hours: int = DAY
@@ -77,6 +101,10 @@ class GroupLoad:
             kw = past[:, -1] + step
             past = np.column_stack([past[:, 1:], np.where(floor < 0, kw, kw.clip(0))])
         return past[:, -hours:]
+
+
+def _blocks(origins: np.ndarray) -> list[np.ndarray]:
+    return np.split(origins, range(BLOCK, len(origins), BLOCK))
 
 
 def calendar(hours: pd.DatetimeIndex, days_off: np.ndarray, dates: bool) -> pd.DataFrame:

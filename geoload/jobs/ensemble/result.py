@@ -8,9 +8,10 @@ from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.core.quantities import quantity
 from geoload.jobs.base_result import Contents, Result
-from geoload.jobs.ensemble import plots
+from geoload.jobs.ensemble import paper_report, plots
 from geoload.jobs.ensemble.cluster_ensemble import CLUSTERED
 from geoload.jobs.ensemble.community import MOSTLY
+from geoload.jobs.ensemble.paper_experiment import Experiment
 from geoload.jobs.ensemble.tree_models import EXTRA
 from geoload.jobs.readings_report import reasons_table
 from geoload.report import Picture, Section, Table
@@ -58,7 +59,10 @@ WEATHER = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EnsembleStudy(Result):
-    """The `forecast` and the evidence for it. Each table is saved under its name."""
+    """The `forecast` and the evidence for it. Each table is saved under its name.
+
+    `experiment` holds the tables of the paper, if its preset was used.
+    """
 
     forecast: pd.DataFrame
     scores: pd.DataFrame
@@ -75,9 +79,11 @@ class EnsembleStudy(Result):
     excluded: pd.DataFrame
     notes: tuple[Finding, ...]
     cautions: tuple[Finding, ...]
+    experiment: Experiment | None = None
 
     def contents(self) -> Contents:
         tables = {name: one for name, one in vars(self).items() if isinstance(one, pd.DataFrame)}
+        tables |= self.experiment.tables() if self.experiment else {}
         chosen = self.clusterings.query("chosen").iloc[0]
         return Contents(
             title="The community's next 24 hours",
@@ -124,6 +130,7 @@ def _findings(study: EnsembleStudy, chosen: pd.Series) -> list[Finding]:
             f"the last {last} by {quantity(naive, 'W')}. Here {clustering_verdict(study, horizon)}."
         )
         findings.append(Finding("error", text, horizon=horizon, mae_kw=own, persistence_kw=naive))
+    findings += paper_report.findings(study.experiment) if study.experiment else []
     if mae["ensemble", 24] >= mae["persistence", 24]:
         text = "A day ahead, the ensemble did no better than repeating the last day."
         findings.append(Finding("no_better_than_persistence", text))
@@ -160,10 +167,10 @@ def _sections(study: EnsembleStudy) -> list[Section]:
             Table(study.pairings.groupby("model").mean().reset_index().assign(horizon=1), SCORES),
             Table(study.pairing_tests, TESTS),
         ]
-    clusters: list[Table | Picture] = [
+    clusters: list[Table | Picture | None] = [
         Table(study.clusters, CLUSTERS),
         Picture(plots.components(study.homes), "The homes on two principal components."),
-        Picture(plots.indices(study.clusterings), "Each index votes for one k per resolution."),
+        None if study.experiment else Picture(plots.indices(study.clusterings), paper_report.VOTES),
         Table(study.clusterings.query("shortlisted"), SHORTLIST),
     ]
     models: list[Table | Picture | None] = [
@@ -181,5 +188,6 @@ def _sections(study: EnsembleStudy) -> list[Section]:
         Section("How far to trust it", scores),
         Section("Clusters", clusters),
         Section("Models", models),
+        *(paper_report.sections(study.experiment) if study.experiment else []),
         Section("Readings", readings),
     ]

@@ -24,10 +24,11 @@ class EnsembleSettings(WithWeather, Seeded, WithReadings):
         label="Most clusters",
     )
     trials: int = option(
-        "Settings to try for each model and cluster. The paper's whole grid takes hours.",
+        "The most settings to try for each model and cluster. The paper's grids hold 20 to 3,125, "
+        "and take days or weeks.",
         default=2,
         minimum=1,
-        paper=400,
+        paper=3125,
         advanced=True,
         label="Settings to try",
     )
@@ -41,7 +42,8 @@ class EnsembleSettings(WithWeather, Seeded, WithReadings):
         label="Rolling splits",
     )
     runs: int = option(
-        "With 2 or more, score each pairing of the two best models over so many seeds.",
+        "With 2 or more, score each pairing of the two best models over so many seeds. "
+        "The paper's tables take their means over as many.",
         default=1,
         minimum=1,
         maximum=100,

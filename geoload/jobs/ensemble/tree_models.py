@@ -6,6 +6,7 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import ParameterGrid, TimeSeriesSplit
 from sklearn.tree import DecisionTreeRegressor
@@ -37,16 +38,17 @@ QUICK: dict[str, list[Parameters]] = {
     "decision-tree": [{"max_depth": d, "min_samples_leaf": 8} for d in (4, 8)],
 }
 PAPER: dict[str, dict[str, list[Any]]] = {
-    # Table 3. Early stopping finds the rounds, so only their highest number is searched.
+    # Table 3, less min_samples_split = 1, which is not valid.
     "catboost": {
-        "n_estimators": [2000],
+        "n_estimators": [100, 500, 1000, 1500, 2000],
+        "random_seed": [2, 4, 6, 8, 10],
         "learning_rate": RATES,
         "depth": [2, 4, 6, 8, 10],
         "l2_leaf_reg": [1, 3, 5, 7, 9],
     },
-    "lightgbm": {"n_estimators": [10_000], "learning_rate": RATES},
+    "lightgbm": {"n_estimators": [100, 500, 1000, 5000, 10_000], "learning_rate": RATES},
     "xgboost": {
-        "n_estimators": [5000],
+        "n_estimators": [100, 500, 1000, 5000],
         "learning_rate": [0.01, 0.05, 0.1],
         "colsample_bytree": [0.6, 0.8, 1.0],
     },
@@ -81,25 +83,57 @@ def installed() -> list[str]:
 
 
 def candidates(model: str, trials: int, seed: int) -> list[Parameters]:
-    """List two quick settings and then the paper's grid in a seeded order, up to `trials`."""
+    """List the paper's grid if `trials` cover it, or else two quick settings and a sample of it."""
     grid = ParameterGrid(PAPER[model])
-    order = np.random.default_rng(seed).permutation(len(grid))
+    if trials >= len(grid):
+        return list(grid)
+    order = np.random.default_rng(seed).permutation(len(grid))[:trials]
     return [*QUICK[model], *(grid[int(at)] for at in order)][:trials]
 
 
-def tune(model: str, examples: Examples, trials: int, splits: int, seed: int) -> Tuned:
-    """Find the setting with the least error on blocks that follow what it learnt from."""
-    x, y = examples
-    tried = []
+def families(model: str, trials: int, seed: int) -> list[list[Parameters]]:
+    """Group the candidates that one fit can score: fewer trees are the first of more trees."""
+    found: dict[str, list[Parameters]] = {}
     for parameters in candidates(model, trials, seed):
-        misses, rounds = [], []
-        for past, block in TimeSeriesSplit(splits, test_size=len(y) // (splits + 2)).split(x):
-            fitted, best = _fit(model, parameters, (x[past], y[past]), seed, (x[block], y[block]))
-            misses.append(fitted.predict(x[block]) - y[block])
-            rounds.append(best)
-        stopped = {"n_estimators": int(np.median(rounds))} if model in BOOSTERS else {}
-        tried.append(Tuned(model, parameters | stopped, np.concatenate(misses)))
+        key = parameters | {"n_estimators": 0}
+        if "min_samples_split" in key:  # A node too small for two leaves is never split anyway.
+            key["min_samples_split"] = max(
+                key["min_samples_split"], 2 * key.get("min_samples_leaf", 1)
+            )
+        found.setdefault(str(key), []).append(parameters)
+    return [sorted(one, key=lambda p: p.get("n_estimators", 1)) for one in found.values()]
+
+
+def tune(model: str, family: list[Parameters], examples: Examples, splits: int, seed: int) -> Tuned:
+    """Find the family's setting with the least error on blocks that follow what it learnt from."""
+    x, y = examples
+    sizes = [parameters.get("n_estimators", 1) for parameters in family]
+    misses: dict[int, list[np.ndarray]] = {size: [] for size in sizes}
+    rounds = []
+    for past, block in TimeSeriesSplit(splits, test_size=len(y) // (splits + 2)).split(x):
+        fitted, best = _fit(model, family[-1], (x[past], y[past]), seed, (x[block], y[block]))
+        rounds.append(best)
+        for size, missed in misses.items():
+            missed.append(_first_trees(fitted, x[block], min(size, best)) - y[block])
+    tried = []
+    for parameters, size in zip(family, sizes, strict=True):
+        trees = int(np.median(np.minimum(rounds, size)))
+        stopped = {"n_estimators": trees} if model in BOOSTERS else {}
+        tried.append(Tuned(model, parameters | stopped, np.concatenate(misses[size])))
     return min(tried, key=lambda tuned: tuned.mae)
+
+
+def _first_trees(fitted: Any, x: np.ndarray, trees: int) -> np.ndarray:
+    """Predict as the model would, had it stopped after so many trees."""
+    if isinstance(fitted, DecisionTreeRegressor):
+        return fitted.predict(x)
+    if isinstance(fitted, RandomForestRegressor):
+        return np.mean([tree.predict(x) for tree in fitted.estimators_[:trees]], axis=0)
+    if isinstance(fitted, lightgbm.Booster):
+        return np.asarray(fitted.predict(x, num_iteration=trees))
+    if hasattr(fitted, "tree_count_"):
+        return fitted.predict(x, ntree_end=trees)
+    return fitted.predict(x, iteration_range=(0, trees))
 
 
 def importance(fitted: Any) -> np.ndarray:
@@ -114,12 +148,13 @@ def importance(fitted: Any) -> np.ndarray:
 def _fit(
     model: str, parameters: Parameters, examples: Examples, seed: int, block: Examples | None = None
 ) -> tuple[Any, int]:
-    """Fit on one thread. A booster stops early on `block`; also return its best round."""
+    """Fit a model, and count its trees. A booster stops early on `block`."""
     x, y = examples
     if model not in BOOSTERS or np.ptp(y) == 0 or not np.ptp(x, axis=0).any():
         # CatBoost refuses a constant load, which one leaf describes.
         if model == "random-forest":
-            return RandomForestRegressor(**parameters, random_state=seed).fit(x, y), 1
+            forest = RandomForestRegressor(**parameters, random_state=seed).fit(x, y)
+            return forest, len(forest)
         tree = {} if model in BOOSTERS else parameters
         return DecisionTreeRegressor(**tree, random_state=seed).fit(x, y), 1
     patience = PATIENCE if block else None
@@ -143,9 +178,10 @@ def _fit(
         return fitted, fitted.best_iteration + 1 if block else 0
     from catboost import CatBoostRegressor
 
-    fitted = CatBoostRegressor(
-        **parameters, random_seed=seed, thread_count=1, allow_writing_files=False, silent=True
-    )
+    # Its fits take turns, so the slow ones of the paper's grid take every core.
+    cores = pa.cpu_count() if "random_seed" in parameters else 1
+    own = parameters | {"random_seed": parameters.get("random_seed", 0) + seed}
+    fitted = CatBoostRegressor(**own, thread_count=cores, allow_writing_files=False, silent=True)
     with _CATBOOST:
         fitted.fit(x, y, eval_set=block, early_stopping_rounds=patience)
     return fitted, fitted.tree_count_

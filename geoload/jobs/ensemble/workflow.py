@@ -1,5 +1,7 @@
 """From the readings of a community's homes to its total load in the next 24 hours."""
 
+from contextlib import AbstractContextManager
+
 import numpy as np
 import pandas as pd
 
@@ -8,20 +10,24 @@ from geoload.core import progress
 from geoload.core.calendar import days_off, region_note
 from geoload.core.errors import InputError, count, some
 from geoload.core.findings import Finding
+from geoload.core.readings import HOUR
 from geoload.io.formats.survey_tables import read_labels
 from geoload.io.formats.tables import open_tables
 from geoload.io.parse import names
 from geoload.jobs.ensemble import predictors
 from geoload.jobs.ensemble.cluster_ensemble import (
     Ensemble,
-    ModelSearch,
+    Forecasts,
     score_backtest,
-    validate_shortlist,
 )
 from geoload.jobs.ensemble.clusters import sweep
 from geoload.jobs.ensemble.community import Community
 from geoload.jobs.ensemble.homes import community_of
+from geoload.jobs.ensemble.model_search import ModelSearch, validate_shortlist
+from geoload.jobs.ensemble.paper_experiment import run_experiment
+from geoload.jobs.ensemble.paper_runs import searches
 from geoload.jobs.ensemble.result import EnsembleStudy
+from geoload.jobs.ensemble.run_time import announce
 from geoload.jobs.ensemble.settings import EnsembleSettings
 from geoload.jobs.ensemble.significance import group_tests
 from geoload.jobs.inputs import load_readings
@@ -30,6 +36,8 @@ from geoload.jobs.signatures import takes
 
 MOST_POST_HOC = 10
 """Pairings that are tested against each other. There are two to the power of k."""
+BEFORE_EXPERIMENT = 0.2
+"""The share of the paper's preset that the forecast itself takes."""
 
 
 @takes(EnsembleSettings)
@@ -44,6 +52,7 @@ def run_ensemble(settings: EnsembleSettings) -> EnsembleStudy:
     EnsembleStudy
         The hourly `forecast` in kW, its `scores` and `tests` beside persistence and the models
         without clusters, and the `homes`. `save` writes the folder of `geoload ensemble`.
+        With `preset="paper"`, `experiment` holds the paper's tables.
 
     References
     ----------
@@ -59,25 +68,40 @@ def run_ensemble(settings: EnsembleSettings) -> EnsembleStudy:
     """
     paper, seed = settings.preset == "paper", settings.seed
     notes, cautions = list[Finding](), list[Finding]()
-    with progress.stage("Reading", 0, 0.1):
+    own = BEFORE_EXPERIMENT if paper else 1
+
+    def stage(label: str, start: float, end: float) -> AbstractContextManager[None]:
+        return progress.stage(label, own * start, own * end)
+
+    with stage("Reading", 0, 0.1):
         raw = load_readings(settings)
-        community, excluded = community_of(raw, paper, notes)
-        parts = _parts(settings, community.hourly.columns, notes)
+        read, excluded = community_of(raw, paper, notes)
+        community = read.averaged(HOUR // raw.step)
+        parts = _parts(settings, community.kw.columns, notes)
         conditions, weather = _conditions(settings, community, notes, cautions)
-    search = ModelSearch(community, parts, conditions, settings.trials, settings.splits, seed)
-    with progress.stage("Clustering", 0.1, 0.2):
-        swept = sweep(community.training, settings.max_k, not paper, seed)
-    with progress.stage("Choosing the clusters", 0.2, 0.3):
+        search = ModelSearch(community, parts, conditions, settings.trials, settings.splits, seed)
+        by_resolution = searches(read, search) if paper else {}
+        announce(search, by_resolution, settings.runs)
+    with stage("Clustering", 0.1, 0.2):
+        swept = sweep(read.training, settings.max_k, not paper, seed)
+    del read
+    with stage("Choosing the clusters", 0.2, 0.3):
         errors = validate_shortlist(search, swept)
     chosen = int(errors.idxmin())
-    with progress.stage("Tuning", 0.3, 0.8):
+    with stage("Tuning", 0.3, 0.8):
         ensemble = Ensemble(search, swept.labels[chosen])
-    with progress.stage("Testing", 0.8, 0.9):
-        forecasts, importance = ensemble.backtest()
-    scores, tests, backtest = score_backtest(community, forecasts)
-    with progress.stage("Forecasting", 0.9, 1):
-        pairings, pairing_tests = _pairings(ensemble, settings.runs)
+    with stage("Testing", 0.8, 0.9):
+        days, importance = ensemble.backtest()
+    scores, tests, backtest = score_backtest(community, ensemble.totals(days))
+    with stage("Forecasting", 0.9, 1):
+        models = ensemble.models if paper else ensemble.two_best
+        repeats = ensemble.repeat(models, settings.runs) if paper or settings.runs > 1 else {}
+        pairings, pairing_tests = _pairings(ensemble, repeats)
         forecast = ensemble.next_day()
+    experiment = None
+    if paper:
+        with progress.stage("The paper's experiment", own, 1):
+            experiment = run_experiment(ensemble, repeats, days, swept, chosen, by_resolution)
     homes = community.describe_homes(swept.labels[chosen])
     homes[["pc1", "pc2"]] = swept.components[swept.table["resolution"][chosen]]
     return EnsembleStudy(
@@ -97,6 +121,7 @@ def run_ensemble(settings: EnsembleSettings) -> EnsembleStudy:
         excluded=excluded,
         notes=(*raw.notes, *notes),
         cautions=tuple(cautions),
+        experiment=experiment,
     )
 
 
@@ -132,7 +157,7 @@ def _conditions(
     settings: EnsembleSettings, community: Community, notes: list[Finding], cautions: list[Finding]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the calendar and weather up to a day past the readings, and the screening."""
-    past, split = pd.DatetimeIndex(community.hourly.index), community.split
+    past, split = pd.DatetimeIndex(community.kw.index), community.split
     hours = pd.date_range(past[0], periods=len(past) + predictors.DAY, freq="h")
     dates = settings.preset == "paper" or split >= 365 * predictors.DAY
     calendar = predictors.calendar(hours, days_off(hours, settings.country), dates)
@@ -165,10 +190,10 @@ def _conditions(
     return calendar.join(predictors.complete_weather(weather, split)), screening
 
 
-def _pairings(ensemble: Ensemble, runs: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    if runs < 2:
+def _pairings(ensemble: Ensemble, repeats: Forecasts) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if not repeats:
         return pd.DataFrame(), pd.DataFrame()
-    pairings, errors = ensemble.pairings(runs)
+    pairings, errors = ensemble.pairings(repeats)
     plain = errors.columns.intersection(ensemble.models)
     leading = errors.drop(columns=plain).mean().nsmallest(MOST_POST_HOC - len(plain)).index
     return pairings, group_tests(errors[[*leading, *plain]], post_hoc=True)

@@ -103,10 +103,11 @@ def test_boosters_learn_stop_early_and_write_nothing(model, tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     rng = np.random.default_rng(0)
     x = rng.normal(size=(200, 2))
-    tuned = tree_models.tune(model, (x, 5 * np.sign(x[:, 0]) + rng.normal(size=200)), 1, 2, 0)
+    quick = tree_models.QUICK[model][:1]
+    tuned = tree_models.tune(model, quick, (x, 5 * np.sign(x[:, 0]) + rng.normal(size=200)), 2, 0)
     assert tuned.mae < 1.5
     assert tuned.parameters["n_estimators"] < 400
-    assert tree_models.tune(model, (x, np.zeros(200)), 1, 2, 0).mae == 0
+    assert tree_models.tune(model, quick, (x, np.zeros(200)), 2, 0).mae == 0
     assert not list(tmp_path.iterdir())
 
 
@@ -115,7 +116,7 @@ def test_short_gaps_are_interpolated_and_long_ones_follow_the_others():
     kw.iloc[10, 2] = kw.iloc[20:25, 2] = np.nan
     kw["d"] = 2.0
     for paper, long_gap in ((True, 2), (False, 8)):
-        filled = cleaned(kw, paper)[0].hourly["c"]
+        filled = cleaned(kw, paper)[0].kw["c"]
         assert filled.iloc[[10, 22]].tolist() == pytest.approx([8, long_gap])
 
 
@@ -125,9 +126,9 @@ def test_later_readings_do_not_decide_what_was_a_spike():
     again = kw.copy()
     again.iloc[[430, 460, 490], 0] = [49, 51, 52]
     once, charger = cleaned(kw)[0], cleaned(again)[0]
-    pd.testing.assert_frame_equal(once.hourly[:430], charger.hourly[:430])
+    pd.testing.assert_frame_equal(once.kw[:430], charger.kw[:430])
     assert once.reviewed.iloc[400, 0] < 3
-    assert (charger.reviewed.iloc[400, 0], charger.hourly.iloc[490, 0]) == (50, 52)
+    assert (charger.reviewed.iloc[400, 0], charger.kw.iloc[490, 0]) == (50, 52)
 
 
 @pytest.mark.parametrize("paper", [False, True])
@@ -149,7 +150,7 @@ def test_a_blackout_and_a_padded_last_day_are_no_load():
     community = cleaned(kw)[0]
     assert community.reviewed.index[-1] == kw.index[-25]
     assert not community.measured[480:504].any()
-    for load in (community.hourly, community.reviewed):
+    for load in (community.kw, community.reviewed):
         assert load[480:504].sum(axis=None) == pytest.approx(truth[480:504].sum(), rel=0.05)
 
 
