@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from itertools import chain, islice
 from typing import TypeVar
@@ -44,16 +44,35 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     if len(first) < 2:
         yield from map(function, chain(first, items))
         return
-    pool, running = ThreadPoolExecutor(threads, _NAME), deque[Future[R]]()
-    try:
-        running.extend(pool.submit(function, first.pop(0)) for _ in range(2))
+    with _pool(function, threads, _NAME) as submit:
+        running = deque(submit(first.pop(0)) for _ in range(2))
         for item in items:
-            running.append(pool.submit(function, item))
+            running.append(submit(item))
             if len(running) > threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+@contextmanager
+def _pool(
+    function: Callable[[T], R], threads: int, name: str
+) -> Iterator[Callable[[T], Future[R]]]:
+    """Once the caller has left, as after Ctrl-C, a call ends where it next reports progress."""
+    pool, left = ThreadPoolExecutor(threads, name), threading.Event()
+
+    def check(label: str, share: float) -> None:
+        if left.is_set():
+            raise CancelledError
+
+    def call(item: T) -> R:
+        with progress.listen(check):
+            return function(item)
+
+    try:
+        yield lambda item: pool.submit(call, item)
     finally:
+        left.set()
         pool.shutdown(cancel_futures=True)
 
 
@@ -67,12 +86,14 @@ def meanwhile(function: Callable[[T], object], items: Iterable[T]) -> Iterator[N
     """Call a function on each item beside the enclosed work, or after it on one core."""
     if thread_count() < 2:
         yield
-        deque(map(function, items), 0)
+        for item in items:
+            function(item)
         return
-    with ThreadPoolExecutor(thread_count()) as pool:
-        running = pool.map(function, items)
+    with _pool(function, thread_count(), "geoload-meanwhile") as submit:
+        running = [*map(submit, items)]
         yield
-        deque(running, 0)
+        for one in running:
+            one.result()
 
 
 def ahead(items: Iterator[T]) -> Iterator[T]:

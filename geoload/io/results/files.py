@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.threads import ahead
 from geoload.io.formats import gdal
@@ -59,7 +60,7 @@ def write_file(content: Content, path: Path, format: str = "gpkg") -> None:
     elif isinstance(content, Curves):
         write_curves(content, path)
     elif isinstance(content, Parts):
-        _write_parquet(content.make(), path)
+        _write_parquet(progress.track(content.make(), "Writing the result"), path)
     elif isinstance(content, Layers):
         write_layers(content.by_name, path, format)
     elif isinstance(content, SavedModel):
