@@ -4,42 +4,30 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from geoload.cluster.points import PointClusters
 from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.io.results.saved_models import SavedModel
 from geoload.jobs.base_result import Contents, Result
 from geoload.jobs.bills import plots
-from geoload.jobs.bills.boosting import BASELINE, Benchmark, BillClassifier
-from geoload.jobs.bills.imputation import Imputations
+from geoload.jobs.bills.analysis import CLASS, CUSTOMERS, KWH, ClassAnalysis, method_sections
+from geoload.jobs.bills.boosting import BASELINE, BillClassifier
 from geoload.jobs.bills.ledger import Bills
+from geoload.jobs.bills.paper_experiment import Experiment
+from geoload.jobs.bills.paper_report import paper_files, paper_sections
 from geoload.jobs.bills.screening import Screened
 from geoload.jobs.bills.settings import BillsSettings
-from geoload.jobs.bills.use_classes import Components, class_names, describe_classes
+from geoload.jobs.bills.use_classes import class_names, describe_classes
 from geoload.jobs.readings_report import reasons_table
 from geoload.jobs.zones.chance_report import chance_section
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.report import Picture, Section, Table, maps
 from geoload.report.style import PALETTE, type_colours
 
-_STATISTICS = ("mean", "std", "min", "q1", "median", "q3", "max")
-KWH = {f"{name}_kwh": (name.capitalize(), ",.0f") for name in _STATISTICS}
-SHARES = {name: (name.capitalize(), ".1%") for name in ("precision", "recall", "f1")}
-METHOD = {"method": ("Method", "")}
-
-
 KIND = "classifier"
-
-
-@dataclass(frozen=True, eq=False)
-class ClassAnalysis:
-    """How the classes were found. `kwh` has its gaps filled."""
-
-    kwh: pd.DataFrame
-    imputations: Imputations
-    components: Components
-    clusters: PointClusters
-    benchmark: Benchmark
+NO_EXPERIMENT = Finding(
+    "no_paper_tables",
+    "The paper's tables and figures show how classes are found. Leave out --classifier for them.",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +35,7 @@ class BillStudy(Result):
     """Each customer's class, from 1 for the lowest use.
 
     `analysis` is None where a saved classifier gave the classes, and `zones` without a map.
+    `experiment` has the paper's further tables, with `--preset paper`.
     """
 
     settings: BillsSettings
@@ -56,6 +45,7 @@ class BillStudy(Result):
     classifier: BillClassifier
     analysis: ClassAnalysis | None
     zones: Zones | None
+    experiment: Experiment | None = None
 
     def contents(self) -> Contents:
         analysis, classes, zones = self.analysis, self.classes, self.zones
@@ -80,11 +70,13 @@ class BillStudy(Result):
             f"{row['name']} ({row['customers']:,}, on average {row['mean_kwh']:,.0f} kWh a month)"
             for row in table.to_dict("records")
         )
-        columns = {"class": ("Class", ""), "name": ("Use", ""), "customers": ("Customers", ",")}
+        columns = CLASS | {"name": ("Use", "")} | CUSTOMERS
         picture = Picture(
             plots.classes(kwh, classes, names), "Each class's median bill, with its middle half."
         )
         notes = [*self.bills.notes, *self.screened.notes]
+        if self.settings.preset and not analysis:
+            notes.append(NO_EXPERIMENT)
         finding = Finding(
             "bill_classes",
             f"A class is given to {len(classes):,} of {count(len(self.bills.kwh), 'customer')}"
@@ -112,10 +104,8 @@ class BillStudy(Result):
 
 
 def _with_method(contents: Contents, study: BillStudy, analysis: ClassAnalysis) -> Contents:
-    method, clusters, parts = study.settings.method, analysis.clusters, analysis.components
-    scores = analysis.benchmark.scores.assign(silhouette=clusters.silhouettes.mean())
+    method, scores, experiment = study.settings.method, analysis.scores, study.experiment
     own, gaps = scores.loc[method].to_dict(), study.screened.kwh.isna().to_numpy()
-    loadings = parts.loadings.assign(explained=parts.explained).reset_index(names="component")
     bands = (
         f"The silhouette of {method} is {own['silhouette']:.2f}. Classes are bands of use, and "
         "customers near a limit could belong on either side."
@@ -132,35 +122,20 @@ def _with_method(contents: Contents, study: BillStudy, analysis: ClassAnalysis) 
         Finding("classifier_accuracy", tested, accuracy=own["accuracy"]),
         Finding("months_filled", fill, share=gaps.mean()),
     ]
-    chosen = "was given" if study.settings.k else "is the elbow of k-means"
-    clustering: list[str | Table | Picture] = [
-        f"k = {clusters.k} {chosen}. The {parts.scores.shape[1]} components that were clustered "
-        f"hold {parts.explained[parts.scores.columns].sum():.1%} of the variance.",
-        Table(
-            loadings.head(max(parts.scores.shape[1], 4)),
-            {"component": ("Loadings", ""), "explained": ("Variance", ".1%")}
-            | {month: (month, ".2f") for month in analysis.kwh.columns},
-        ),
-        Picture(plots.choice_of_k(clusters.sweep, clusters.k), "The upright line marks k."),
-        Picture(
-            plots.methods(parts.scores, clusters.labels, clusters.silhouettes),
-            "Above: customers and the classes' centres. Below: silhouettes of up to 2,000 "
-            "customers, with their mean. One below 0 lies nearer to another class.",
-        ),
-        Picture(
-            plots.tree_and_map(clusters.tree, clusters.u_matrix),
-            "Long branches, and dark cells of the self-organizing map, part unlike customers.",
-        ),
-    ]
     first, *last = contents.sections
-    middle = [_months(analysis), Section("Clustering", clustering), _boosting(analysis, scores)]
+    k_given = bool(study.settings.k)
+    if experiment:
+        middle = paper_sections(study.screened.kwh, analysis, experiment, k_given)
+    else:
+        middle = method_sections(analysis, k_given)
     summary = {"scores": scores.to_dict("index"), "friedman_p": analysis.imputations.friedman_p}
     files = {
         "scores.csv": scores.reset_index(),
         "class_scores.csv": analysis.benchmark.by_class.reset_index(),
         "imputation.csv": analysis.imputations.table.reset_index(),
-        "components.csv": loadings,
-        "sweep.csv": clusters.sweep.reset_index(),
+        "components.csv": analysis.loadings,
+        "sweep.csv": analysis.clusters.sweep.reset_index(),
+        **(paper_files(analysis, experiment) if experiment else {}),
         f"{KIND}.npz": SavedModel(KIND, *study.classifier.state()),
     }
     return replace(
@@ -169,49 +144,6 @@ def _with_method(contents: Contents, study: BillStudy, analysis: ClassAnalysis) 
         sections=[first, *middle, *last],
         summary={**contents.summary, **summary},
         files={**contents.files, **files},
-    )
-
-
-def _months(analysis: ClassAnalysis) -> Section:
-    found = analysis.imputations
-    table = analysis.kwh.describe().T.rename(columns={"25%": "q1", "50%": "median", "75%": "q3"})
-    errors = {"mae_kwh": ("Mean error, kWh", ",.1f"), "rmse_kwh": ("RMSE, kWh", ",.1f")}
-    return Section(
-        "Months",
-        [
-            Picture(plots.months(analysis.kwh), "Bills beyond the whiskers are not drawn."),
-            Table(
-                table.add_suffix("_kwh").reset_index(names="month"), {"month": ("kWh", "")} | KWH
-            ),
-            f"To compare ways of filling gaps, {count(found.hidden, 'known bill')} were hidden.",
-            Table(found.table.reset_index(), METHOD | errors | {"mean_kwh": ("Mean bill", ",.1f")}),
-            "Too few customers have gaps for the Friedman test."
-            if pd.isna(found.friedman_p)
-            else f"Friedman's test on the mean bills of customers with gaps gives p = "
-            f"{found.friedman_p:.3f}: the methods differ by "
-            f"{'more' if found.friedman_p <= 0.05 else 'no more'} than chance explains.",
-        ],
-    )
-
-
-def _boosting(analysis: ClassAnalysis, scores: pd.DataFrame) -> Section:
-    counts = {name: (name.replace("_", " ").capitalize(), ",") for name in ("too_high", "too_low")}
-    placed = (
-        pd.concat(analysis.benchmark.confusions, names=["method", "class"]).fillna(0).astype(int)
-    )
-    placed = placed.add_prefix("Placed in ")
-    overall = {"silhouette": ("Silhouette", ".2f"), "accuracy": ("Accuracy", ".1%")}
-    return Section(
-        "Benchmark by gradient boosting",
-        [
-            "Boosting learnt each method's classes from 70% of the customers, and was scored on "
-            "the rest. Too high a class is the customer's risk, and too low a one the utility's.",
-            Table(scores.reset_index(), METHOD | overall | SHARES | counts),
-            Table(
-                placed.join(analysis.benchmark.by_class).reset_index(),
-                METHOD | {"class": ("Class", "")} | {c: (c, ",") for c in placed.columns} | SHARES,
-            ),
-        ],
     )
 
 

@@ -47,8 +47,7 @@ def screen(
     `min`, `max` and `count` of the bills as issued: sharing hides a minimum bill or a credit.
     """
     billed = bills.where(bills != 0)
-    year = billed.T.groupby([int(str(c)[-2:]) for c in billed], sort=True).mean().T
-    year.columns = pd.Index([MONTHS[number - 1] for number in year])
+    year = by_calendar_month(bills)
     learning = months is None
     if months is None:
         enough = year.count() > LEAST_BILLED * year.notna().any(axis=1).sum()
@@ -87,11 +86,22 @@ def screen(
     return Screened(kept.dropna(axis=1, how="all"), excluded, tuple(notes))
 
 
+def by_calendar_month(bills: pd.DataFrame) -> pd.DataFrame:
+    """Average each calendar month over the years. Zero counts as missing."""
+    year = bills.where(bills != 0).T.groupby([int(str(c)[-2:]) for c in bills], sort=True).mean().T
+    return year.set_axis([MONTHS[number - 1] for number in year], axis=1)
+
+
+def first_twins(bills: pd.DataFrame) -> pd.Series:
+    """Return for each customer the first one with the same bills, who may be that customer."""
+    group = np.unique(bills.fillna(0).to_numpy(), axis=0, return_inverse=True)[1].ravel()
+    return bills.index.to_series().groupby(group).transform("first")
+
+
 def _duplicates(billed: pd.DataFrame) -> pd.DataFrame:
     if billed.empty:
         return first_reasons()
-    group = np.unique(billed.fillna(0).to_numpy(), axis=0, return_inverse=True)[1].ravel()
-    first = billed.index.to_series().groupby(group).transform("first")
+    first = first_twins(billed)
     twins = first[first != first.index].items()
     why = 'a duplicate of another customer, which is "{}"'
     reasons = {str(id): Finding("duplicate", why.format(twin), of=twin) for id, twin in twins}

@@ -6,6 +6,8 @@ import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
+STATISTICS = ("mean", "std", "min", "q1", "median", "q3", "max")
+
 
 @dataclass(frozen=True, eq=False)
 class Components:
@@ -39,11 +41,16 @@ def class_names(k: int) -> dict[int, str]:
     return dict(enumerate(words.get(k, [f"level {n + 1} of {k}" for n in range(k)]), 1))
 
 
+def kwh_statistics(described: pd.DataFrame) -> pd.DataFrame:
+    """Give the columns of pandas's `describe` the names that they have in a result."""
+    table = described.rename(columns={"25%": "q1", "50%": "median", "75%": "q3"})
+    return table[list(STATISTICS)].add_suffix("_kwh")
+
+
 def describe_classes(classes: pd.Series, kwh: pd.DataFrame) -> pd.DataFrame:
     """Give each class the statistics of its customers' mean bills, and its seasonal curve."""
-    table = kwh.mean(axis=1).groupby(classes).describe()
-    table = table.rename(columns={"25%": "q1", "50%": "median", "75%": "q3"})
-    table = table.drop(columns="count").add_suffix("_kwh").join(kwh.groupby(classes).mean())
+    table = kwh_statistics(kwh.mean(axis=1).groupby(classes).describe())
+    table = table.join(kwh.groupby(classes).mean())
     table.insert(0, "customers", classes.value_counts())
     table.insert(0, "name", pd.Series(class_names(len(table))))
     return table.rename_axis("class")

@@ -15,11 +15,13 @@ from geoload.core.readings import Readings
 from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
 from geoload.io.parse.typed_numbers import number_list
 from geoload.io.results.saved_models import read_model
+from geoload.jobs.bills.analysis import ClassAnalysis
 from geoload.jobs.bills.bill_tables import read_bills
 from geoload.jobs.bills.boosting import BillClassifier, benchmark
 from geoload.jobs.bills.imputation import compare_imputations, impute
 from geoload.jobs.bills.ledger import Bills, sum_readings
-from geoload.jobs.bills.result import KIND, BillStudy, ClassAnalysis
+from geoload.jobs.bills.paper_experiment import minutes, run_experiment
+from geoload.jobs.bills.result import KIND, BillStudy
 from geoload.jobs.bills.screening import check_enough, screen
 from geoload.jobs.bills.settings import BillsSettings, HasClassifier
 from geoload.jobs.bills.use_classes import class_names, low_to_high, principal_components
@@ -75,7 +77,10 @@ def run_bills(settings: BillsSettings) -> BillStudy:
     screened = screen(studied, minimum_kwh, settings.min_months, months, bills.billed)
     screened = replace(screened, excluded=first_reasons(by_user, screened.excluded))
     check_enough(screened, settings.k, learning=saved is None)
-    with progress.stage("Finding classes", 0.3, 0.8):
+    paper = bool(settings.preset) and not saved
+    if paper:
+        progress.expect(minutes(len(screened.kwh)), "Without --preset paper it is quicker.")
+    with progress.stage("Finding classes", 0.3, 0.55 if paper else 0.8):
         if saved:
             analysis, model = None, saved
             classes = pd.Series(saved.predict(screened.kwh), screened.kwh.index)
@@ -84,8 +89,14 @@ def run_bills(settings: BillsSettings) -> BillStudy:
             classes = analysis.clusters.labels[settings.method]
             model = BillClassifier(not settings.preset, settings.seed).fit(screened.kwh, classes)
     study = BillStudy(settings, bills, screened, classes.rename("class"), model, analysis, None)
+    if paper and analysis:
+        with progress.stage("Following the paper", 0.55, 0.8):
+            experiment = run_experiment(studied, screened, analysis, settings.seed)
+        study = replace(study, experiment=experiment)
+    if not area:
+        return study
     with progress.stage("Drawing zones", 0.8, 1):
-        return replace(study, zones=_draw(study, *area)) if area else study
+        return replace(study, zones=_draw(study, *area))
 
 
 def load_classifier(source: str | Path | BillClassifier | HasClassifier) -> BillClassifier:
