@@ -9,8 +9,9 @@ from sklearn.model_selection import StratifiedKFold
 
 from benchmarks.measure import DATA, Figure
 from geoload.io.formats.survey_tables import read_labels
-from geoload.jobs.households.learning import Recipe, learn
+from geoload.jobs.households.learning import learn
 from geoload.jobs.households.survey_classes import learnable
+from geoload.jobs.households.trials import Recipe
 from geoload.jobs.households.workflow import run_households
 
 TARGET = "heating_type"

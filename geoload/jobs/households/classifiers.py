@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import VotingClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
+from geoload.core.errors import count
 from geoload.jobs.households.class_scores import auc
 
 Split = tuple[np.ndarray, np.ndarray]
@@ -19,6 +21,16 @@ Candidates = dict[str, Any]
 PAPER_K = (*range(5, 100, 5), *range(100, 201, 10), 250, 300)
 PAPER_STARTS = 10
 ITERATIONS = 50
+
+
+class MarginMachine(SVC):
+    """An SVM that is judged by its own margins, as in the paper's equation 14.
+
+    A sigmoid fitted to few homes can slope the wrong way, and then turns the ranking round.
+    """
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return np.asarray(softmax(_margins(self, X), axis=1))
 
 
 def _neighbours(paper: bool, homes: int, seed: int) -> Candidates:
@@ -34,7 +46,7 @@ def _networks(paper: bool, homes: int, seed: int) -> Candidates:
     if not paper:
         return {f"5 units, weight decay {decay:g}": network(5, decay) for decay in (1, 0.3, 3)}
     return {
-        f"{units} units": VotingClassifier(
+        count(units, "unit"): VotingClassifier(
             [(str(start), network(units, 0, start)) for start in range(PAPER_STARTS)], voting="soft"
         )
         for units in range(1, 16)
@@ -51,7 +63,7 @@ def _machines(paper: bool, homes: int, seed: int) -> Candidates:
     for gamma in (0.1, 0.3, 0.5, 0.7, 0.9):
         kernels[f"radial, gamma = {gamma}"] = {"gamma": gamma}
     return {
-        f"{name}, C = {c:g}": SVC(C=c, **kernel)
+        f"{name}, C = {c:g}": MarginMachine(C=c, **kernel)
         for name, kernel in kernels.items()
         for c in (0.2, 0.4, 0.6, 0.8, 1)
     }
@@ -97,7 +109,7 @@ def tune(
 
     best = max(candidates, key=lambda name: sum(merit(candidates[name], *s) for s in splits))
     model = candidates[best]
-    if isinstance(model, SVC):
+    if type(model) is SVC:
         model = CalibratedClassifierCV(model, cv=3, ensemble=False)
     homes = splits[0][0] if paper else slice(None)
     return best, model.fit(values[homes], truth[homes])
@@ -105,7 +117,9 @@ def tune(
 
 def _support(model: Any, values: np.ndarray) -> np.ndarray:
     """Rank homes for each class. An SVM's margins do so without the cost of calibrating them."""
-    if not isinstance(model, SVC):
-        return np.asarray(model.predict_proba(values))
+    return _margins(model, values) if type(model) is SVC else model.predict_proba(values)
+
+
+def _margins(model: SVC, values: np.ndarray) -> np.ndarray:
     margins = model.decision_function(values)
     return np.column_stack([-margins, margins]) if margins.ndim == 1 else np.asarray(margins)

@@ -22,17 +22,23 @@ def feature_auc(table: pd.DataFrame, truth: np.ndarray) -> pd.Series:
     return pd.Series(np.maximum(each, 1 - each).mean(axis=0), table.columns)
 
 
-def by_grades(table: pd.DataFrame, truth: np.ndarray, restarts: int, seed: int) -> list[str]:
-    """Take the two features with the best AUC from each of four grade clusters.
+def by_grades(table: pd.DataFrame, truth: np.ndarray, restarts: int, seed: int) -> pd.DataFrame:
+    """Choose the two features with the best AUC from each of four grade clusters.
 
     Where a cluster has only one feature, the best of the rest takes the free place.
+
+    Returns
+    -------
+    DataFrame
+        A row per feature, the `chosen` ones first, with its `auc` and its `cluster`.
     """
     ranked = feature_auc(table, truth).sort_values(ascending=False, kind="stable")
-    if len(ranked) <= CHOSEN:
-        return list(ranked.index)
     clusters = grade_analysis(table, restarts, seed).clusters("columns", GRADE_CLUSTERS)
     best = ranked.groupby(clusters).head(CHOSEN // GRADE_CLUSTERS).index
-    return [*best, *ranked.index.drop(best)][:CHOSEN]
+    found = pd.DataFrame({"cluster": clusters, "auc": ranked}).loc[
+        [*best, *ranked.index.drop(best)]
+    ]
+    return found.assign(chosen=np.arange(len(found)) < CHOSEN).rename_axis("feature")
 
 
 def by_boruta(table: pd.DataFrame, truth: np.ndarray, seed: int) -> list[str]:

@@ -130,7 +130,8 @@ def grade_analysis(table: pd.DataFrame, restarts: int = 100, seed: int = 0) -> G
         raise InputError("Grade analysis needs at least one row, one column and one restart.")
     if table.index.has_duplicates or table.columns.has_duplicates:
         raise InputError("Two rows or columns of the table share a name. Give each its own.")
-    shares, rng = _shares(table), np.random.default_rng(seed)
+    shares, rng = scaled(table), np.random.default_rng(seed)
+    shares /= shares.sum() or 1
     sample = shares
     if len(shares) > SEARCH_ROWS:
         sample = shares[rng.choice(len(shares), SEARCH_ROWS, replace=False)]
@@ -141,11 +142,12 @@ def grade_analysis(table: pd.DataFrame, restarts: int = 100, seed: int = 0) -> G
     # Both orders reversed give the same rho*, so one direction is fixed.
     if shares.sum(axis=1)[rows] @ np.linspace(-1, 1, len(rows)) < 0:
         rows, columns = rows[::-1], columns[::-1]
-    scaled = pd.DataFrame(shares, table.index, table.columns)
-    return Grades(table.index[rows], table.columns[columns], rho, scaled)
+    labelled = pd.DataFrame(shares, table.index, table.columns)
+    return Grades(table.index[rows], table.columns[columns], rho, labelled)
 
 
-def _shares(table: pd.DataFrame) -> np.ndarray:
+def scaled(table: pd.DataFrame) -> np.ndarray:
+    """Scale each column to 0..1. A gap gets the column's mean, and a constant column is 0."""
     values = table.to_numpy(dtype=float, na_value=np.nan)
     known = np.isfinite(values)
     means = np.where(known, values, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
@@ -155,7 +157,7 @@ def _shares(table: pd.DataFrame) -> np.ndarray:
     varies = span > 1e-12 * np.abs(means)
     values -= values.min(axis=0)
     values /= np.where(varies, span, np.inf)
-    return values / (values.sum() or 1)
+    return values
 
 
 def _centred_grades(mass: np.ndarray) -> np.ndarray:

@@ -31,6 +31,9 @@ def over_representation_maps(grades: Grades, homes: pd.Series, features: pd.Seri
         ax.axhline(y[cut + 1], color=PALETTE[1], linewidth=1.5)
     for cut in np.flatnonzero(np.diff(features.loc[grades.columns])):
         ax.axvline(x[cut + 1], color=PALETTE[1], linewidth=1.5)
+    widths = grades.shares.sum(axis=0).groupby(features).sum()
+    names = [f"C{cluster} ({size})" for cluster, size in features.groupby(features).size().items()]
+    ax.set_xticks(_edges(widths)[1:] - np.diff(_edges(widths)) / 2, names, size=8)
     figure.colorbar(mesh, ax=axes, ticks=LIMITS[1:-1], label="Value over its fair share")
     return figure
 

@@ -2,42 +2,30 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, product
-from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.stats import chi2_contingency
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.impute import SimpleImputer
-from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, StratifiedShuffleSplit
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import QuantileTransformer, StandardScaler
+from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedShuffleSplit
 from threadpoolctl import threadpool_limits
 
-from geoload.core.errors import InputError
-from geoload.core.threads import tracked
+from geoload.core import progress
 from geoload.jobs.households.calibration import calibrate
 from geoload.jobs.households.class_scores import MEASURES, chance_auc, confusion, measures
-from geoload.jobs.households.classifiers import CLASSIFIERS, Split, tune
-from geoload.jobs.households.feature_selection import by_boruta, by_grades, feature_auc
+from geoload.jobs.households.classifiers import Split
+from geoload.jobs.households.trials import (
+    FEATURE_SETS,
+    Recipe,
+    TrainingSet,
+    Trial,
+    try_pairings,
+)
 
 FOLDS = 5
-FEATURE_SETS = ("all", "grade", "boruta")
 MAJORITY = "majority class"
 PREDICTED_AT_ONCE = 10_000
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How to learn: the paper's way or not, `repeats` of the scoring, and grade `restarts`."""
-
-    paper: bool = False
-    repeats: int = 3
-    restarts: int = 100
-    seed: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +52,10 @@ class Classification:
         Probabilities are calibrated on the homes that the best model was tested on.
     held_out
         Those tests, counted by their likeliest class.
+    feature_aucs
+        Every feature's own `auc` and grade `cluster`, and whether it was `chosen` by them.
+    split_scores
+        In the paper's recipe, each model's settings and measures by `repeat` and `part`.
     """
 
     sizes: pd.Series
@@ -74,6 +66,8 @@ class Classification:
     tuned: str
     predictions: pd.DataFrame
     held_out: np.ndarray
+    feature_aucs: pd.DataFrame
+    split_scores: pd.DataFrame
 
     @property
     def best(self) -> pd.Series:
@@ -104,49 +98,6 @@ class Classification:
         return bool(self.predicted.any() and chi2_contingency(named).pvalue < 0.001)
 
 
-@dataclass(frozen=True, eq=False)
-class _TrainingSet:
-    """All that is learnt before a classifier is: gap filling, scaling and the feature sets."""
-
-    table: pd.DataFrame
-    truth: np.ndarray
-    splits: list[Split]
-    scaler: Any
-    sets: dict[str, list[str]]
-    recipe: Recipe
-
-    @classmethod
-    def of(cls, table: pd.DataFrame, truth: np.ndarray, recipe: Recipe) -> Self:
-        paper, seed = recipe.paper, recipe.seed
-        # The paper names no validation set, so a quarter of its training homes serves as one.
-        folds = StratifiedKFold(4 if paper else 3, shuffle=True, random_state=seed)
-        splits = list(islice(folds.split(table, truth), 1 if paper else None))
-        homes = splits[0][0] if paper else slice(None)
-        seen = table.iloc[homes]
-        seen = seen.loc[:, seen.max() > seen.min()]
-        if seen.empty:
-            raise InputError("The surveyed homes all have the same load. Check the readings.")
-        # Ranks keep one factory among the homes from squeezing all the others together.
-        ranks = [] if paper else [QuantileTransformer(n_quantiles=min(len(seen), 100))]
-        scaler = make_pipeline(SimpleImputer(strategy="median"), *ranks, StandardScaler())
-        filled = seen.fillna(seen.median())
-        sets = {
-            "all": list(seen.columns),
-            "grade": by_grades(filled, truth[homes], recipe.restarts, seed),
-            "boruta": by_boruta(filled, truth[homes], seed),
-        }
-        return cls(table, truth, splits, scaler.fit(seen.to_numpy()), sets, recipe)
-
-    def values(self, table: pd.DataFrame, features: str) -> np.ndarray:
-        columns = pd.Index(self.sets["all"])
-        scaled = self.scaler.transform(table[columns].to_numpy())
-        return np.asarray(scaled[:, columns.get_indexer(pd.Index(self.sets[features]))])
-
-    def fit(self, features: str, classifier: str) -> tuple[str, Any]:
-        values, recipe = self.values(self.table, features), self.recipe
-        return tune(classifier, values, self.truth, self.splits, recipe.paper, recipe.seed)
-
-
 def learn(
     table: pd.DataFrame, answers: pd.Series, unknown: pd.Index, recipe: Recipe
 ) -> Classification:
@@ -157,29 +108,28 @@ def learn(
     sizes = answers.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     truth = sizes.index.get_indexer(pd.Index(answers))
     surveyed = table.loc[answers.index].astype(float)
-    trials = defaultdict(list)
-    tested = np.zeros(len(truth), dtype=bool)
-
-    def try_all(split: Split) -> tuple[np.ndarray, list[tuple[tuple[str, str], np.ndarray]]]:
-        train, test = split
-        training = _TrainingSet.of(surveyed.iloc[train], truth[train], recipe)
-        return test, [*_trials(training, surveyed.iloc[test])]
+    splits, label = _test_splits(truth, recipe), f"Learning {answers.name}"
+    tested = np.unique(np.concatenate([test for _, test in splits]))
 
     # The matrices are too small to share among threads, and the networks stop early on purpose.
     with (
         threadpool_limits(1),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
-        for test, tried in tracked(
-            try_all, _test_splits(truth, recipe), f"Learning {answers.name}"
-        ):
-            tested[test] = True
-            for pairing, probabilities in tried:
-                trials[pairing].append((truth[test], probabilities))
+        with progress.stage(label, 0, 0.9):
+            tried = try_pairings(surveyed, truth, splits, recipe, label)
+        trials = defaultdict(list)
+        for trial in tried:
+            trials[trial.pairing].append(trial.outcomes["test"])
+        for train, test in splits:
+            shares = np.bincount(truth[train]) / len(train)
+            trials["", MAJORITY].append((truth[test], np.tile(shares, (len(test), 1))))
         scores = _scores(trials)
-        training = _TrainingSet.of(surveyed, truth, recipe)
         features, classifier = scores.iloc[0][["features", "classifier"]]
-        tuned, model = training.fit(features, classifier)
+        progress.report(f"{label}: choosing features on the whole survey", 0.9)
+        training = TrainingSet.of(surveyed, truth, recipe)
+        progress.report(f"{label}: predicting by {_name(features, classifier)}", 0.95)
+        tuned, model = training.fit(classifier, training.values(surveyed, features))
         parts = [np.empty((0, len(sizes)))]
         for at in range(0, len(unknown), PREDICTED_AT_ONCE):
             homes = table.loc[unknown[at : at + PREDICTED_AT_ONCE]].astype(float)
@@ -192,8 +142,18 @@ def learn(
     calibrated = calibrate(answered, support, np.bincount(truth[tested]))
     predictions = _predictions(calibrated(np.vstack(parts)), unknown, sizes.index)
     held_out = confusion(answered, calibrated(support)).sum(axis=0)
-    chance, selected = chance_auc(truth[tested]), _selected(training)
-    return Classification(sizes, scores, confusions, chance, selected, tuned, predictions, held_out)
+    return Classification(
+        sizes,
+        scores,
+        confusions,
+        chance_auc(truth[tested]),
+        _selected(training),
+        tuned,
+        predictions,
+        held_out,
+        training.graded.sort_values(["cluster", "auc"], ascending=[True, False]).reset_index(),
+        _split_scores(tried if recipe.paper else []),
+    )
 
 
 def _test_splits(truth: np.ndarray, recipe: Recipe) -> list[Split]:
@@ -204,16 +164,6 @@ def _test_splits(truth: np.ndarray, recipe: Recipe) -> list[Split]:
             n_splits=FOLDS, n_repeats=recipe.repeats, random_state=recipe.seed
         )
     return list(splitter.split(truth, truth))
-
-
-def _trials(
-    training: _TrainingSet, homes: pd.DataFrame
-) -> Iterator[tuple[tuple[str, str], np.ndarray]]:
-    for features, classifier in product(FEATURE_SETS, CLASSIFIERS):
-        _, model = training.fit(features, classifier)
-        yield (features, classifier), model.predict_proba(training.values(homes, features))
-    shares = np.bincount(training.truth) / len(training.truth)
-    yield ("", MAJORITY), np.tile(shares, (len(homes), 1))
 
 
 def _name(features: str, classifier: str) -> str:
@@ -232,8 +182,17 @@ def _scores(trials: dict[tuple[str, str], list[tuple[np.ndarray, np.ndarray]]]) 
     return pd.DataFrame([*sorted(pairings, key=lambda row: row["auc"], reverse=True), majority])
 
 
-def _selected(training: _TrainingSet) -> pd.DataFrame:
-    alone = feature_auc(training.table.fillna(training.table.median()), training.truth)
+def _split_scores(trials: list[Trial]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"model": _name(*trial.pairing), "repeat": trial.split + 1, "tuned": trial.tuned}
+        | {"part": part, **measures(*outcome)}
+        for trial in trials
+        for part, outcome in trial.outcomes.items()
+    )
+
+
+def _selected(training: TrainingSet) -> pd.DataFrame:
+    alone = training.graded["auc"]
     rows = [(way, name, alone[name]) for way in FEATURE_SETS[1:] for name in training.sets[way]]
     return pd.DataFrame(rows, columns=["features", "feature", "auc"])
 

@@ -1,6 +1,6 @@
 """The result of `geoload households`: its findings, files and report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -8,7 +8,9 @@ import pandas as pd
 from geoload.core.errors import count
 from geoload.core.findings import Finding
 from geoload.jobs.base_result import Contents, Result
+from geoload.jobs.households import paper_report
 from geoload.jobs.households.class_scores import MEASURES
+from geoload.jobs.households.feature_selection import GRADE_CLUSTERS
 from geoload.jobs.households.grade import Grades
 from geoload.jobs.households.grade_plots import over_representation_maps, rho_curves
 from geoload.jobs.households.learning import FOLDS, MAJORITY, Classification
@@ -41,7 +43,10 @@ FLATTERING = Finding(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class HouseholdStudy(Result):
-    """The homes' `features`, `grades` and `clusters`, and the `targets` as they were classified."""
+    """The homes' `features`, `grades` and `clusters`, and the `targets` as they were classified.
+
+    With `--preset paper`, `aggregated` has a week of the load of ever larger groups of homes.
+    """
 
     settings: HouseholdsSettings
     features: pd.DataFrame
@@ -50,6 +55,7 @@ class HouseholdStudy(Result):
     targets: dict[str, Classification]
     excluded: pd.DataFrame
     notes: tuple[Finding, ...]
+    aggregated: pd.DataFrame | None = None
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -86,7 +92,7 @@ class HouseholdStudy(Result):
             text = f"Set aside: {count(len(excluded), 'meter')}; excluded.csv says why."
             findings.append(Finding("meters_excluded", text, meters=len(excluded)))
         features = pd.concat([self.clusters, self.features], axis=1).rename_axis("meter_id")
-        return Contents(
+        contents = Contents(
             title="Household characteristics",
             findings=findings,
             sections=[
@@ -113,6 +119,29 @@ class HouseholdStudy(Result):
                 "excluded.csv": excluded,
             },
         )
+        return contents if self.aggregated is None else self._with_paper(contents, self.aggregated)
+
+    def _with_paper(self, contents: Contents, week: pd.DataFrame) -> Contents:
+        sizes = {target: found.sizes for target, found in self.targets.items()}
+        classes = pd.concat(sizes, names=["target", "class"]).to_frame("homes")
+        classes["share"] = classes["homes"] / classes.groupby("target")["homes"].transform("sum")
+        files = {
+            "scaled_features.csv": paper_report.scaled_features(self.features),
+            "survey_classes.csv": classes.reset_index(),
+            "feature_aucs.csv": self._joined("feature_aucs"),
+            "split_scores.csv": self._joined("split_scores"),
+        }
+        table_2, table_3, aucs, splits = files.values()
+        learnt = len(self.targets)
+        sections = [
+            paper_report.comparison_section(self.scores, self.settings.repeats),
+            paper_report.data_section(week, table_2, table_3),
+            contents.sections[learnt],
+            *contents.sections[:learnt],
+            *paper_report.appendix_sections(aucs, splits),
+            *contents.sections[learnt + 1 :],
+        ]
+        return replace(contents, sections=sections, files={**contents.files, **files})
 
 
 def _finding(target: str, found: Classification) -> Finding:
@@ -191,7 +220,8 @@ def _target_section(target: str, found: Classification, study: HouseholdStudy) -
             "They hold as far as the surveyed homes are like the others, and can name only these "
             "classes.",
             Table(classes.rename_axis("class").reset_index(), CLASSES),
-            "These features were chosen on the survey itself, so their AUC is no test.",
+            ("Appendix C. " if paper else "")
+            + "These features were chosen on the survey itself, so their AUC is no test.",
             Table(found.selected, SELECTED),
         ],
     )
@@ -199,18 +229,27 @@ def _target_section(target: str, found: Classification, study: HouseholdStudy) -
 
 def _grade_section(study: HouseholdStudy) -> Section:
     grades, homes = study.grades, study.clusters
-    features = grades.clusters("columns")
+    paper = study.settings.preset == "paper"
+    features = grades.clusters("columns", GRADE_CLUSTERS if paper else None)
+    of_maps, of_curves = ("Figures 2 and 3. ", "Figure 4. ") if paper else ("", "")
     maps = over_representation_maps(grades, homes, features)
     curves = rho_curves(grades, homes.nunique(), features.nunique())
     clusters = study.features["mean_kw"].groupby(homes).agg(["size", "median"]).reset_index()
     columns = {"cluster": ("Cluster", ""), "size": ("Homes", ","), "median": ("Median kW", ",.2f")}
     return Section(
-        "Grade analysis",
+        "Grade analysis: Figures 2 to 4" if paper else "Grade analysis",
         [
             f"Without the survey, {count(len(homes), 'home')} and their features are ordered so "
             f"that like stands beside like. The two orders agree with a rho* of {grades.rho:.2f}.",
-            Picture(maps, "Dark cells are features that a home has more of than its fair share."),
-            Picture(curves, "The rho* that each number of clusters keeps. The ring is the choice."),
+            Picture(
+                maps,
+                f"{of_maps}Dark cells are features that a home has more of than its fair share. "
+                "The brackets count each cluster's features.",
+            ),
+            Picture(
+                curves,
+                f"{of_curves}The rho* that each number of clusters keeps. The ring is the choice.",
+            ),
             Table(clusters, columns),
         ],
     )

@@ -12,10 +12,12 @@ from geoload.io.formats.survey_tables import read_labels
 from geoload.io.parse.typed_numbers import number_list
 from geoload.jobs.households.grade import grade_analysis
 from geoload.jobs.households.home_features import household_features
-from geoload.jobs.households.learning import Recipe, learn
+from geoload.jobs.households.learning import learn
+from geoload.jobs.households.paper_experiment import aggregated_week, minutes
 from geoload.jobs.households.result import HouseholdStudy
 from geoload.jobs.households.settings import HouseholdsSettings
 from geoload.jobs.households.survey_classes import MOST_CLASSES, binned, learnable
+from geoload.jobs.households.trials import Recipe
 from geoload.jobs.inputs import load_readings
 from geoload.jobs.options import several
 from geoload.jobs.signatures import takes
@@ -55,9 +57,18 @@ def run_households(settings: HouseholdsSettings) -> HouseholdStudy:
     with progress.stage("Reading", 0, 0.1):
         raw = load_readings(settings)
     strangers = _unknown_meters(answers.index, raw.meter_ids)
-    with progress.stage("Describing each home", 0.1, 0.25):
-        features = household_features(mend(raw))
+    if recipe.paper:
+        weeks = len(raw.meter_ids) * len(raw.times) * (raw.step / pd.Timedelta(weeks=1))
+        surveyed = answers.drop(strangers["meter_id"]).count()
+        remedy = "Fewer targets, or --repeats 1, take less."
+        progress.expect(minutes(weeks, surveyed, recipe.repeats), remedy)
+    with progress.stage("Cleaning readings", 0.1, 0.15):
+        mended = mend(raw)
+    with progress.stage("Describing each home", 0.15, 0.24):
+        features = household_features(mended)
     table, idle = _homes_in_use(features.table)
+    with progress.stage("", 0.24, 0.25):
+        week = aggregated_week(mended, table.index, settings.seed) if recipe.paper else None
     answers = answers.reindex(table.index)
     known = {name: learnable(answers[name], settings.min_class, settings.seed) for name in answers}
     with progress.stage("Grade analysis", 0.25, 0.3):
@@ -71,7 +82,7 @@ def run_households(settings: HouseholdsSettings) -> HouseholdStudy:
     reasons = {str(meter): Finding("rare_class", why) for meter, why in rare.items()}
     excluded = first_reasons(strangers, features.excluded, idle, exclude_each("classes", reasons))
     notes = (*raw.notes, *features.notes, *survey_notes)
-    return HouseholdStudy(settings, table, grades, clusters, targets, excluded, notes)
+    return HouseholdStudy(settings, table, grades, clusters, targets, excluded, notes, week)
 
 
 def _load_answers(settings: HouseholdsSettings) -> tuple[pd.DataFrame, tuple[Finding, ...]]:

@@ -9,7 +9,8 @@ from geoload.jobs.households import classifiers, survey_classes
 from geoload.jobs.households.calibration import calibrate
 from geoload.jobs.households.class_scores import measures
 from geoload.jobs.households.feature_selection import boruta, by_grades
-from geoload.jobs.households.learning import Recipe, learn
+from geoload.jobs.households.learning import learn
+from geoload.jobs.households.trials import Recipe
 
 
 def noise(homes, features):
@@ -32,7 +33,7 @@ def test_grade_selection_takes_the_best_two_of_each_group_of_like_features():
     planted = [f"f{n}" for n in range(16) if n % 4 < 2]
     table[planted] += 0.2 * truth[:, np.newaxis]
     table[["f2", "f3"]] += 0.08 * truth[:, np.newaxis]
-    assert set(by_grades(table, truth, 100, 0)) == set(planted)
+    assert set(by_grades(table, truth, 100, 0).query("chosen").index) == set(planted)
 
 
 @pytest.mark.parametrize("number", [2, 4])
@@ -67,15 +68,14 @@ def test_selection_among_many_noise_features_does_not_leak_into_the_scores(monke
     assert replace(learnt, predictions=lopsided).survey_differs
 
 
-def test_the_papers_recipe_tests_on_three_homes_in_ten(monkeypatch):
-    monkeypatch.setattr(classifiers, "PAPER_STARTS", 1)
-    answers = pd.Series(["a"] * 22 + ["b"] * 10 + ["c"] * 8, name="kind")
-    table = noise(40, 3) + 9 * pd.get_dummies(answers).to_numpy()
-    learnt = learn(table, answers, table.index[:0], Recipe(paper=True, repeats=1))
-    assert learnt.confusions["majority class"]["a"].sum() == 12
-    assert learnt.best["auc"] == 1
-    assert learnt.predictions.empty
-    assert not learnt.survey_differs
+@pytest.mark.parametrize("seed", range(4))
+def test_the_papers_svm_never_ranks_its_own_training_homes_backwards(seed):
+    values, truth = np.random.default_rng(seed).normal(size=(40, 30)), np.arange(40) % 2
+    split = np.arange(30), np.arange(30, 40)
+    _, model = classifiers.tune("SVM", values, truth, [split], True, 0)
+    probabilities = model.predict_proba(values[:30])
+    assert metrics.roc_auc_score(truth[:30], probabilities[:, 1]) > 0.9
+    assert probabilities.argmax(axis=1).tolist() == model.predict(values[:30]).tolist()
 
 
 @pytest.mark.parametrize("number", [2, 3])
