@@ -48,7 +48,7 @@ def cluster_points(points: pd.DataFrame, k: int | None = None, seed: int = 0) ->
     order = np.random.default_rng(seed).permutation(len(values))
     fitted, linked, mapped = (values[order[:n]] for n in (KMEANS_ROWS, WARD_ROWS, SOM_ROWS))
     tree = hierarchy.ward(linked)
-    som = _train_map(mapped, seed)
+    som = train_map(mapped, seed)
     cells = som.get_weights().reshape(-1, values.shape[1])
     leaf, cell = KDTree(linked).query(values)[1], KDTree(cells).query(values)[1]
     hits = np.bincount(cell, minlength=len(cells))
@@ -79,7 +79,7 @@ def cluster_points(points: pd.DataFrame, k: int | None = None, seed: int = 0) ->
     return PointClusters(k, table, sweep, sample, tree, som.distance_map(scaling="mean"))
 
 
-def _train_map(values: np.ndarray, seed: int) -> MiniSom:
+def train_map(values: np.ndarray, seed: int) -> MiniSom:
     side = int(np.ceil((5 * len(values) ** 0.5) ** 0.5))
     som = MiniSom(side, side, values.shape[1], sigma=side / 4, random_seed=seed)
     som.random_weights_init(values)

@@ -8,7 +8,7 @@ import pandas as pd
 from minisom import MiniSom
 from scipy.spatial import KDTree
 
-from geoload.cluster.points import SOM_ROWS, PointClusters, _train_map, cluster_points
+from geoload.cluster.points import SOM_ROWS, PointClusters, cluster_points, train_map
 from geoload.core import progress
 from geoload.jobs.bills.analysis import ClassAnalysis
 from geoload.jobs.bills.imputation import METHODS, impute
@@ -132,7 +132,7 @@ def _map_states(scores: pd.DataFrame, seed: int) -> dict[str, MapState]:
     """Train the map of `cluster_points` again, on the same sample, to see its cells."""
     sample = scores.iloc[np.random.default_rng(seed).permutation(len(scores))[:SOM_ROWS]]
     values = sample.to_numpy(float)
-    last = _train_map(values, seed)
+    last = train_map(values, seed)
     side, _, width = last.get_weights().shape
     first = MiniSom(side, side, width, sigma=side / 4, random_seed=seed)
     first.random_weights_init(values)
