@@ -30,7 +30,7 @@ def figures() -> Iterator[Figure]:
     experiments = {name: experiment_on(name) for name in SETS}
     for claim, paper, measure in (
         ("Clusters lower the total's MAE, MSE and RMSE by", "55.6%, 80.1%, 59.3%", _saved),
-        ("The same, with one cluster set against the whole site", "the same figures", _seeming),
+        ("Not like for like: one cluster against the whole site", "the same figures", _seeming),
         ("Ensembles beat the models without clusters", "all four, p < 0.05", _ensembles),
         (
             "Boosting beats the forest and the tree: R² without clusters",
