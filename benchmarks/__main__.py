@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.measure import THREAD_LIMITS, Figure
-from benchmarks.page import PAGE, ROOT, renew_headlines, renewed, tables
+from benchmarks.page import PAGE, PAPERS, ROOT, renew_headlines, renewed, tables
 
 
 def measured(name: str) -> list[Figure]:
@@ -32,13 +32,14 @@ def main(names: list[str]) -> None:
     os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
     compileall.compile_dir(ROOT / "geoload", quiet=1)  # As an install does.
     machine = f"{processor()}, {platform.system()}, Python {platform.python_version()}"
-    topics = tables(PAGE.read_text("utf-8"))
+    topics = {name: page for page in (PAGE, PAPERS) for name in tables(page.read_text("utf-8"))}
     if unknown := set(names) - set(topics):
-        raise SystemExit(f"{PAGE.name} has no table of {min(unknown)}. Use {', '.join(topics)}.")
+        raise SystemExit(f"The manual has no table of {min(unknown)}. Use {', '.join(topics)}.")
     for name in names or topics:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             figures = process.submit(import_module("benchmarks.__main__").measured, name).result()
-        PAGE.write_text(renewed(PAGE.read_text("utf-8"), name, figures, machine), "utf-8")
+        page = topics[name]
+        page.write_text(renewed(page.read_text("utf-8"), name, figures, machine), "utf-8")
     renew_headlines()
 
 

@@ -80,9 +80,8 @@ def case_column(case: Case) -> dict[str, str]:
     contest = Contest(case)
     auto, last_week = contest.hours(Plan()), contest.once("last-week")
     column = {"`auto`, the default": f"{error(auto) / error(last_week):.3f}"}
-    for name in ("regression", "lstm", "lightgbm", "median-days", "mean-weeks", "paper-lstm"):
-        if not (case.weather and name == "paper-lstm"):
-            column[f"`{name}`"] = f"{error(contest.once(name)) / error(last_week):.3f}"
+    for name in ("regression", "lstm", "lightgbm", "median-days", "mean-weeks"):
+        column[f"`{name}`"] = f"{error(contest.once(name)) / error(last_week):.3f}"
     within = auto["actual"].between(auto["kw_p10"], auto["kw_p90"]).mean()
     column["`auto`: hours within p10 to p90"] = f"{within:.1%}"
     for name, hours in {"auto": auto, "last-week": last_week}.items():

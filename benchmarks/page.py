@@ -1,4 +1,4 @@
-"""The page's tables: one for each topic, and the headlines that are drawn from those."""
+"""The pages' tables: one for each topic, and the headlines that are drawn from those."""
 
 import re
 from pathlib import Path
@@ -7,6 +7,7 @@ from benchmarks.measure import Figure
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs/reference/benchmarks.md"
+PAPERS = ROOT / "docs/methods/papers.md"
 WITH_HEADLINES = (PAGE, ROOT / "README.md")
 TOPIC = re.compile(r"(?m)^(\|.*\n\|---.*\n)((?:\|.*\n)*)\n`make bench ONLY=(\w+)` on .*")
 HEADER = "| Measured | geoload | Beside |\n|---|---|---|\n"

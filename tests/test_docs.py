@@ -5,7 +5,7 @@ import pytest
 from typer.main import get_command
 
 from benchmarks.measure import Figure
-from benchmarks.page import PAGE, WITH_HEADLINES, renewed, tables, with_headlines
+from benchmarks.page import PAGE, PAPERS, WITH_HEADLINES, renewed, tables, with_headlines
 from geoload.cli.app import app
 from tests.conftest import ROOT
 
@@ -73,4 +73,6 @@ def test_a_benchmark_renews_its_own_table_alone():
 def test_every_benchmark_has_a_table():
     files = ROOT.glob("benchmarks/*.py")
     measuring = {file.stem for file in files if "\ndef figures(" in file.read_text("utf-8")}
-    assert set(tables(PAGE.read_text("utf-8"))) == measuring
+    assert {
+        name for page in (PAGE, PAPERS) for name in tables(page.read_text("utf-8"))
+    } == measuring

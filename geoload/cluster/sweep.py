@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from geoload.cluster.methods import fit_model, usual_gamma
+from geoload.cluster.methods import Model, fit_model, usual_gamma
 from geoload.cluster.months import Months
 from geoload.cluster.profiles import Profiles
 from geoload.cluster.validity import sampled_divergences, silhouette
 from geoload.cluster.value_checks import checked_band, checked_whole
 from geoload.core import progress
 from geoload.core.errors import InputError
+from geoload.core.threads import in_threads
 
 SETTINGS = [
     (method, k, gamma)
@@ -55,15 +56,20 @@ def sweep_profiles(
     if checked.scaling == "mean":
         meters = Months.sample(checked, seed).without_loners(keep=SETTINGS[-1][1])
         checked = Profiles.of(pd.DataFrame(meters.usual))
-    # The default setting is fitted outside the `try`: what stops it would stop them all.
-    with progress.stage("Comparing methods", 0.0, 1 / len(settings)):
-        models = {0: fit_model(checked, *settings[0], band, seed)}
-    for n, setting in enumerate(settings[1:], start=1):
+
+    def fit(setting: tuple[str, int, float]) -> Model | None:
+        try:
+            return fit_model(checked, *setting, band, seed)
+        except InputError:
+            if setting == settings[0]:  # What stops the default setting would stop them all.
+                raise
+            return None
+
+    fitted, models = in_threads(fit, settings), {}
+    for n in range(len(settings)):
         with progress.stage("Comparing methods", n / len(settings), (n + 1) / len(settings)):
-            try:
-                models[n] = fit_model(checked, *setting, band, seed)
-            except InputError:
-                continue
+            if model := next(fitted):
+                models[n] = model
     rows, divergences = sampled_divergences(checked, usual, band, seed)
     values, fingerprints = checked.take(rows), checked.fingerprints[rows]
     table = pd.DataFrame(settings, columns=["method", "k", "gamma"])

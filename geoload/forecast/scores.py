@@ -87,7 +87,7 @@ def smape_by_type(sums: pd.DataFrame, models: pd.Series, types: pd.Series) -> pd
     `models` names a model alone, with neighbours and with strangers, or is empty.
     """
     columns = ["type", "meters", *COMPANY, "smape_saved"]
-    if models.empty:
+    if models.empty or sums.empty:
         return pd.DataFrame(columns=columns)
     total = sums.groupby(["id", "model"])[["relative", "hours"]].sum().astype(float)
     smape = (100 * total["relative"] / total["hours"]).unstack()[models].set_axis(COMPANY, axis=1)

@@ -62,7 +62,7 @@ class Forecast(Displayed):
         One model's error on own history, with zone neighbours and with strangers, as a ratio to
         the first, with a 90% interval from ``low`` to ``high``. Empty without zones.
     smape_by_type
-        The same three as the mean sMAPE of each ``type``'s meters, and in a last row of all.
+        The same three as the mean sMAPE of each ``type``'s meters in zones. The last row has all.
     origins, sampled
         The starts of the held-out weeks, and the number of meters scored, if those are a sample.
     excluded
@@ -191,6 +191,7 @@ def _forecast(
         *totals.notes,
     )
     made = is_among(pd.Index(meters.reasons["meter_id"]), weeks.meter_ids)
+    zoned = of_meters[is_among(pd.Index(of_meters["id"], dtype="str"), history.zones.index)]
     return Forecast(
         horizon=plan.horizon,
         weeks=weeks,
@@ -202,7 +203,7 @@ def _forecast(
         scores_by_level=by_level,
         scores_in_detail=score_table(sums, ["level", "id"]),
         company=company,
-        smape_by_type=smape_by_type(of_meters, company["model"], history.groups("type")),
+        smape_by_type=smape_by_type(zoned, company["model"], history.groups("type")),
         origins=tuple(tested.origins),
         sampled=tested.sampled,
         excluded=meters.reasons[~made].reset_index(drop=True),

@@ -37,8 +37,8 @@ ZONES = TYPE | {"near": ("Meters", ","), "zoned": ("In a zone", ","), "zones": (
 
 
 def announce(raw: Readings) -> None:
-    """A minute goes into comparing the methods, and the rest grows with the readings."""
-    minutes = 1 + len(raw.meter_ids) * len(raw.times) / READINGS_A_MINUTE
+    """Two minutes go into comparing the methods, and the rest grows with the readings."""
+    minutes = 2 + len(raw.meter_ids) * len(raw.times) / READINGS_A_MINUTE
     progress.expect(minutes, "--mapped-only with a part of the meter layer shortens it.")
 
 
