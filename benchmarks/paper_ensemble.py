@@ -14,7 +14,6 @@ SETS = {
     "london-homes": ("halfhourly.parquet", "kWh", "end"),
     "gefcom2012": ("readings.parquet", "kW", "start"),
 }
-CUT = "1 setting, 3 splits, 3 runs"
 
 
 def experiment_on(name: str) -> Experiment:
@@ -49,7 +48,7 @@ def figures() -> Iterator[Figure]:
         ),
     ):
         cell = "<br>".join(f"{name}: {measure(one)}" for name, one in experiments.items())
-        yield Figure(claim if measure is _stable else f"{claim} ({CUT})", paper, cell)
+        yield Figure(claim, paper, cell)
 
 
 def _saved(experiment: Experiment) -> str:

@@ -66,11 +66,14 @@ def report(label: str, share: float = 0.0) -> None:
 def expect(minutes: float, remedy: str) -> None:
     """Say so before work of over ten minutes. `minutes` is a rough figure for two cores."""
     if minutes > LONG_MINUTES:
-        span = (
-            f"{round(minutes, -1):.0f} minutes" if minutes < 115 else f"{minutes / 60:,.0f} hours"
-        )
-        text = Notice(f"This will take roughly {span} on two cores. {remedy}")
+        text = Notice(f"This will take roughly {_roughly(minutes)} on two cores. {remedy}")
         (report if _span.get() else logging.getLogger("geoload").warning)(text)
+
+
+def _roughly(minutes: float) -> str:
+    if minutes < 115:
+        return f"{round(minutes, -1):.0f} minutes"
+    return f"{minutes / 60:.0f} hours" if minutes < 48 * 60 else f"{minutes / 1440:,.0f} days"
 
 
 @contextmanager

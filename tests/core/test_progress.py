@@ -5,7 +5,7 @@ from geoload.core import progress
 
 
 @pytest.mark.parametrize(
-    ("minutes", "said"), [(10, ""), (34, "roughly 30 minutes"), (200, "roughly 3 hours")]
+    ("minutes", "said"), [(10, ""), (34, "roughly 30 minutes"), (200, "3 hours"), (9000, "6 days")]
 )
 def test_work_of_over_ten_minutes_is_announced_once_whatever_the_share(minutes, said, capsys):
     with shown_progress():

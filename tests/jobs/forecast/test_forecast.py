@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import geoload as gl
+from geoload.core import progress
 from geoload.forecast import Plan
 from geoload.jobs.forecast import past, workflow
 from geoload.jobs.known_zones import KnownZones
@@ -177,3 +178,11 @@ def test_peaks_that_last_week_told_better_are_reported_for_the_area_too():
     notes = gl.run_forecast(table, model="mean-weeks", test_weeks=1).forecast.notes
     lost = {one.data["level"] for one in notes if one.code == "peaks_lost_to_baseline"}
     assert lost == {"meter", "area"}
+
+
+def test_the_papers_network_says_how_long_it_takes_before_any_zone_is_drawn(monkeypatch, caplog):
+    monkeypatch.setattr(progress, "LONG_MINUTES", 1)
+    monkeypatch.setattr(zones_workflow, "announce", lambda raw: pytest.fail("the zones"))
+    with pytest.raises(pytest.fail.Exception, match="the zones"):
+        gl.run(*town(), preset="paper")
+    assert "--test-meters" in caplog.text
