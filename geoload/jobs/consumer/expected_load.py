@@ -17,12 +17,12 @@ class Uplift:
     """`cases` that no model has learnt from, with what was known of their load's shape.
 
     `skew` is the gap between mean and median at each coming time of day, on the days before.
-    `floor` is zero until the meter has exported.
+    `lowest` is the least load of those days, below which no lift may take a forecast.
     """
 
     cases: Cases
     skew: np.ndarray
-    floor: np.ndarray
+    lowest: np.ndarray
 
     @classmethod
     def of(cls, measured: pd.Series, cases: Cases) -> Self:
@@ -30,8 +30,8 @@ class Uplift:
         kw = measured.reindex(times).to_numpy(float)
         skew = np.nan_to_num(usual_load(kw, times, "mean") - usual_load(kw, times, "median"))
         at = times.get_indexer(cases.features.index)[:, np.newaxis]
-        exported = np.logical_or.accumulate(kw < 0)[at - 1]
-        return cls(cases, skew[at + np.arange(AHEAD)], np.where(exported, -np.inf, 0))
+        lowest = pd.Series(kw, times).rolling(f"{USUAL_DAYS}D").min().to_numpy()
+        return cls(cases, skew[at + np.arange(AHEAD)], lowest[at - 1])
 
     def added_to(self, median: np.ndarray) -> np.ndarray:
         """Add the usual skew, and what that still missed in the days before each case."""
@@ -40,4 +40,4 @@ class Uplift:
         # A miss is known only once its half-hour has been read.
         known = misses.apply(lambda miss: miss.shift(miss.name + 1))
         recent = known.rolling(f"{USUAL_DAYS}D").mean().ffill().fillna(0).to_numpy()
-        return np.maximum(lifted + recent, self.floor)
+        return np.maximum(lifted + recent, np.fmin(self.lowest, median))

@@ -133,7 +133,7 @@ def forecast_next(
         {
             "timestamp": pd.date_range(last.features.index[0], periods=AHEAD, freq="30min"),
             "horizon": HORIZONS,
-            "kw": np.maximum(median + lift, uplift.floor[-1]),
+            "kw": np.maximum(median + lift, np.fmin(uplift.lowest[-1], median)),
             "kw_p50": median,
             "model": [one.name for one in chosen],
             "selection": [one.selection for one in chosen],
