@@ -62,7 +62,9 @@ def components(sweep: Sweep, k: int) -> Figure:
     for ax, row, name in zip(axes, rows.index, rows["resolution"], strict=True):
         colours = np.array(PALETTE)[sweep.labels[row]]
         first, second = sweep.components[name].T
-        ax.scatter(first, second, s=9, c=colours, alpha=0.7, linewidths=0)
+        ax.scatter(
+            first, second, s=np.clip(1500 / len(first), 9, 40), c=colours, alpha=0.8, linewidths=0
+        )
         ax.set(title=f"Per {name}", xlabel="First component")
     axes[0].set_ylabel("Second component")
     return figure

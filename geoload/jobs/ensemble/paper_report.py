@@ -99,7 +99,8 @@ def _clustering(experiment: Experiment) -> list[Part]:
     sweep = experiment.sweep
     parts: list[Part] = [
         Picture(plots.indices(sweep.table), f"Figure 4. {VOTES}"),
-        "Table 2. The homes in each cluster in ten runs of k-means. A CV from 0.5 is unstable.",
+        "Table 2. The homes in each cluster in ten runs of k-means. A CV from 0.5 is unstable. "
+        "Like the paper, it shows two and three clusters; clusterings.csv has every number.",
         Table(experiment.cluster_sizes, SIZES),
         *(
             f"Nothing is clustered per {name}: the training part is shorter, or all use is equal."
@@ -108,7 +109,9 @@ def _clustering(experiment: Experiment) -> list[Part]:
         ),
     ]
     for number, k in enumerate(SHOWN_K, 5):
-        caption = f"Figure {number}. The homes in {k} clusters, on two principal components."
+        caption = (
+            f"Figure {number}. The homes on two principal components, coloured by {k} clusters."
+        )
         lacking = f"Figure {number} needs {k} clusters: --max-k or the number of homes is too low."
         drawn = (sweep.table["k"] == k).any()
         parts.append(Picture(paper_plots.components(sweep, k), caption) if drawn else lacking)

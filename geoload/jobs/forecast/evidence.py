@@ -146,6 +146,7 @@ def _company(forecast: Forecast) -> list[str | Table]:
         "Do neighbours pay? Strangers are the same meters, dealt into the zones at random. They "
         "show what any other meters tell, such as that the week was cold.",
         Table(forecast.company.assign(reads=COMPANY), columns),
-        "The mean sMAPE of each type's meters in zones, in per cent, as in the paper's Table 7:",
+        "As in the paper's Table 7, the mean sMAPE in per cent of each type's tested meters that "
+        f"lie within a zone's outline{':' if len(by_type) else '. There are none.'}",
         Table(by_type.assign(type=types.astype("str").where(types.notna(), "All")), SMAPE),
     ]

@@ -206,8 +206,8 @@ def _target_section(target: str, found: Classification, study: HouseholdStudy) -
             f"specificity {positive}.",
             Picture(
                 score_bars(found.scores),
-                "Means over the tests, with one standard deviation. The dotted line is the score "
-                "of always naming the commonest class.",
+                "Means over the tests, with one standard deviation if there are several. The "
+                "dotted line is the score of always naming the commonest class.",
             ),
             Table(found.scores, SCORES),
             Picture(

@@ -83,7 +83,7 @@ class ZoneStudy(Result):
         paper = []
         if self.constancy is not None:
             files["constancy.csv"] = self.constancy
-            shown = by_type, self.types, self.zones.names, self.nearby.radius_m
+            shown = by_type, self.types, self.zones, self.nearby.radius_m
             paper.append(paper_section(self.constancy, *shown))
         contents = Contents(
             title="Load types and zones",
