@@ -6,7 +6,7 @@ from dataclasses import replace
 import geoload as gl
 from benchmarks.forecast import PEER_METERS, Contest, error
 from benchmarks.measure import DATA, Figure
-from benchmarks.real_sets import CASES, Case
+from benchmarks.real_sets import CASES, WITH_WEATHER, Case
 from geoload.forecast import History, Plan, forecast_week
 from geoload.jobs.forecast.past import Past
 from geoload.jobs.known_zones import KnownZones
@@ -69,7 +69,7 @@ def _network_error(case: Case) -> str:
 
 
 def _by_set(cells: dict[str, str]) -> str:
-    return "; ".join(f"{name}: {cell}" for name, cell in cells.items())
+    return "<br>".join(f"{name}: {cell}" for name, cell in cells.items())
 
 
 def figures() -> Iterator[Figure]:
@@ -85,7 +85,8 @@ def figures() -> Iterator[Figure]:
         ("Zone neighbours lower the network's sMAPE", "17.21% to 14.75%", _neighbours),
     ]:
         yield Figure(*claim, _by_set({"west-london": measure(london), "sydney": measure(roomy)}))
-    errors = {case.folder: _network_error(case) for case in CASES}
+    cases = (*CASES, replace(WITH_WEATHER[0], weather=None))
+    errors = {case.folder: _network_error(case) for case in cases}
     yield Figure(
         "The network's error, where repeating last week is 1", "not given", _by_set(errors)
     )
