@@ -79,7 +79,9 @@ def figures() -> Iterator[Figure]:
     yield Figure(
         claim, "0.58", _by_set({"west-london": _ranking(london), "sydney": _ranking(sydney)})
     )
-    yield Figure("Most meters keep their type all year", "90%", f"sydney: {_constant(sydney)}")
+    yield Figure(
+        "Nearly all meters keep their type all year", "90%", f"sydney: {_constant(sydney)}"
+    )
     for *claim, measure in [
         ("Zones tell the type of held-out meters (F-score)", "91%", _holdout),
         ("Zone neighbours lower the network's sMAPE", "17.21% to 14.75%", _neighbours),
