@@ -13,6 +13,8 @@ Listener = Callable[[str, float], None]
 """Takes what is being done, and the finished share of the whole job from 0 to 1."""
 
 LONG_MINUTES = 10
+TWO_CORES = 1.5
+"""By how much a second core is taken to quicken work that often holds Python's lock."""
 
 
 class Notice(str):

@@ -17,8 +17,6 @@ from geoload.jobs.consumer.regressors import Params
 from geoload.jobs.consumer.tuning import EVERY, Candidate, mae
 
 MOST_RUNS, SETTLED = 10, 0.05
-TWO_CORES = 1.5
-"""By how much a second core is taken to quicken the search."""
 
 
 class Parts(NamedTuple):
@@ -110,7 +108,7 @@ def minutes(parts: Parts, trials: int | None) -> float:
         outputs = 2 if name in ("mlp", "lstm") else AHEAD
         # The C that wins is mostly small, and SVR is then quicker than in the average trial.
         again = 2 * outputs * (trial + 2 * final) * (0.3 if name == "svr" else 1)
-        total += (trials or model.trials) * trial / TWO_CORES + again
+        total += (trials or model.trials) * trial / progress.TWO_CORES + again
     return total / 60
 
 

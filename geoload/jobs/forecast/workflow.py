@@ -115,7 +115,9 @@ def check_size(settings: Forecasting, zoned: bool, raw: Readings) -> None:
         variants = 3 if zoned and model.reads_neighbours else 1
         tests = weeks * variants * min(meters, settings.test_meters or TEST_METERS)
         remedy = "Fewer --test-meters or --test-weeks shorten it."
-        progress.expect(model.seconds_per_meter * (meters + tests) / 2 / 60, remedy)
+        progress.expect(
+            model.seconds_per_meter * (meters + tests) / progress.TWO_CORES / 60, remedy
+        )
 
 
 def study_forecast(

@@ -5,13 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from geoload.core.readings import Readings, clock
+from geoload.core.progress import TWO_CORES
+from geoload.core.readings import WEEK_HOURS, Readings, clock
 from geoload.jobs.households.survey_classes import MOST_HOMES
 
 GROUPS = (1, 10, 100, 1000)
-WEEK_HOURS = 168
-TWO_CORES = 1.5
-"""How many times as fast two cores are as one: the networks mostly hold Python's lock."""
 
 
 def aggregated_week(readings: Readings, homes: pd.Index, seed: int = 0) -> pd.DataFrame:
