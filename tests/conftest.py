@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -42,3 +43,9 @@ def real_data():
     if not folder.is_dir():
         skip_or_fail("the real data sets are absent; point GEOLOAD_DATA at their folder")
     return folder
+
+
+def pytest_collection_finish():
+    """The libraries' million objects stay, and need not be searched for garbage in every test."""
+    gc.freeze()
+    gc.set_threshold(50_000)

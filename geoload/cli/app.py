@@ -1,13 +1,10 @@
 """The commands: each parses its options, calls one workflow and prints what it found."""
 
-import atexit
-import gc
 import io
 import json
 import sys
 import tempfile
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,7 +13,7 @@ import typer
 import geoload
 from geoload.cli.headings import RESULT, HeadedCommand, HeadedGroup, grouped
 from geoload.cli.parameters import with_options
-from geoload.cli.running import plain_failures, shown_progress
+from geoload.cli.running import load_job, plain_failures, shown_progress, tune_python
 from geoload.core.errors import InputError
 from geoload.jobs.inspect.settings import InspectSettings
 from geoload.jobs.job import Job
@@ -48,17 +45,9 @@ def _root(
     """Load types, zones and week-ahead forecasts from smart-meter readings."""
 
 
-def _load(name: str) -> None:
-    """Import a job, and then start the collection of garbage if `main` has put it off."""
-    import_module(f"geoload.jobs.{name}.workflow")
-    if not gc.isenabled():
-        gc.freeze()
-        gc.enable()
-
-
 def _execute(job: Job, **given: Any) -> None:
     with plain_failures(), shown_progress():
-        _load(job.name)
+        load_job(job.name)
         findings = job.execute(**given)
     for finding in findings:
         typer.echo(f"- {finding}")
@@ -66,7 +55,7 @@ def _execute(job: Job, **given: Any) -> None:
 
 
 def _inspect(as_json: bool | None, **given: Any) -> None:
-    _load("inspect")
+    load_job("inspect")
     from geoload.core.workers import on_cluster
     from geoload.jobs.inspect.workflow import run_inspection
 
@@ -115,13 +104,7 @@ def _cache(
 
 
 def main() -> None:
-    # Loading the libraries makes a million objects that all stay. Searching them for garbage,
-    # again and again and then at the exit, would take a fifth of a short job.
-    gc.disable()
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    # A thread that comes back from numpy would wait 5 ms each time for one that runs Python.
-    sys.setswitchinterval(0.0003)
+    tune_python()
     # Redirected on Windows, output is in a code page that lacks most letters.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

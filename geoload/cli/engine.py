@@ -16,7 +16,14 @@ from typing import Any
 
 import geoload
 from geoload.cli.dialogs import group_of, hidden_of, plain_of, tags_of, topics_of
-from geoload.cli.running import BAD_INPUT, INTERRUPTED, interrupted, temporary_room
+from geoload.cli.running import (
+    BAD_INPUT,
+    INTERRUPTED,
+    interrupted,
+    load_job,
+    temporary_room,
+    tune_python,
+)
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.jobs.job_list import JOBS
@@ -74,6 +81,7 @@ def serve(order: Path) -> int:
     try:
         threading.Thread(target=_interrupt_when_gone, args=[order], daemon=True).start()
         with temporary_room(), progress.listen(lambda text, at: _say(progress=at, label=text)):
+            load_job(asked["job"])
             findings = JOBS[asked["job"]].execute(**asked["options"])
         _say(findings=findings)
     except BaseException as error:
@@ -87,4 +95,5 @@ def serve(order: Path) -> int:
 
 
 if __name__ == "__main__":
+    tune_python()
     sys.exit(serve(Path(sys.argv[1])))

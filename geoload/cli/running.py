@@ -1,12 +1,15 @@
 """What surrounds every command: progress, plain errors and the exit status."""
 
+import atexit
 import errno
+import gc
 import signal
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 import typer
@@ -18,6 +21,25 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 # DuckDB and Arrow pass on only the system's words.
 NO_ROOM = ("No space left on device", "Disk quota exceeded", "not enough space on the disk")
+
+
+def tune_python() -> None:
+    """Set up a process that runs one job. `load_job` must follow."""
+    # Loading the libraries makes a million objects that all stay. Searching them for garbage,
+    # again and again and then at the exit, would take a fifth of a short job.
+    gc.disable()
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    # A thread that comes back from numpy would wait 5 ms each time for one that runs Python.
+    sys.setswitchinterval(0.0003)
+
+
+def load_job(name: str) -> None:
+    """Import a job, and then start the collection of garbage if it was put off."""
+    import_module(f"geoload.jobs.{name}.workflow")
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from geoload.cli import engine
 
 # The plugin removes a job's file afterwards too, which would interrupt the next job.
 engine._interrupt_when_gone = lambda order: None
+engine.tune_python()
 
 for line in sys.stdin:
     try:
