@@ -60,7 +60,7 @@ def write_file(content: Content, path: Path, format: str = "gpkg") -> None:
     elif isinstance(content, Curves):
         write_curves(content, path)
     elif isinstance(content, Parts):
-        _write_parquet(progress.track(content.make(), "Writing the result"), path)
+        _write_parquet(content.make(), path)
     elif isinstance(content, Layers):
         write_layers(content.by_name, path, format)
     elif isinstance(content, SavedModel):
@@ -90,7 +90,8 @@ def _write_parquet(parts: Iterator[pd.DataFrame], path: Path, loads_repeat: bool
     repeating = [one.name for one in schema if loads_repeat or not pa.types.is_floating(one.type)]
     with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=repeating) as file:
         tables = (pa.Table.from_pandas(one, preserve_index=False) for one in chain([first], parts))
-        for table in ahead(table.cast(schema) for table in tables):
+        ready = ahead(table.cast(schema) for table in tables)
+        for table in progress.track(ready, "Writing the result"):
             file.write_table(table)
 
 
