@@ -65,11 +65,8 @@ def sweep_profiles(
                 raise
             return None
 
-    fitted, models = in_threads(fit, settings), {}
-    for n in range(len(settings)):
-        with progress.stage("Comparing methods", n / len(settings), (n + 1) / len(settings)):
-            if model := next(fitted):
-                models[n] = model
+    fitted = progress.staged(in_threads(fit, settings), ["Comparing methods"] * len(settings))
+    models = {n: model for n, model in enumerate(fitted) if model}
     rows, divergences = sampled_divergences(checked, usual, band, seed)
     values, fingerprints = checked.take(rows), checked.fingerprints[rows]
     table = pd.DataFrame(settings, columns=["method", "k", "gamma"])

@@ -1,7 +1,7 @@
 """Progress of long steps, for whoever listens: the command line, QGIS or nobody."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -96,3 +96,11 @@ def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[
         yield item
         if done != total:
             report(label, min(done / total, 1.0) if total else 0.0)
+
+
+def staged(results: Iterator[T], labels: Sequence[str]) -> Iterator[T]:
+    """Yield a result for each label. Each is awaited, or made, in an equal stage of that name."""
+    for done, label in enumerate(labels):
+        with stage(label, done / len(labels), (done + 1) / len(labels)):
+            result = next(results)
+        yield result

@@ -108,10 +108,9 @@ class Backtest:
         if plan.saved:
             origins = tested._resume(history, measured, origins)
         tested._run(history, past, measured, origins)
-        if len(tested.origins) > bool(tested.issued_meters):
-            tested.sampled = (
-                candidates.meters if candidates.meters < len(hourly.meter_ids) else None
-            )
+        sampled = candidates.meters < len(hourly.meter_ids)
+        if sampled and len(tested.origins) > bool(tested.issued_meters):
+            tested.sampled = candidates.meters
         return tested
 
     def shares(self) -> Shares:

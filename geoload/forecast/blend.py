@@ -43,11 +43,8 @@ def fit_each(names: Collection[str], history: History, seed: int) -> dict[str, W
     def fit(name: str) -> Weights:
         return model_of(name).learner.fit(_seen_by(name, history, seed), seed)
 
-    fits, weights = mapper_for(names)(fit, names), {}
-    for done, name in enumerate(names):
-        with progress.stage(f"Training {name}", done / len(names), (done + 1) / len(names)):
-            weights[name] = next(fits)
-    return weights
+    labels = [f"Training {name}" for name in names]
+    return dict(zip(names, progress.staged(mapper_for(names)(fit, names), labels), strict=True))
 
 
 @dataclass(frozen=True, eq=False)

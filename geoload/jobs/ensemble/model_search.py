@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -73,11 +72,10 @@ class ModelSearch:
             return tune(model, grids[model][at], examples, self.splits, self.seed)
 
         best: dict[tuple[str, str], Tuned] = {}
-        results = in_threads(attempt, tasks())
-        for done, (name, (model, at)) in enumerate(product(loads, turns)):
-            label = f"Tuning {model} for {name}{case}, {at + 1} of {len(grids[model])}"
-            progress.report(label, done / len(loads) / len(turns))
-            tuned = next(results)
+        steps = [(name, model, at) for name in loads for model, at in turns]
+        labels = [f"Tuning {m} for {n}{case}, {at + 1} of {len(grids[m])}" for n, m, at in steps]
+        results = progress.staged(in_threads(attempt, tasks()), labels)
+        for (name, model, _), tuned in zip(steps, results, strict=True):
             best[name, model] = min(best.get((name, model), tuned), tuned, key=lambda t: t.mae)
         return best
 

@@ -14,7 +14,7 @@ from geoload.core.memory import release_memory
 from geoload.core.readings import HOUR, WEEK_HOURS, Readings
 from geoload.forecast import Forecast, History, Horizon, Plan, forecast_week
 from geoload.forecast.auto import TEST_METERS
-from geoload.forecast.horizon import WEEK
+from geoload.forecast.backtest import last_origins
 from geoload.forecast.models.catalogue import BY_NAME, check_model
 from geoload.jobs.forecast.past import Past
 from geoload.jobs.forecast.result import ForecastStudy
@@ -111,7 +111,7 @@ def check_size(settings: Forecasting, zoned: bool, raw: Readings) -> None:
     """Refuse more meters than the model takes, and say so if it will take long."""
     check_model(settings.model, meters := len(raw.meter_ids))
     if settings.model in BY_NAME and (model := BY_NAME[settings.model]).is_slow:
-        weeks = min(settings.test_weeks, max((raw.end - raw.times[0]) // WEEK - 2, 0))
+        weeks = len(last_origins(raw, settings.test_weeks, Horizon()))
         variants = 3 if zoned and model.reads_neighbours else 1
         tests = weeks * variants * min(meters, settings.test_meters or TEST_METERS)
         remedy = "Fewer --test-meters or --test-weeks shorten it."

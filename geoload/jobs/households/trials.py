@@ -119,9 +119,9 @@ def try_pairings(
         }
         return Trial(at, (features, classifier), tuned, outcomes)
 
-    trials, running = [], in_threads(attempt, tasks())
-    for done, (at, features, classifier) in enumerate(steps):
-        doing = f"{label}: {classifier} on {features} features, test {at + 1} of {len(splits)}"
-        progress.report(doing, 0.25 + 0.75 * done / len(steps))
-        trials.append(next(running))
-    return [*trials, *running]
+    labels = [
+        f"{label}: {classifier} on {features} features, test {at + 1} of {len(splits)}"
+        for at, features, classifier in steps
+    ]
+    with progress.stage("", 0.25, 1):
+        return [*progress.staged(in_threads(attempt, tasks()), labels)]

@@ -49,13 +49,12 @@ def homes_to_zone(
     if recipe.neighbours:
         nearby = proximity_filter(homes, neighbours=recipe.neighbours, radius_m=recipe.radius_m)
         _check_some_left(len(nearby.meters), nearby.excluded)
-    # As in the paper, the loosest type's meters have counted as neighbours.
-    ids = nearby.meters.index
-    loosest = is_among(ids, types.by_meter.index[types.by_meter == types.loosest])
-    loosest &= recipe.drop_loosest
-    left_out = first_reasons(left_out, nearby.excluded, exclude("types", ids[loosest], LOOSEST))
-    _check_some_left(int((~loosest).sum()), left_out)
-    return Nearby(nearby.meters[~loosest], left_out, nearby.radius_m)
+    homes, left_out = nearby.meters, first_reasons(left_out, nearby.excluded)
+    if recipe.drop_loosest:  # As in the paper, its meters have counted as neighbours.
+        loosest = is_among(homes.index, types.by_meter.index[types.by_meter == types.loosest])
+        left_out = first_reasons(left_out, exclude("types", homes.index[loosest], LOOSEST))
+        _check_some_left(len(homes := homes[~loosest]), left_out)
+    return Nearby(homes, left_out, nearby.radius_m)
 
 
 def _check_some_left(number: int, excluded: pd.DataFrame) -> None:
