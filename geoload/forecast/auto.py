@@ -1,7 +1,9 @@
 """How `auto` chooses: which models may take part, and what share each earns."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,7 @@ from geoload.forecast.scores import DailyErrors, ratios_to_first
 TEST_METERS, TEST_METERS_WITH_CHRONOS = 1000, 200
 
 PILOT_METERS = 40
-"""Meters on which a slow model is tried in a week that serves only to choose."""
+"""Meters on which a slow model is tried while it has no share."""
 
 FORGIVENESS = 0.02
 """A model with this much more error than the best gets 1/e of its share.
@@ -37,15 +39,10 @@ class Candidates:
 
     @property
     def fallback(self) -> Shares:
-        """What to use before any week has been tested: all but the simple rule, alike."""
-        learning = [name for name in self.models if name not in catalogue.BASELINES] or self.models
+        """What to use before any week has been tested: the quick models that learn, alike."""
+        quick = [name for name in self.models if not model_of(name).is_slow]
+        learning = [name for name in quick if name not in catalogue.BASELINES] or quick
         return dict.fromkeys(learning, 1 / len(learning))
-
-    @property
-    def pilot_meters(self) -> int:
-        """The meters of a week that is not scored. A few can show that a slow model is hopeless."""
-        slow = any(model_of(name).is_slow for name in self.models)
-        return min(self.meters, PILOT_METERS) if slow else self.meters
 
 
 def candidates_for(
@@ -54,7 +51,11 @@ def candidates_for(
     """Admit the models whose forecasts, tests included, should take at most so many minutes."""
     meters = len(history.readings.meter_ids)
     names, notes, sample = ["median-days"], [], test_meters or TEST_METERS
-    for name in ["chronos"] * catalogue.has_chronos() + ["lstm", "lightgbm", "regression"]:
+    for name in ["chronos"] * (weeks > 0 and catalogue.has_chronos()) + [
+        "lstm",
+        "lightgbm",
+        "regression",
+    ]:
         tested = (test_meters or TEST_METERS_WITH_CHRONOS) if name == "chronos" else sample
         needed = model_of(name).seconds_per_meter * (meters + weeks * min(meters, tested)) / 60
         if needed > minutes:
@@ -85,42 +86,64 @@ def _fault(name: str, history: History) -> InputError | None:
     return None
 
 
+class Challenge(NamedTuple):
+    """A slow model's error in some `weeks` over that of the `best` quick one, and its `low` end."""
+
+    weeks: int
+    best: str
+    mae_ratio: float
+    low: float
+
+
 @dataclass(frozen=True, eq=False)
 class Standings:
-    """The models' errors in the `weeks` so far, and why some were `dropped` on the way."""
+    """The models' errors in the `weeks` so far. A slow model's may be those of a few meters.
 
+    It earns a share only as the best of all. Short of that, it adds under a per cent to a blend.
+    """
+
+    seed: int = 0
     weeks: list[DailyErrors] = field(default_factory=list)
-    dropped: dict[str, Finding] = field(default_factory=dict)
 
     def shares(self) -> Shares:
-        return shares_by(self._totals())
+        totals = _quick_totals(self.weeks)
+        for name, challenge in self._challenges().items():
+            if challenge.mae_ratio < 1:
+                totals[name] = challenge.mae_ratio * totals[challenge.best]
+        return shares_by(totals)
 
-    def drop_hopeless(self, seed: int) -> None:
-        """Stop trying a slow model that would get no share even at the low end of its error."""
-        for name in [name for name in self._totals().index if model_of(name).is_slow]:
-            totals = self._totals()
-            best = totals.idxmin()
-            pairs = [{"best": _of(week, best), name: week[name]} for week in self.weeks]
-            _, own = ratios_to_first(pairs, seed).itertuples()
-            totals[name] = own.low * totals[best]
-            if name not in shares_by(totals):
+    def hopeless(self) -> list[str]:
+        """Name the slow models that would get no share even at the low end of their error."""
+        return [name for name, challenge in self._challenges().items() if challenge.low >= 1]
+
+    def notes(self) -> Iterator[Finding]:
+        """Tell why a slow model has no share."""
+        for name, (weeks, best, ratio, _) in self._challenges().items():
+            if ratio >= 1:
+                did = "stopped trying" if weeks < len(self.weeks) else "left out"
                 text = (
-                    f"auto stopped trying {name} after {count(len(self.weeks), 'past week')}, in "
-                    f"which it had {own.mae_ratio:.2f} times the error of {best}."
+                    f"auto {did} {name} after {count(weeks, 'past week')}, in which it had "
+                    f"{ratio:.2f} times the error of {best}."
                 )
-                self.dropped[name] = Finding(
-                    "model_dropped", text, model=name, mae_ratio=own.mae_ratio
-                )
+                yield Finding("model_dropped", text, model=name, mae_ratio=ratio)
 
-    def _totals(self) -> pd.Series:
-        names = dict.fromkeys(name for week in self.weeks for name in week)
-        return pd.Series(
-            {
-                name: sum(_of(week, name).sum(axis=None) for week in self.weeks)
-                for name in names
-                if name not in self.dropped
-            }
-        )
+    def _challenges(self) -> dict[str, Challenge]:
+        slow = dict.fromkeys(name for week in self.weeks for name in week if model_of(name).is_slow)
+        return {name: self._challenge(name) for name in slow}
+
+    def _challenge(self, name: str) -> Challenge:
+        weeks = [week for week in self.weeks if name in week]
+        best, pairs = _quick_totals(weeks).idxmin(), []
+        for week in weeks:  # Each counts alike, however many meters the model had in it.
+            own = week[name]
+            pairs.append({best: _of(week, best).loc[own.index] / len(own), name: own / len(own)})
+        _, found = ratios_to_first(pairs, self.seed).itertuples()
+        return Challenge(len(weeks), best, found.mae_ratio, found.low)
+
+
+def _quick_totals(weeks: list[DailyErrors]) -> pd.Series:
+    names = dict.fromkeys(name for week in weeks for name in week if not model_of(name).is_slow)
+    return pd.Series({n: sum(_of(week, n).sum(axis=None) for week in weeks) for n in names})
 
 
 def _of(week: DailyErrors, name: str) -> pd.DataFrame:

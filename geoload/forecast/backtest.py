@@ -1,7 +1,7 @@
 """Forecasts of past weeks from what was known before each, scored on what was then measured."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Self
 
@@ -11,8 +11,9 @@ import pandas as pd
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.findings import Finding
+from geoload.core.ids import is_among
 from geoload.core.readings import HOUR, Readings
-from geoload.forecast.auto import TEST_METERS, Candidates, Standings, candidates_for
+from geoload.forecast.auto import PILOT_METERS, TEST_METERS, Candidates, Standings, candidates_for
 from geoload.forecast.blend import OWN, Blend, Shares, mapper_for, mix, model_of
 from geoload.forecast.held_out import HeldOutWeek, Measured, known_at
 from geoload.forecast.history import History
@@ -23,7 +24,7 @@ from geoload.forecast.models.catalogue import AUTO, BASELINES
 from geoload.forecast.scores import SUMS, DailyErrors, ratios_to_first
 from geoload.forecast.stale_meters import hours_behind
 from geoload.forecast.training_set import training_set
-from geoload.forecast.trial import SAVED, Trial
+from geoload.forecast.trial import SAVED, Trial, pilot_errors
 
 LEAST_BEFORE = 2 * WEEK - HOUR
 """History that must precede a held-out week: two weeks, less the hour of a clock change."""
@@ -102,7 +103,7 @@ class Backtest:
             candidates = Candidates(models, plan.test_meters or TEST_METERS, ())
         for name in plan.saved.shares if plan.saved else candidates.models:
             _ = model_of(name).learner  # Libraries that threads load at once can miss their parts.
-        tested = cls(plan, candidates)
+        tested = cls(plan, candidates, standings=Standings(plan.seed))
         if history.has_neighbours:
             tested.behind = hours_behind(history, plan.sample(hourly.meter_ids, candidates.meters))
         if plan.saved:
@@ -153,13 +154,11 @@ class Backtest:
             return weeks - done <= plan.test_weeks or bool(plan.saved)
 
         def task(done: int, origin: pd.Timestamp) -> Iterable[Trial]:
-            self.standings.drop_hopeless(plan.seed)
             label = f"Testing on the week from {origin:%Y-%m-%d}"
-            ids = sample if is_scored(done) else sample[: self.candidates.pilot_meters]
             try:
                 with progress.stage(label, done / weeks, (done + 0.2) / weeks):
                     then = known_at(history, past(origin), plan.horizon)
-                    tried = trial(done, label, HeldOutWeek.of(then, plan.horizon, measured, ids))
+                    tried = trial(done, label, HeldOutWeek.of(then, plan.horizon, measured, sample))
             except InputError as error:
                 text = f"The week from {origin:%Y-%m-%d} could not be held out. {error}"
                 self.notes.append(Finding("week_not_held_out", text, week=origin))
@@ -168,14 +167,25 @@ class Backtest:
             return tried if done + 1 < weeks else [*tried]
 
         def trial(done: int, label: str, week: HeldOutWeek) -> Iterator[Trial]:
-            models = [name for name in self.candidates.models if name not in self.standings.dropped]
+            few = sample[is_among(sample, week.actual.index)][:PILOT_METERS]
+            models, pilots = self._entrants(piloting=len(few) < len(week.actual))
             with progress.stage(label, (done + 0.2) / weeks, (done + 1) / weeks):
                 tried = Trial.of(week, models, plan.saved, is_scored(done), self.behind, plan.seed)
-            yield tried
+                piloted = pilot_errors(week.only(few), pilots, plan.seed) if pilots else {}
+            yield replace(tried, errors=tried.errors | piloted)
 
         tasks = chain([self._prepare_training(history)], map(task, range(weeks), origins))
         for tried in chain.from_iterable(mapper_for(self.candidates.models)(list, tasks)):
             self._add(tried)
+
+    def _entrants(self, piloting: bool) -> tuple[list[str], list[str]]:
+        """Return the models to test in full, and the slow ones that have yet to earn a share."""
+        models = self.candidates.models
+        if not (slow := [name for name in models if model_of(name).is_slow]):
+            return [*models], []
+        hopeless, shares = self.standings.hopeless(), self.shares()
+        pilots = [name for name in slow if piloting and name not in {*hopeless, *shares}]
+        return [name for name in models if name not in {*hopeless, *pilots}], pilots
 
     def _prepare_training(self, history: History) -> Iterator[Trial]:
         """Do meanwhile what the last training needs, whichever models it will be of."""

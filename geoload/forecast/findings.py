@@ -95,7 +95,7 @@ def _above(error: float, least: float) -> str:
 def on_the_choice(tested: Backtest, blend: Blend, history: History) -> Iterator[Finding]:
     if tested.plan.name == AUTO:
         yield from tested.candidates.notes
-        yield from tested.standings.dropped.values()
+        yield from tested.standings.notes()
         *others, last = tested.candidates.fallback
         fallback = f"the mean of {', '.join(others)} and {last}" if others else last
         if not tested.standings.weeks:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from geoload.core.blocks import meters_per_block
 from geoload.core.errors import InputError
+from geoload.core.ids import is_among
 from geoload.core.readings import HOUR, Readings
 from geoload.forecast.arrays import filled
 from geoload.forecast.blend import AT_ONCE, Blend, fit_each
@@ -76,6 +77,10 @@ class HeldOutWeek:
     @property
     def history(self) -> History:
         return self.outlook.history
+
+    def only(self, meter_ids: pd.Index) -> Self:
+        """Score fewer meters."""
+        return replace(self, actual=self.actual[is_among(self.actual.index, meter_ids)])
 
     def fit(self, names: Sequence[str], seed: int) -> dict[str, Blend]:
         """Train each model on the history."""

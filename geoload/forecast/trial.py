@@ -61,8 +61,7 @@ class Trial:
         with progress.stage("Training", 0, 0.85):
             blends = week.fit(sorted(wanted, key=lambda name: (name in BASELINES, name)), seed)
         forecasts = week.predict({SAVED: saved} | blends if saved else blends)
-        # Later days lie after the next origin, which must not know them.
-        errors = {name: week.daily_errors(forecasts[name]).iloc[:, :7] for name in variants}
+        errors = _to_choose_on(week, {name: forecasts[name] for name in variants})
         company = {name: week.daily_errors(forecasts[name]) for name in trio}
         if_stale = {}
         if trio and len(behind) and (stale := made_stale(week, behind, seed)):
@@ -73,3 +72,13 @@ class Trial:
             return trial
         scorer = week.scorer()
         return replace(trial, scorer=scorer, sums=[scorer.sums(*one) for one in forecasts.items()])
+
+
+def pilot_errors(week: HeldOutWeek, models: Sequence[str], seed: int) -> DailyErrors:
+    """Try models only for `auto` to choose on."""
+    return _to_choose_on(week, week.predict(week.fit(models, seed)))
+
+
+def _to_choose_on(week: HeldOutWeek, forecasts: dict[str, Prediction]) -> DailyErrors:
+    """Days after the seventh lie after the next origin, which must not know them."""
+    return {name: week.daily_errors(one).iloc[:, :7] for name, one in forecasts.items()}

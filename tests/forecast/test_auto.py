@@ -51,13 +51,13 @@ def test_auto_leaves_out_a_model_that_would_take_hours_unless_allowed(chronos_fa
     candidates = auto.candidates_for(city(100_000), 4, None, 30)
     assert candidates.models == ("median-days", "lstm", "lightgbm", "regression")
     assert "--model-minutes" in candidates.notes[0]
-    assert "chronos" in auto.candidates_for(city(100_000), 4, None, 6000).fallback
+    assert "chronos" in auto.candidates_for(city(100_000), 4, None, 6000).models
 
 
 def test_auto_goes_on_when_chronos_cannot_be_downloaded(chronos_faults):
     chronos_faults.append(InputError("No network."))
     candidates = auto.candidates_for(city(10), 4, None, 30)
-    assert "chronos" not in candidates.fallback
+    assert "chronos" not in candidates.models
     assert candidates.notes == ("auto left out chronos. No network.",)
 
 
@@ -67,42 +67,41 @@ def test_only_a_sample_is_scored_but_every_meter_is_forecast():
     assert len(result.meters) == 12 * 168
 
 
-@pytest.mark.parametrize(("factor", "calls"), [(2.0, 1), (1.0, 4)])
-def test_a_slow_model_is_tried_only_while_it_may_earn_a_share(factor, calls, monkeypatch):
-    """The stand-in says `factor` times the planted habit. Three weeks are tested."""
-    asked = []
+@pytest.mark.parametrize(
+    ("factors", "meters_asked", "verdict"),
+    [
+        ([2, 1, 1], [5], "stopped trying chronos after 1 past week"),
+        ([1, 1, 1], [5, 12, 12, 12], None),
+        ([1, 9, 1], [5, 12], "stopped trying chronos after 2 past weeks"),
+        ([1, 1, 9], [5, 12, 12], "left out chronos after 3 past weeks"),
+    ],
+)
+def test_a_slow_model_gets_a_pilot_and_every_meter_only_while_it_is_the_best(
+    factors, meters_asked, verdict, monkeypatch
+):
+    """In each of three weeks, the stand-in says a factor times the planted habit."""
+    asked, factors = [], iter(factors)
 
     def predictor(weights, history):
-        asked.append(history.readings.end)
-        week = factor * habit(history.next_week).reshape(7, 24)
-        return lambda block: Prediction(*np.broadcast_to(week, (4, block.shape[1], 7, 24)))
+        week = next(factors, 1) * habit(history.next_week).reshape(7, 24)
 
+        def predict(block):
+            asked.append(block.shape[1])
+            return Prediction(*np.broadcast_to(week, (4, block.shape[1], 7, 24)))
+
+        return predict
+
+    monkeypatch.setattr("geoload.forecast.backtest.PILOT_METERS", 5)
     monkeypatch.setattr(chronos, "fit", lambda history, seed: {})
     monkeypatch.setattr(chronos, "predictor", predictor)
     entrants = auto.Candidates(("median-days", "chronos"), 200, ())
     monkeypatch.setattr("geoload.forecast.backtest.candidates_for", lambda *_: entrants)
-    result = forecast(homes(days=35), test_weeks=2, model="auto")
-    dropped = [note for note in result.notes if note.code == "model_dropped"]
-    assert len(asked) == calls
-    assert ("chronos" in result.blend.shares) == (not dropped) == (factor == 1)
-    assert all("stopped trying chronos after 1 past week" in note for note in dropped)
-
-
-def test_a_hopeless_slow_model_costs_only_a_pilot_and_the_scores_keep_every_meter(monkeypatch):
-    asked = []
-
-    def predict(block):
-        asked.extend(block.columns)
-        return Prediction(*np.full((4, block.shape[1], 7, 24), 99.0))
-
-    monkeypatch.setattr(auto, "PILOT_METERS", 5)
-    monkeypatch.setattr(chronos, "fit", lambda history, seed: {})
-    monkeypatch.setattr(chronos, "predictor", lambda weights, history: predict)
-    entrants = auto.Candidates(("median-days", "chronos"), 200, ())
-    monkeypatch.setattr("geoload.forecast.backtest.candidates_for", lambda *_: entrants)
-    result = forecast(homes(days=28), test_weeks=1, model="auto")
-    assert len(asked) == 5
-    assert set(result.scores["hours"]) == {12 * 168}
+    result = forecast(homes(days=35), test_weeks=3, model="auto")
+    told = [note for note in result.notes if note.code == "model_dropped"]
+    assert asked == meters_asked
+    assert [verdict in note for note in told] == [True] * bool(verdict)
+    assert ("chronos" in result.blend.shares) == (verdict is None)
+    assert set(result.scores["hours"]) == {3 * 12 * 168}
 
 
 def test_the_number_of_cores_changes_no_forecast_and_no_score(monkeypatch):

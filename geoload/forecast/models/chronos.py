@@ -1,4 +1,4 @@
-"""Chronos-2, a pretrained model that forecasts each meter from its last twelve weeks."""
+"""Chronos-2, a pretrained model that forecasts each meter from its last six or twelve weeks."""
 
 import hashlib
 from contextlib import suppress
@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+import torch
+from numba.core.codegen import get_host_cpu_features
 
 from geoload.core.errors import InputError
 from geoload.core.readings import WEEK_HOURS
@@ -24,8 +26,11 @@ Covariates = dict[str, dict[str, np.ndarray]]
 
 BATCH_SERIES = 32
 
-CONTEXT_DAYS = 86
-"""Days that the model reads, where there are so many: 2,064 hours. Its cost grows with them."""
+HAS_BFLOAT16 = "+avx512bf16" in get_host_cpu_features()
+"""Such a processor takes a third of the time in half precision, for the same error."""
+
+CONTEXT_DAYS, CONTEXT_DAYS_WITH_WEATHER = 42, 86
+"""Days that the model reads. Its cost grows with them, and only the weather takes long to learn."""
 
 REVISION = "29ec3766d36d6f73f0696f85560a422f50e8498c"
 SHA256 = {
@@ -42,10 +47,10 @@ def fit(history: History, seed: int) -> Weights:
 
 
 def predictor(weights: Weights, history: History) -> Predictor:
-    """Forecast each meter on its own, beside the days off and its stations' temperature."""
+    """Forecast each meter on its own, beside any holidays and its stations' temperature."""
     pipeline = load_pipeline(history.pretrained, history.device)
     levels = pipeline.quantiles
-    days = min(history.days, CONTEXT_DAYS)
+    days = min(history.days, CONTEXT_DAYS if history.weather is None else CONTEXT_DAYS_WITH_WEATHER)
 
     def predict(block: pd.DataFrame) -> Prediction:
         kw = history.by_day(block, days).reshape(block.shape[1], days * 24)
@@ -56,7 +61,8 @@ def predictor(weights: Weights, history: History) -> Predictor:
         if (varies := most > least).any():
             known = _covariates(history, block, days)
             tasks = [{"target": kw[at], **known[at]} for at in known if varies[at]]
-            found = pipeline.predict(tasks, WEEK_HOURS, batch_size=BATCH_SERIES)
+            with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+                found = pipeline.predict(tasks, WEEK_HOURS, batch_size=BATCH_SERIES)
             # Nothing in the network keeps its quantiles from crossing.
             quantiles[varies] = np.sort(np.concatenate(found), axis=1)
         quantiles = np.maximum(quantiles, np.where((kw < 0).any(axis=1), -np.inf, 0)[:, None, None])
@@ -69,6 +75,8 @@ def predictor(weights: Weights, history: History) -> Predictor:
 def _covariates(history: History, block: pd.DataFrame, days: int) -> dict[int, Covariates]:
     """Return for each column what else is known of its last `days` and the coming week."""
     off = {"day off": history.weekends(days).ravel().astype(np.float32)}
+    # The load shows its own weekends, and each series beside it costs as much again.
+    off = off if history.country else {}
     found = dict.fromkeys(range(block.shape[1]), _past_and_future(off))
     if history.weather is None:
         return found
