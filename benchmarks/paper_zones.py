@@ -49,7 +49,7 @@ def _neighbours(study: ZoneStudy) -> str:
     repaired, plan = study.repaired, Plan("paper-lstm", test_meters=TESTED_METERS)
     known, nobody = KnownZones.of(study), repaired.readings.meter_ids[:0]
     history = History(repaired.readings, known.meters, wanted=nobody)
-    forecast = forecast_week(history, Past(repaired.raw, known, plan), repaired.measured, plan)
+    forecast = forecast_week(history, Past(repaired, known, plan), repaired.measured, plan)
     smape = forecast.smape_by_type.iloc[-1]
     return (
         f"{smape['smape_alone']:.2f}% to {smape['smape_neighbours']:.2f}% on {smape['meters']:.0f} "

@@ -8,22 +8,20 @@ from zoneinfo import ZoneInfo
 import geopandas as gpd
 import pandas as pd
 
-from geoload.core import progress
 from geoload.core.crs import timezone_at
 from geoload.core.errors import InputError, count
 from geoload.core.excluded import exclude, exclude_each, first_reasons
 from geoload.core.findings import Finding
 from geoload.core.ids import apart_from, is_among
-from geoload.core.progress import Notice
 from geoload.core.readings import Readings
 from geoload.io.formats.id_lists import EXCLUDED, read_exclusions
 from geoload.io.formats.map_layers import IdColumns, read_meter_rows
-from geoload.io.results import cache, cache_entry
+from geoload.io.results import cache
 from geoload.jobs import kept_readings
 from geoload.jobs.options import several
 from geoload.jobs.read_as import ReadAs, local_name
 from geoload.jobs.shared_options import WithReadings
-from geoload.prepare import Cleaned, Repaired, repair
+from geoload.prepare import Cleaned, Repaired
 from geoload.prepare.crowds import is_crowd
 from geoload.prepare.swaps import find_swaps, join_swaps, lives
 
@@ -47,21 +45,7 @@ class Loaded:
 
     def repaired(self) -> Repaired:
         """Repair the readings, unless an earlier run has."""
-        inputs = self.kept_as
-        if inputs and (entry := cache.find("cleaned", inputs)):
-            progress.report(Notice("Using the cleaned readings kept from an earlier run"), 1)
-        else:
-            made = repair(self.raw)
-            parts: cache_entry.Parts = {
-                "filled": made.readings,
-                "measured": made.measured,
-                "repairs": made.repairs,
-            }
-            if not inputs or not (entry := kept_readings.keep("cleaned", inputs, parts)):
-                return replace(made, placed=self.placed)
-        filled, measured = (cache_entry.readings(entry, name) for name in ("filled", "measured"))
-        repairs = cache_entry.table(entry, "repairs")
-        return Repaired(self.raw, filled, measured, repairs, placed=self.placed)
+        return replace(kept_readings.repaired(self.raw, self.kept_as), placed=self.placed)
 
 
 def load(

@@ -1,4 +1,4 @@
-"""Read only the files that no earlier run has read."""
+"""Read and clean only what no earlier run has."""
 
 from contextlib import suppress
 from functools import partial
@@ -15,6 +15,8 @@ from geoload.core.progress import Notice
 from geoload.core.readings import DAY, Readings, clock
 from geoload.io.results import cache, cache_entry
 from geoload.jobs.shared_options import WithReadings
+from geoload.prepare import Repaired, repair
+from geoload.prepare.lost_days import Estimates
 
 LONGEST_PAUSE = 28 * DAY
 """After a longer one, the reader must judge whether the later stamps are strays."""
@@ -38,13 +40,39 @@ def read(settings: WithReadings) -> tuple[Readings, cache.Inputs | None]:
             later = io.read_readings(found[1], **options)
             raw = followed_by(cache_entry.readings(found[0], "raw"), later)
     raw = raw or io.read_readings(settings.sources, **options)
-    if not inputs or not inputs.unchanged():
+    if not inputs or not inputs.files.unchanged():
         return raw, None
-    entry = keep("read", inputs, {"raw": raw})
+    entry = _keep("read", inputs, {"raw": raw})
     return cache_entry.readings(entry, "raw") if entry else raw, inputs
 
 
-def keep(stage: str, inputs: cache.Inputs, parts: cache_entry.Parts) -> Path | None:
+def repaired(raw: Readings, inputs: cache.Inputs | None) -> Repaired:
+    """Repair readings, with whatever is kept of the same files or of some of them."""
+    if not inputs:
+        return repair(raw)
+    if entry := cache.find("cleaned", inputs):
+        progress.report(Notice("Using the cleaned readings kept from an earlier run"), 1)
+    else:
+        found = cache.find_earlier("cleaned", inputs, only="estimates.parquet")
+        made = repair(raw, earlier=_estimates(found[0]) if found else None)
+        parts: cache_entry.Parts = {
+            "filled": made.readings,
+            "measured": made.measured,
+            "repairs": made.repairs,
+            "estimates": pd.DataFrame(made.estimates.items(), columns=["digest", "kw"]),
+        }
+        if not (entry := _keep("cleaned", inputs, parts)):
+            return made
+    filled, measured = (cache_entry.readings(entry, name) for name in ("filled", "measured"))
+    repairs = cache_entry.table(entry, "repairs")
+    return Repaired(raw, filled, measured, repairs, estimates=_estimates(entry))
+
+
+def _estimates(entry: Path) -> Estimates:
+    return dict(cache_entry.table(entry, "estimates").itertuples(index=False))
+
+
+def _keep(stage: str, inputs: cache.Inputs, parts: cache_entry.Parts) -> Path | None:
     return cache.keep(
         stage, inputs, cache_entry.size_bytes(parts), partial(cache_entry.write, parts)
     )

@@ -18,7 +18,7 @@ from geoload.prepare.account import Account
 from geoload.prepare.complete_months import complete_months, months_in_a_year
 from geoload.prepare.dark import dark_onsets, find_dark
 from geoload.prepare.gaps import fill_gaps, hourly_means, hours_of
-from geoload.prepare.lost_days import estimate_lost
+from geoload.prepare.lost_days import Estimates, LostDays
 from geoload.prepare.outliers import find_outliers
 from geoload.prepare.panel import Panel
 from geoload.prepare.suspects import find_suspects
@@ -42,6 +42,8 @@ class Repaired:
         `from_other_meters`, `from_last_week` and `missing` (still, after repair).
     placed
         The meters that a map locates, if there is one.
+    estimates
+        Those of lost days, which a cleaning of more or fewer weeks need not make again.
     """
 
     raw: Readings
@@ -49,6 +51,7 @@ class Repaired:
     measured: Readings
     repairs: pd.DataFrame
     placed: pd.Index | None = field(default=None, kw_only=True)
+    estimates: Estimates = field(default_factory=dict, kw_only=True, repr=False)
 
     @cached_property
     def account(self) -> Account:
@@ -136,26 +139,30 @@ def screen(repaired: Repaired, min_months: int = 0) -> Cleaned:
     return Cleaned(raw, hourly, measured, repaired.repairs, excluded, placed=repaired.placed)
 
 
-def repair(readings: Readings, scored: bool = True) -> Repaired:
+def repair(readings: Readings, scored: bool = True, earlier: Estimates | None = None) -> Repaired:
     """Remove outliers, fill short gaps and average to hours. Every meter stays.
 
     Unless something is `scored` on the result, `measured` has no meters, which halves its size.
+    The `earlier` estimates of any other cleaning save time, and change no value.
     """
     if not len(readings.times) or not len(readings.meter_ids):
         raise InputError("There are no readings to clean. Check the meters and dates selected.")
     store, onsets = BlockStore(), dark_onsets(readings)
-    repair_block = partial(_repair_block, onsets=onsets, panel=_panel(readings, onsets))
+    panel, estimates = _panel(readings, onsets), dict[bytes, bytes]()
+    repair_block = partial(_repair_block, onsets=onsets, panel=panel, earlier=earlier or {})
     filled, measured, repairs = [], [], []
-    for hourly, as_measured, counts in readings.map(repair_block, "Cleaning readings"):
+    for hourly, as_measured, counts, used in readings.map(repair_block, "Cleaning readings"):
         filled.append(store.keep(hourly))
         measured += [store.keep(as_measured)] if scored else []
         repairs.append(counts)
+        estimates |= used
     hours = hours_of(readings.times)
     return Repaired(
         readings,
         Readings(hours, HOUR, tuple(filled), readings.notes, faults=readings.faults),
         Readings(hours, HOUR, tuple(measured)),
         pd.concat(repairs),
+        estimates=estimates,
     )
 
 
@@ -199,21 +206,22 @@ def _per_meter(marks: np.ndarray) -> np.ndarray:
 def _mend_block(block: pd.DataFrame, onsets: np.ndarray, panel: Panel) -> pd.DataFrame:
     per_hour = HOUR // panel.step
     kw, _ = _without_faults(block, per_hour, onsets)
-    fill_gaps(kw, block.index, per_hour, partial(estimate_lost, panel, block.columns))
+    fill_gaps(kw, block.index, per_hour, LostDays(panel, block.columns))
     return pd.DataFrame(kw.T, block.index, block.columns, copy=False)
 
 
 def _repair_block(
-    block: pd.DataFrame, onsets: np.ndarray, panel: Panel
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    block: pd.DataFrame, onsets: np.ndarray, panel: Panel, earlier: Estimates
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, Estimates]:
     times, step, per_hour = block.index, panel.step, HOUR // panel.step
     kw, counts = _without_faults(block, per_hour, onsets)
     measured = hourly_means(kw, times, step, least_known=1.0)
-    counts |= fill_gaps(kw, times, per_hour, partial(estimate_lost, panel, block.columns))
+    lost_days = LostDays(panel, block.columns, earlier)
+    counts |= fill_gaps(kw, times, per_hour, lost_days)
     hourly = hourly_means(kw, times, step, least_known=0.5)
     counts["missing"] = _per_meter(np.isnan(kw))
     table = partial(pd.DataFrame, index=hours_of(times), columns=block.columns, copy=False)
-    return table(hourly.T), table(measured.T), pd.DataFrame(counts, index=block.columns)
+    return table(hourly.T), table(measured.T), pd.DataFrame(counts, block.columns), lost_days.used
 
 
 def _reasons(hourly: pd.DataFrame, min_months: int) -> pd.DataFrame:

@@ -55,7 +55,8 @@ def find_dark(kw: np.ndarray, onsets: np.ndarray, per_hour: int) -> np.ndarray:
 
 def _block_spells(block: pd.DataFrame, per_hour: int) -> tuple[int, np.ndarray]:
     kw = read_only(block.to_numpy().T, np.float32)
-    return int((np.abs(kw) > 0).any(axis=1).sum()), _spells(kw, per_hour)
+    in_use = (np.fmax.reduce(kw, axis=1) > 0) | (np.fmin.reduce(kw, axis=1) < 0)
+    return int(in_use.sum()), _spells(kw, per_hour)
 
 
 @njit(cache=True, nogil=True)

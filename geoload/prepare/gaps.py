@@ -91,13 +91,17 @@ def hourly_means(
 def _means(kw: np.ndarray, lead: int, per_hour: int, hours: int, fewest: float) -> np.ndarray:
     """`lead` intervals of the first hour lie before the readings."""
     means = np.empty((len(kw), hours), np.float32)
+    total, known = np.empty(hours, np.float32), np.empty(hours, np.float32)
     for meter in range(len(kw)):
         own = kw[meter]
+        total[:], known[:] = 0, 0
+        for place in range(per_hour):
+            first, part = int(place < lead), own[(place - lead) % per_hour :: per_hour]
+            totals, knowns = total[first:], known[first:]
+            for hour in range(len(part)):
+                is_known = not np.isnan(part[hour])
+                totals[hour] += part[hour] if is_known else np.float32(0)
+                knowns[hour] += np.float32(is_known)
         for hour in range(hours):
-            total, known, first = np.float32(0), 0, hour * per_hour - lead
-            for at in range(max(first, 0), min(first + per_hour, len(own))):
-                if not np.isnan(own[at]):
-                    total += own[at]
-                    known += 1
-            means[meter, hour] = total / np.float32(known) if known >= fewest else np.nan
+            means[meter, hour] = total[hour] / known[hour] if known[hour] >= fewest else np.nan
     return means

@@ -1,6 +1,7 @@
 """Tell a faulty spike from a real peak."""
 
 import numpy as np
+from numba import njit
 
 from geoload.prepare.error_codes import VARIED, is_code
 from geoload.prepare.gaps import runs
@@ -32,28 +33,40 @@ GIGAWATT_KW = 1e6
 
 def find_outliers(kw: np.ndarray, per_hour: int) -> np.ndarray:
     """Mark the readings of a (meter, interval) array that no real load explains."""
-    size = np.abs(kw)
-    outliers = np.isinf(kw)
-    size[outliers] = np.nan
-    highest = np.fmax.reduce(size, axis=1, initial=0)
-    for meter in np.flatnonzero(highest > GIGAWATT_KW):
-        outliers[meter] |= _overflows(size[meter])
-        size[meter, outliers[meter]] = np.nan
-    large = np.flatnonzero(highest > HOUSEHOLD_KW)
-    for meter in large[_may_spike(size[large])]:
-        outliers[meter] |= _spikes(kw[meter], size[meter], per_hour)
+    highest = np.fmax(np.fmax.reduce(kw, axis=1, initial=0), -np.fmin.reduce(kw, axis=1, initial=0))
+    large, outliers = np.flatnonzero(highest > HOUSEHOLD_KW), np.zeros(kw.shape, bool)
+    rising = kw[large]
+    np.abs(rising, out=rising).sort()
+    for meter in large[(highest[large] > GIGAWATT_KW) | _may_spike(rising)]:
+        size, marks = np.abs(kw[meter]), outliers[meter]
+        marks |= np.isinf(size)
+        size[marks] = np.nan
+        marks |= _overflows(size)
+        size[marks] = np.nan
+        if (size > HOUSEHOLD_KW).any():
+            marks |= _spikes(kw[meter], size, per_hour)
     return outliers
 
 
-def _may_spike(size: np.ndarray) -> np.ndarray:
+@njit(cache=True, nogil=True)
+def _may_spike(rising: np.ndarray) -> np.ndarray:
     """Clear most large meters at once, with a fence that is surely below that of `_spikes`."""
-    rising, meters = np.sort(size, axis=1), np.arange(len(size))
-    last = (~np.isnan(rising)).sum(axis=1) - 1
-    smaller = np.zeros(rising.shape, np.int32)
-    np.cumsum(rising[:, 1:] > rising[:, :-1], axis=1, out=smaller[:, 1:])
-    among_distinct = (smaller >= smaller[:, -1:] * 0.8 // 1).argmax(axis=1)
-    high = rising[meters, np.minimum(last * 4 // 5, among_distinct)].astype(float)
-    return rising[meters, last] > 0.99 * (HOUSEHOLD_KW + TIMES_USUAL_HIGH * high)
+    found = np.empty(len(rising), np.bool_)
+    for meter in range(len(rising)):
+        own, known, distinct, low, low_distinct = rising[meter], 0, 0, 0, 0
+        for at in range(len(own)):
+            known += not np.isnan(own[at])
+        # With a usual high from here on, the meter's highest reading is within the fence.
+        enough = (own[known - 1] / 0.99 - HOUSEHOLD_KW) / TIMES_USUAL_HIGH
+        for at in range(1, known):
+            rises, is_low = own[at] > own[at - 1], own[at - 1] < enough
+            distinct, low, low_distinct = (
+                distinct + rises,
+                low + is_low,
+                low_distinct + rises * is_low,
+            )
+        found[meter] = low >= 0.8 * (known - 1) or low_distinct > 0.8 * distinct
+    return found
 
 
 def _overflows(size: np.ndarray) -> np.ndarray:

@@ -2,19 +2,25 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from itertools import chain
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from geoload.core.ids import apart_from
-from geoload.core.readings import HOUR, Readings, hour_of_week
+from geoload.core.readings import HOUR, WEEK_HOURS, Readings, hour_of_week
 from geoload.prepare.gaps import hourly_means, hours_of
 from geoload.prepare.mean_week import habit
 
 PANEL_METERS = 256
 """Meters in the panel at most. Being bounded, it keeps the cost of cleaning linear."""
+
+CANDIDATES = 2 * PANEL_METERS
+"""Each window takes the first of these that were read in it, so a new meter upsets no old one."""
+
+REACH_HOURS = 4 * WEEK_HOURS
+"""How far before and after a gap a meter is compared with the panel."""
 
 FADING = 0.9
 """How much a day counts in the usual load, beside the like day that is nearer."""
@@ -57,6 +63,35 @@ def news_of(deviations: np.ndarray) -> np.ndarray:
     return news
 
 
+class Window:
+    """The `hourly` kW, in a run of `hours`, of the meters that have these `rows` in the panel.
+
+    A gap is estimated from its window alone, so readings that arrive later leave it as it is.
+    """
+
+    def __init__(self, hours: slice, candidates: np.ndarray, week_hour: np.ndarray) -> None:
+        self.hours, self.week_hour = hours, week_hour[hours]
+        self.rows = np.flatnonzero(~np.isnan(candidates[:, hours]).all(axis=1))[:PANEL_METERS]
+        self.hourly = candidates[self.rows, hours]
+
+    @cached_property
+    def digest(self) -> bytes:
+        """What tells this window from any other."""
+        return sha256(self.week_hour.tobytes() + self.hourly.tobytes()).digest()
+
+    @cached_property
+    def moves(self) -> Moves:
+        """How the meters departed from their usual load."""
+        hourly = self.hourly.astype(float)
+        habitual = np.reshape([usual(own, self.week_hour) for own in hourly], hourly.shape)
+        usuals, own = np.asarray(_standardised(hourly, habitual), np.float32)
+        read, own = ~np.isnan(own), or_zero(own)
+        common = own.sum(axis=0) / np.maximum(read.sum(axis=0), 1, dtype=np.float32)
+        share = own @ common / (read @ common**2 + 1)
+        deviations = np.where(read, own, np.outer(share, common))
+        return Moves(or_zero(usuals) + deviations, news_of(deviations), read)
+
+
 class Panel:
     """Meters with which any other can be compared. They are read only once a gap needs them.
 
@@ -67,42 +102,46 @@ class Panel:
         ids = apart_from(readings.meter_ids, [*readings.faults])
         # By a hash, the draw depends neither on the blocks nor on the dates that are read.
         drawn = np.argsort(pd.util.hash_array(ids.to_numpy(object), categorize=False))
-        self._readings, self._load = readings.select(ids[drawn[:PANEL_METERS]]), load
-        self.meter_ids = self._readings.meter_ids
+        self.meter_ids = ids[drawn[:CANDIDATES]]
+        self._readings, self._load = readings.select(self.meter_ids), load
         self.times, self.step = readings.times, readings.step
         hours = hours_of(self.times)
         self.hour_of_interval = np.asarray((self.times - hours[0]) // HOUR)
-        self.week_hour = hour_of_week(hours).astype(np.int64)
+        self._week_hour = hour_of_week(hours).astype(np.int64)
+        self._windows: dict[tuple[int, int], Window] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        """A worker of a cluster can read no other block, so it is sent the `moves`."""
-        return {**vars(self), "moves": self.moves, "_readings": None, "_load": None}
+        """A worker of a cluster can read no other block, so it is sent the meters' load."""
+        return {**vars(self), "_candidates": self._candidates, "_readings": None, "_load": None}
 
     def hourly(self, kw: np.ndarray) -> np.ndarray:
         """Average rows of intervals to hours."""
-        return hourly_means(kw, self.times, self.step, least_known=0.5).astype(float)
+        return hourly_means(kw, self.times, self.step, least_known=0.5)
+
+    def around(self, hour: int) -> Window:
+        """Return the stretch of `REACH_HOURS` in which an hour lies, with one more on each side."""
+        first = hour - hour % REACH_HOURS
+        span = max(first - REACH_HOURS, 0), min(first + 2 * REACH_HOURS, len(self._week_hour))
+        if span not in self._windows:
+            self._windows[span] = Window(slice(*span), self._candidates, self._week_hour)
+        return self._windows[span]
 
     @cached_property
-    def moves(self) -> Moves:
-        """How the panel's meters departed from their usual load."""
-        usuals, own = np.empty((2, len(self.meter_ids), len(self.week_hour)), np.float32)
-        blocks = (self.hourly(self._load(block)) for block in self._readings.blocks())
-        for at, hourly in enumerate(chain.from_iterable(blocks)):
-            usuals[at], own[at] = _standardised(hourly, usual(hourly, self.week_hour))
-        read, own = ~np.isnan(own), np.nan_to_num(own)
-        common = own.sum(axis=0) / np.maximum(read.sum(axis=0), 1, dtype=np.float32)
-        share = own @ common / (read @ common**2 + 1)
-        deviations = np.where(read, own, np.outer(share, common))
-        return Moves(np.nan_to_num(usuals) + deviations, news_of(deviations), read)
+    def _candidates(self) -> np.ndarray:
+        hourly = np.concatenate([self.hourly(self._load(one)) for one in self._readings.blocks()])
+        return hourly[self._readings.meter_ids.get_indexer(self.meter_ids)]
+
+
+def or_zero(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(values), 0, values)
 
 
 def _standardised(hourly: np.ndarray, habitual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the usual load and the deviations from it, in units of their size."""
+    """Return the usual load and the deviations from it, in units of each row's size."""
     deviation = hourly - habitual
-    known = deviation[~np.isnan(deviation)]
-    size = np.sqrt(np.mean(known**2)) if len(known) else 0
+    known = np.maximum((~np.isnan(deviation)).sum(axis=1, keepdims=True), 1)
+    size = np.sqrt(np.nansum(deviation**2, axis=1, keepdims=True) / known)
     # Rounding leaves a trace of deviation in a meter that never departs from its habit.
-    if not size > 1e-4 * np.fmax.reduce(np.abs(hourly)):
-        size = np.nan
+    size[size <= 1e-4 * np.fmax.reduce(np.abs(hourly), axis=1, keepdims=True)] = np.nan
     habitual = np.where(np.isnan(habitual), hourly, habitual)
     return habitual / size, np.clip(deviation / size, -WIDEST, WIDEST)

@@ -5,6 +5,7 @@ from geoload import io
 from geoload.io.results import cache
 from geoload.jobs import kept_readings
 from geoload.jobs.shared_options import WithReadings
+from geoload.prepare import lost_days
 
 
 def export(path, start, end, meters="ab", step="30min", zone=None, kw=1.0):
@@ -51,3 +52,23 @@ def test_a_new_week_is_read_alone_if_that_gives_what_all_files_give(
     assert (files_read[1:] == [[str(folder / "week.csv")]]) == is_added
     wanted = io.read_readings(folder)
     pd.testing.assert_frame_equal(got.to_frame(), wanted.to_frame(), check_exact=True)
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_new_week_keeps_the_estimate_of_a_day_that_was_lost_long_before(
+    tmp_path, files_read, monkeypatch, is_damaged
+):
+    def cleaned():
+        return kept_readings.repaired(*kept_readings.read(WithReadings.of(readings=folder)))
+
+    (folder := tmp_path / "readings").mkdir()
+    export(year := folder / "year.csv", "01-01", "04-08", step="1h")
+    pd.read_csv(year).drop(range(240, 264)).to_csv(year, index=False)
+    cleaned()
+    if is_damaged:
+        next(tmp_path.rglob("estimates.parquet")).write_bytes(b"1234")
+    else:
+        monkeypatch.setattr(lost_days, "_estimate", None)
+    export(folder / "week.csv", "04-08", "04-15", step="1h")
+    lost = cleaned().readings.to_frame().loc["2024-01-11", "a"]
+    assert lost.tolist() == pytest.approx([1 + hour / 32 for hour in range(24)], abs=1e-3)

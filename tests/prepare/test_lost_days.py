@@ -1,4 +1,5 @@
 import pickle
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 
 import geoload as gl
 from geoload.core import blocks
-from geoload.prepare import cleaning, panel, repair
+from geoload.prepare import cleaning, lost_days, panel, repair
 
 TIMES = pd.date_range("2024-10-01", periods=42 * 48, freq="30min", tz="Europe/London")
 DAY = "2024-10-27"
@@ -100,5 +101,24 @@ def test_a_worker_fills_a_day_without_reading_other_blocks(kw):
     readings = gl.Readings.from_frame(cut := without(kw, "a0"))
     onsets = np.zeros((2, len(TIMES)), bool)
     sent = pickle.loads(pickle.dumps(cleaning._panel(readings, onsets)))
-    hourly, _, _ = cleaning._repair_block(cut[["a0"]], onsets, sent)
+    hourly, *_ = cleaning._repair_block(cut[["a0"]], onsets, sent, {})
     np.testing.assert_array_equal(hourly["a0"], repair(readings).readings.to_frame()["a0"])
+
+
+@pytest.mark.parametrize(("change", "fitted"), [("none", 1), ("new meter", 1), ("old load", 2)])
+def test_with_a_new_week_only_gaps_that_it_may_move_are_estimated_again(
+    kw, monkeypatch, change, fitted
+):
+    times = pd.date_range("2024-01-01", periods=18 * 7 * 48, freq="30min")
+    kw = pd.DataFrame(np.tile(kw, (3, 1)), times, kw.columns)
+    kw = without(without(kw, "a0", "2024-01-10"), "a0", "2024-04-10")
+    earlier = repaired(kw[: -7 * 48]).estimates
+    if change == "new meter":
+        kw["c"] = kw["a1"][-7 * 48 :]
+    elif change == "old load":
+        kw.loc["2024-01-10", "a1"] *= 2
+    wanted, estimate = repaired(kw), mock.Mock(wraps=lost_days._estimate)
+    monkeypatch.setattr(lost_days, "_estimate", estimate)
+    got = repair(wanted.raw, earlier=earlier)
+    assert estimate.call_count == fitted
+    assert got.readings.to_frame().equals(wanted.readings.to_frame())

@@ -1,5 +1,6 @@
 """The folder in which work is kept for the next run: its entries, their keys and its bounds."""
 
+import fnmatch
 import hashlib
 import json
 import os
@@ -8,13 +9,14 @@ import shutil
 import time
 import uuid
 import zlib
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import BaseFileLock, FileLock
 from platformdirs import user_cache_path
@@ -24,7 +26,10 @@ from geoload.core.errors import InputError
 from geoload.core.scratch import NEW, UNFINISHED, is_held, scratch_folder, sweep
 from geoload.core.threads import in_threads
 from geoload.io.formats.archives import chunks
-from geoload.io.formats.tables import PART, find_files
+from geoload.io.formats.tables import PART
+from geoload.io.results.input_files import Files, digest
+
+T = TypeVar("T")
 
 SETTING = "GEOLOAD_CACHE"
 SMALLEST_INPUT_BYTES = 5 * 10**6
@@ -46,23 +51,13 @@ class Inputs:
 
     key: str
     label: str
-    sources: Sequence[Any]
-    states: list[tuple[Any, ...]]
+    files: Files
     keys: Mapping[str, str]
     """Each file or part of one, with the key that it has under these options."""
-    recent: Mapping[Path, str]
-    """Digests of the files so new that a coarse file clock might not show another change."""
 
     def varied(self, facts: object) -> "Inputs":
         """Name work that depends on these `facts` too."""
         return replace(self, key=_key([self.key, facts]))
-
-    def unchanged(self) -> bool:
-        try:
-            same = all(_digest(path) == digest for path, digest in self.recent.items())
-            return same and _states(_files(self.sources)) == self.states
-        except (OSError, InputError):
-            return False
 
 
 @dataclass(frozen=True)
@@ -89,27 +84,25 @@ def identify(sources: Sequence[Any], options: Mapping[str, Any]) -> Inputs | Non
     if not location() or not all(isinstance(one, str | os.PathLike) for one in sources):
         return None
     try:
-        files = _files(sources)
-        now_ns, states = time.time_ns(), _states(files)
-        if not files or sum(size for _, size, *_ in states) < SMALLEST_INPUT_BYTES:
+        files = Files.of(sources)
+        if not files.parts or files.size_bytes < SMALLEST_INPUT_BYTES:
             return None
         progress.report("Looking for kept work")
-        paths = [path for path, _ in files]
-        digests = dict(zip(paths, in_threads(_digest, paths), strict=True))
+        files = files.digested(ChainMap(*_listed("read", "digests", dict).values()))
     except (OSError, InputError):
         return None  # The reader says what is wrong with them.
     setup = _key([options, _code()])
     keys = [
-        (f"{path}{PART * bool(part)}{part}", _key([path.name, part, digests[path], setup]))
-        for path, part in files
+        (f"{path}{PART * bool(part)}{part}", _key([path.name, part, files.digests[path], setup]))
+        for path, part in files.parts
     ]
-    recent = {path: digests[path] for path, _, changed, *_ in states if now_ns - changed < 2e9}
-    label = files[0][0].name + (f" and {len(files) - 1:,} more" if files[1:] else "")
-    return Inputs(_key([key for _, key in keys]), label, sources, states, dict(keys), recent)
+    (first, _), *others = files.parts
+    label = first.name + (f" and {len(others):,} more" if others else "")
+    return Inputs(_key([key for _, key in keys]), label, files, dict(keys))
 
 
-def find(stage: str, inputs: Inputs) -> Path | None:
-    """Return the folder of an entry that is whole. A damaged one is removed."""
+def find(stage: str, inputs: Inputs, only: str = "*") -> Path | None:
+    """Return the folder of an entry that is whole, if `only` in some files, or else remove it."""
     try:
         with _turn() as root:
             _prune(root, room_bytes(root), spare=inputs.key)
@@ -119,23 +112,31 @@ def find(stage: str, inputs: Inputs) -> Path | None:
     except OSError:
         return None
     with suppress(OSError, ValueError, LookupError, TypeError):
-        if json.loads((entry / INDEX).read_bytes())["checksums"] == _checksums(entry):
+        sums = json.loads((entry / INDEX).read_bytes())["checksums"]
+        if {name: sums[name] for name in fnmatch.filter(sums, only)} == _checksums(entry, only):
             return entry
     shutil.rmtree(entry, ignore_errors=True)
     return None
 
 
-def find_earlier(stage: str, inputs: Inputs) -> tuple[Path, list[str]] | None:
+def find_earlier(stage: str, inputs: Inputs, only: str = "*") -> tuple[Path, list[str]] | None:
     """Return the entry that holds the most of these files and no other, and the files it lacks."""
-    held, wanted = {}, {*inputs.keys.values()}
-    for index in root.glob(f"{stage}-*/{INDEX}") if (root := location()) else ():
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            if (files := {*json.loads(index.read_bytes())["files"]}) < wanted:
-                held[index.parent.name.removeprefix(f"{stage}-")] = files
+    wanted = {*inputs.keys.values()}
+    held = {key: files for key, files in _listed(stage, "files", set).items() if files < wanted}
     key = max(held, key=lambda key: len(held[key]), default=None)
-    if key and (entry := find(stage, replace(inputs, key=key))):
+    if key and (entry := find(stage, replace(inputs, key=key), only)):
         return entry, [source for source, own in inputs.keys.items() if own not in held[key]]
     return None
+
+
+def _listed(stage: str, fact: str, kind: Callable[[Any], T]) -> dict[str, T]:
+    """Return a fact from the index of each entry of a stage, by the entry's key."""
+    found = {}
+    for index in root.glob(f"{stage}-*/{INDEX}") if (root := location()) else ():
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            key = index.parent.name.removeprefix(f"{stage}-")
+            found[key] = kind(json.loads(index.read_bytes())[fact])
+    return found
 
 
 def keep(stage: str, inputs: Inputs, size_bytes: int, write: Callable[[Path], None]) -> Path | None:
@@ -151,6 +152,7 @@ def keep(stage: str, inputs: Inputs, size_bytes: int, write: Callable[[Path], No
             index = {
                 "label": inputs.label,
                 "files": [*inputs.keys.values()],
+                "digests": inputs.files.lasting(),
                 "checksums": _checksums(new),
             }
             (new / INDEX).write_text(json.dumps(index), encoding="utf-8")
@@ -227,34 +229,16 @@ def _key(facts: object) -> str:
     return hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 
-def _files(sources: Sequence[Any]) -> list[tuple[Path, str]]:
-    named = (os.fspath(one).partition(PART) for one in sources)
-    files = [(path, part) for name, _, part in named for path in find_files(name)]
-    # A database that another program has open keeps its latest rows in a log beside it.
-    logs = (Path(f"{path}{ending}") for path, _ in files for ending in ("-wal", ".wal"))
-    return files + [(log, "") for log in logs if log.is_file()]
-
-
-def _states(files: list[tuple[Path, str]]) -> list[tuple[Any, ...]]:
-    stats = ((path, path.stat()) for path, _ in files)
-    return [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for path, s in stats]
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def _checksums(entry: Path) -> dict[str, int]:
+def _checksums(entry: Path, only: str = "*") -> dict[str, int]:
     def checksum(name: str) -> int:
         with (entry / name).open("rb") as stream:
             return reduce(lambda so_far, chunk: zlib.crc32(chunk, so_far), chunks(stream), 0)
 
-    names = [path.name for path in entry.iterdir() if path.suffix and path.name != INDEX]
+    names = [path.name for path in entry.glob(only) if path.suffix and path.name != INDEX]
     return dict(zip(names, in_threads(checksum, names), strict=True))
 
 
 @cache
 def _code() -> list[str]:
     sources = sorted(Path(__file__).parents[2].rglob("*.py"))
-    return [*map(_digest, sources), *map(version, LIBRARIES)]
+    return [*map(digest, sources), *map(version, LIBRARIES)]

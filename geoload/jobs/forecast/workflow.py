@@ -160,7 +160,7 @@ def study_forecast(
     if trained:
         plan = replace(plan, saved=trained.blend, learnt_until=trained.until, issued=trained.issued)
         notes += trained.notes(with_weather=settings.weather is not None)
-    forecast = forecast_week(history, Past(repaired.raw, known, plan), repaired.measured, plan)
+    forecast = forecast_week(history, Past(repaired, known, plan), repaired.measured, plan)
     release_memory(len(repaired.repairs))
     if known and known.names:
         zones, peaks = named(forecast.zones, known.names), _named_peaks(forecast.peaks, known.names)

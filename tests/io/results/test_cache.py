@@ -16,10 +16,10 @@ from geoload import InputError, io
 from geoload.cli.app import app
 from geoload.cli.running import temporary_room
 from geoload.core import blocks
-from geoload.io.results import cache, cache_entry
+from geoload.io.results import cache, cache_entry, input_files
 from geoload.io.results.files import write_layer
 from geoload.io.results.folder import check_free, result_folder
-from geoload.jobs import inputs
+from geoload.jobs import inputs, kept_readings
 from geoload.jobs.shared_options import WithReadings
 from geoload.prepare import repair
 from tests.builders import town
@@ -69,7 +69,7 @@ def test_a_second_run_gets_the_same_without_the_work(root, tmp_path, monkeypatch
     fresh = repair(io.read_readings(file, timezone=timezone))
     load(file, timezone=timezone)
     monkeypatch.setattr(io, "read_readings", None)
-    monkeypatch.setattr(inputs, "repair", None)
+    monkeypatch.setattr(kept_readings, "repair", None)
     again = load(file, timezone=timezone)
     pd.testing.assert_frame_equal(again.repairs, fresh.repairs)
     for got, wanted in [
@@ -96,6 +96,18 @@ def test_changed_content_options_or_code_reuse_nothing(root, file, monkeypatch):
     monkeypatch.setattr(cache, "_code", lambda: ["another version"])
     load(file)
     assert len(cache.entries(root)) == 8
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not tell when a file was changed")
+def test_an_old_file_is_opened_again_only_once_it_has_changed(root, file, monkeypatch):
+    monkeypatch.setattr(input_files, "TICK_NS", 0)
+    before = file.stat()
+    load(file)
+    with monkeypatch.context() as patch:
+        patch.setattr(input_files, "digest", None)
+        assert first_kw(load(file)) == 1
+    os.utime(export(file, 2.0), ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert first_kw(load(file)) == 2
 
 
 def test_rows_that_are_still_in_a_databases_log_are_not_missed(root, file, tmp_path):

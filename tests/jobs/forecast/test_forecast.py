@@ -155,7 +155,7 @@ def test_a_large_citys_past_holds_the_tested_meters_and_some_of_every_zone(monke
     monkeypatch.setattr(past, "NEIGHBOURS", 3)
     study, plan = gl.run_zones(*town(), k=2), Plan(test_meters=6)
     raw, sizes = study.repaired.raw, []
-    rebuilt = past.Past(raw, KnownZones.of(study), plan)
+    rebuilt = past.Past(study.repaired, KnownZones.of(study), plan)
     for origin in pd.to_datetime(["2024-01-15", "2024-01-22"]):
         then = rebuilt(origin)
         assert {*plan.sample(raw.meter_ids, 6)} <= {*then.readings.meter_ids}
