@@ -48,4 +48,5 @@ def test_a_forest_answers_as_lightgbm_does_also_on_its_thresholds(least_in_leaf)
     edges = edges[np.abs(edges) > 1e-30]  # LightGBM reads smaller values as zero.
     near = np.r_[edges, np.nextafter(edges, 9), np.nextafter(edges, -9)]
     asked = np.vstack([table, np.tile(near[:, None], 4)])
-    np.testing.assert_array_equal(Forest.of(booster).predict(asked), booster.predict(asked))
+    forest = Forest.of(booster.model_to_string())
+    np.testing.assert_array_equal(forest.predict(asked), booster.predict(asked))

@@ -1,15 +1,13 @@
 """LightGBM's trees, asked for many rows at once. Its own `predict` takes row after row."""
 
+import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 import numpy as np
 from numba import njit
 
 from geoload.forecast.arrays import plain
-
-if TYPE_CHECKING:
-    from lightgbm import Booster
 
 LANES = 256
 
@@ -29,25 +27,20 @@ class Forest:
     firsts: np.ndarray
 
     @classmethod
-    def of(cls, booster: "Booster") -> Self:
-        splits: list[tuple] = []
-        leaves: list[float] = []
-
-        def add(node: dict[str, Any]) -> int:
-            if "leaf_value" in node:
-                leaves.append(node["leaf_value"])
-                return ~(len(leaves) - 1)
-            at = len(splits)
-            splits.append(())
-            branches = add(node["left_child"]), add(node["right_child"])
-            splits[at] = node["split_feature"], _rounded_down(node["threshold"]), *branches
-            return at
-
-        trees = booster.dump_model()["tree_info"]
-        roots, ends = zip(*((add(t["tree_structure"]), len(splits)) for t in trees), strict=True)
-        return cls(
-            np.array(splits, SPLIT), np.array(leaves, float), np.array(roots), np.r_[0, ends]
+    def of(cls, text: str) -> Self:
+        """Read a model as LightGBM saves it, where each tree numbers its own splits and leaves."""
+        names = ("split_feature", "threshold", "left_child", "right_child", "leaf_value")
+        lines = [re.findall(rf"(?m)^{name}=(.*)", text) for name in names]
+        features, thresholds, *sides, leaves = (np.array(" ".join(x).split(), float) for x in lines)
+        sizes = np.array([len(line.split()) for line in lines[0]])
+        firsts = np.r_[0, sizes.cumsum()]
+        first_leaves = firsts[:-1] + np.arange(len(sizes))
+        before = firsts[:-1].repeat(sizes), -first_leaves.repeat(sizes)
+        branches = (side + np.where(side >= 0, *before) for side in sides)
+        splits = np.array(
+            [*zip(features, _rounded_down(thresholds), *branches, strict=True)], SPLIT
         )
+        return cls(splits, leaves, np.where(sizes, firsts[:-1], ~first_leaves), firsts)
 
     def predict(self, table: np.ndarray) -> np.ndarray:
         """Sum the trees for float32 features without NaN, which lie along the last axis."""
@@ -56,10 +49,10 @@ class Forest:
         return sums.reshape(table.shape[:-1])
 
 
-def _rounded_down(threshold: float) -> np.float32:
-    """Return the float32 that parts float32 values as `threshold` does."""
-    near = np.float32(threshold)
-    return near if float(near) <= threshold else np.nextafter(near, np.float32(-np.inf))
+def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
+    """Return the float32 that part float32 values as the `thresholds` do."""
+    near = thresholds.astype(np.float32)
+    return np.where(near <= thresholds, near, np.nextafter(near, np.float32(-np.inf)))
 
 
 @njit(cache=True, nogil=True)

@@ -60,8 +60,9 @@ def fit(history: History, seed: int) -> Weights:
     signals, context, wanted = features.signals[hours], features.context[hours], wanted[hours]
     weights = weights[hours]
 
-    def grow(settings: dict, data: Any) -> Any:
-        return lightgbm.train(SETTINGS | settings | {"seed": seed}, data)
+    def grow(settings: dict, data: Any) -> str:
+        chosen = SETTINGS | settings | {"seed": seed}
+        return lightgbm.train(chosen, data, keep_training_booster=True).model_to_string()
 
     # Trees would learn the few past weeks by heart. So a higher signal may only raise the forecast,
     # and half of the hours are mirrored: what a rise teaches holds for a fall, and no drift stays.
@@ -85,8 +86,7 @@ def fit(history: History, seed: int) -> Weights:
     data = lightgbm.Dataset(table, errors, weight=weights)
     for name, quantile in zip(("low", "high"), QUANTILES[::2], strict=True):
         forests[name] = grow(EDGE | {"alpha": quantile}, data)
-    texts = {name: forest.model_to_string().encode() for name, forest in forests.items()}
-    arrays = {name: np.frombuffer(text, np.uint8) for name, text in texts.items()}
+    arrays = {name: np.frombuffer(text.encode(), np.uint8) for name, text in forests.items()}
     return arrays | {"trust": np.array(trust), "lean": lean}
 
 
@@ -94,8 +94,7 @@ def predictor(weights: Weights, history: History) -> Predictor:
     if "range" in weights:
         return baselines.MEDIAN_DAYS.predictor(weights, history)
     forests = {
-        name: Forest.of(lightgbm.Booster(model_str=weights[name].tobytes().decode()))
-        for name in (*CENTRES, "low", "high")
+        name: Forest.of(weights[name].tobytes().decode()) for name in (*CENTRES, "low", "high")
     }
 
     def correct(features: Features) -> np.ndarray:
