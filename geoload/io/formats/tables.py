@@ -10,6 +10,7 @@ from functools import cache, partial
 from itertools import compress
 from pathlib import Path
 from typing import TypeAlias
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 import pyarrow as pa
@@ -67,13 +68,21 @@ class Table:
 
     def sample(self) -> Batch:
         """Return the first rows by column; nothing if there are no rows."""
-        first = next(self.batches(self.columns, SAMPLE_ROWS), [])
-        return dict(zip(self.columns, map(_plain, first), strict=False))
+        if (sample := _last_sample.get(self)) is None:
+            first = next(self.batches(self.columns, SAMPLE_ROWS), [])
+            sample = dict(zip(self.columns, map(_plain, first), strict=False))
+            _last_sample.clear()
+            _last_sample[self] = sample
+        return dict(sample)
 
     def whole(self, columns: Sequence[str]) -> Batch:
         """Return all rows of some columns; nothing if there are no rows."""
         parts = zip(*(map(_plain, one) for one in self.batches(columns, BATCH_ROWS)), strict=True)
         return dict(zip(columns, map(pa.concat_arrays, parts), strict=False))
+
+
+_last_sample: WeakKeyDictionary[Table, Batch] = WeakKeyDictionary()
+"""Several steps look at a table in turn. Samples of all daily files would be the whole year."""
 
 
 def open_tables(source: Sources, encoding: str | None, opener: Opener = open_text) -> list[Table]:
