@@ -6,7 +6,7 @@ share is too low after quiet weeks, so part of the interval rests on how the sum
 from week to week.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -17,8 +17,9 @@ from scipy.ndimage import uniform_filter1d
 from geoload.core.blocks import Block
 from geoload.core.readings import WEEK_HOURS
 from geoload.core.threads import in_threads
-from geoload.forecast.arrays import add_rows, filled, mean_known
+from geoload.forecast.arrays import add_rows, filled, mean_known, plain
 from geoload.forecast.history import RECENT_DAYS
+from geoload.forecast.horizon import Horizon
 from geoload.forecast.interface import Prediction
 from geoload.forecast.outlook import Outlook
 from geoload.forecast.recent_days import RecentDays
@@ -46,6 +47,23 @@ SMOOTHED_HOURS = 7
 """A change that lasts this long is drift. A shorter one is noise, which the meters account for."""
 
 
+class _Tally:
+    """The `sums` of each group: of load, of errors, and of meters read by hour and at all."""
+
+    def __init__(
+        self, groups: pd.Series, days: int, horizon: Horizon, trials: TrialForecasts
+    ) -> None:
+        codes, names = pd.factorize(groups, sort=True)
+        self.names, self.group = pd.Index(names, name=groups.name), pd.Series(codes, groups.index)
+        shapes = (days, 24 * horizon.per_hour), (len(trials.leads),), (days, 24), ()
+        self.sums = [np.zeros((len(names), *shape)) for shape in shapes]
+
+    def add(self, meter_ids: pd.Index, terms: Iterable[np.ndarray]) -> None:
+        rows = _rows(self.group, meter_ids)
+        for totals, values in zip(self.sums, terms, strict=True):
+            add_rows(totals, rows, values)
+
+
 @dataclass(frozen=True, eq=False)
 class GroupSums:
     """Groups with their `names`, the `group` of each meter, and their `recent` summed load.
@@ -63,36 +81,37 @@ class GroupSums:
     weather_known: np.ndarray
 
     @classmethod
-    def calibrate(cls, outlook: Outlook, groups: pd.Series) -> Self:
-        """`groups` is indexed by meter id."""
-        codes, names = pd.factorize(groups, sort=True)
-        group, days = pd.Series(codes, groups.index), min(outlook.history.days, PAST_DAYS)
-        readings = outlook.history.last_days(days).select(group.index)
+    def calibrate(cls, outlook: Outlook, groupings: Sequence[pd.Series]) -> list[Self]:
+        """Read the meters once for all `groupings`, by meter id. The first has all of them."""
+        days = min(outlook.history.days, PAST_DAYS)
+        readings = outlook.history.last_days(days).select(groupings[0].index)
         swing, trials = common_swing(readings), TrialForecasts.of(outlook, days)
-        total = np.zeros((len(names), days, 24 * outlook.horizon.per_hour))
-        reporting, read = np.zeros((len(names), days, 24)), np.zeros((len(names), 1))
-        apart = np.zeros((len(names), len(trials.leads)))
+        tallies = [_Tally(groups, days, outlook.horizon, trials) for groups in groupings]
 
         def terms(part: Block) -> tuple[np.ndarray, ...]:
             block = part.view()
             kw = outlook.by_day(estimated(block, swing), days)
             kw = filled(kw, mean_known(kw, 1)[:, None]) if np.isnan(kw).any() else kw
             known = np.isfinite(outlook.history.by_day(block, days))
-            return kw, trials.errors(kw), known, known.any(axis=(1, 2))
+            return kw, trials.errors(kw), plain(known), known.any(axis=(1, 2))
 
         for part, found in zip(readings.parts, in_threads(terms, readings.parts), strict=True):
-            rows = group[part.meter_ids].to_numpy()
-            for totals, values in zip((total, apart, reporting, read), found, strict=True):
-                add_rows(totals, rows, values)
+            for tally in tallies:
+                tally.add(part.meter_ids, found)
+        return [cls._of(tally, outlook, trials) for tally in tallies]
+
+    @classmethod
+    def _of(cls, tally: _Tally, outlook: Outlook, trials: TrialForecasts) -> Self:
+        total, apart, reporting, read = tally.sums
         shared = np.divide(trials.errors(total), apart, np.ones_like(apart), where=apart > 0)
         # Meters that were silent all this while vary as the others do.
-        total *= (np.bincount(group) / read.ravel().clip(1))[:, None, None]
-        mostly_read = (reporting > read[..., None] / 2).repeat(outlook.horizon.per_hour, axis=2)
+        total *= (np.bincount(tally.group) / read.clip(1))[:, None, None]
+        mostly_read = (reporting > read[:, None, None] / 2).repeat(outlook.horizon.per_hour, axis=2)
         kw = np.where(mostly_read, total, np.nan).astype(np.float32)
         recent = outlook.beside_calendar(kw[:, -RECENT_DAYS:])
         return cls(
-            pd.Index(names, name=groups.name),
-            group,
+            tally.names,
+            tally.group,
             recent,
             trials.by_interval(shared),
             _drift(kw, recent),
@@ -103,14 +122,14 @@ class GroupSums:
         """Sum rows of meters, given with their ids, into rows of groups."""
         totals = np.zeros(self.shared.shape)
         for meter_ids, kw in blocks:
-            add_rows(totals, self._rows(meter_ids), kw)
+            add_rows(totals, _rows(self.group, meter_ids), kw)
         return totals
 
     def forecast(self, blocks: Iterable[tuple[pd.Index, Prediction]]) -> Prediction:
         """Sum the meters' expected load, which is the median too, and put intervals around it."""
         kw, widths = np.zeros((2, *self.shared.shape))
         for meter_ids, load in blocks:
-            add_rows(kw, rows := self._rows(meter_ids), load.kw)
+            add_rows(kw, rows := _rows(self.group, meter_ids), load.kw)
             add_rows(widths, rows, load.kw_p90 - load.kw_p10)
         cancels, drift = 1 - self.shared, filled(self.drift, 0)
         from_meters = np.where(np.isnan(self.drift), 1, FROM_METERS) * self.shared * widths / 2
@@ -121,14 +140,15 @@ class GroupSums:
         floor = np.where((self.recent.kw < 0).any(axis=(1, 2)), -np.inf, 0)[:, None]
         return Prediction(kw, np.maximum(kw - below, np.minimum(floor, kw)), kw, kw + above)
 
-    def _rows(self, meter_ids: pd.Index) -> np.ndarray:
-        return self.group.reindex(meter_ids, fill_value=-1).to_numpy()
-
     def _change(self, kw: np.ndarray) -> np.ndarray:
         """How far the level of the hours around lies from that of the last days."""
         lately = self.recent.coming(self.recent.by_kind(self.recent.kw, 0.85))
         width = 12 * self.recent.per_hour + 1
         return uniform_filter1d(filled(kw - lately, 0), width, axis=1, mode="nearest")
+
+
+def _rows(group: pd.Series, meter_ids: pd.Index) -> np.ndarray:
+    return group.reindex(meter_ids, fill_value=-1).to_numpy()
 
 
 def _drift(kw: np.ndarray, recent: RecentDays) -> np.ndarray:

@@ -49,4 +49,5 @@ def predict_week(history: History, predictor: Predictor, block: pd.DataFrame) ->
     """Predict `history.next_week`: (meters, 168) arrays, below zero only for meters that export."""
     values = np.stack(predictor(block), dtype=np.float32).reshape(4, block.shape[1], -1)
     floor = np.where((block < 0).any(), -np.inf, 0).astype(np.float32)
-    return Prediction(*np.maximum(values[..., history.clock_positions()], floor[:, None]))
+    values = values.take(history.clock_positions(), axis=2)
+    return Prediction(*np.maximum(values, floor[:, None], out=values))

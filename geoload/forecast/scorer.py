@@ -33,12 +33,9 @@ class Scorer:
     def of(cls, outlook: Outlook, actual: pd.DataFrame, recent: RecentDays) -> Self:
         history, ids = outlook.history, actual.index
         groups = {level: history.groups(level).reindex(ids).dropna() for level in ("type", "zone")}
-        groups["area"] = pd.Series("all", ids)
-        totals = {
-            level: GroupSums.calibrate(outlook, group)
-            for level, group in groups.items()
-            if len(group)
-        }
+        groups = {level: group for level, group in groups.items() if len(group)}
+        area, *others = GroupSums.calibrate(outlook, [pd.Series("all", ids), *groups.values()])
+        totals = dict(zip(groups, others, strict=True)) | {"area": area}
         return cls(history.readings.end, outlook.horizon.step, actual, recent, totals)
 
     def sums(self, model: str, week: Prediction, peaks: Peaks | None = None) -> pd.DataFrame:

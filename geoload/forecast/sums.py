@@ -31,8 +31,12 @@ def zones_and_area(outlook: Outlook, weeks: MeterForecasts) -> Sums:
     account, members = outlook.history.account, outlook.history.members
     counted = weeks.meter_ids.intersection(account.current, sort=False)
     zones = members.reindex(counted).dropna().convert_dtypes().rename("zone")
-    names, by_zone, zone_peaks = _totals(outlook, zones, weeks)
-    whole, area, area_peaks = _totals(outlook, pd.Series(AREA, counted), weeks)
+    names = pd.Index(pd.factorize(zones, sort=True)[1], None if len(zones) else int, name="zone")
+    loads, tops = _totals(outlook, pd.Series(AREA, counted), zones, weeks)
+    (area, by_zone), (area_peaks, zone_peaks) = (
+        np.split(one, [1], axis=1) for one in (loads, tops)
+    )
+    whole = pd.Index([AREA], dtype="str")
     outside_kwh, unread = (area[0].sum() - by_zone[0].sum()) / outlook.horizon.per_hour, 0
     if len(zones):
         more = account.for_unread(members) - 1
@@ -77,19 +81,17 @@ def zones_and_area(outlook: Outlook, weeks: MeterForecasts) -> Sums:
 
 
 def _totals(
-    outlook: Outlook, groups: pd.Series, weeks: MeterForecasts
-) -> tuple[pd.Index, np.ndarray, np.ndarray]:
-    """Return the groups' names, loads (4, groups, intervals) and peaks (3, groups)."""
-    codes, names = pd.factorize(groups, sort=True)
-    loads = np.empty((len(Prediction._fields), len(names), len(outlook.times)))
-    peaks = np.empty((len(Peaks._fields), len(names)))
+    outlook: Outlook, area: pd.Series, zones: pd.Series, weeks: MeterForecasts
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the loads (4, groups, intervals) and peaks (3, groups) of the area, then the zones."""
     size = meters_per_block(PAST_DAYS * 24 * outlook.horizon.per_hour)
-    for first in range(0, len(names), size):
-        some = groups[(codes >= first) & (codes < first + size)]
-        totals = GroupSums.calibrate(outlook, some)
-        loads[:, first : first + size] = load = totals.forecast(weeks.only(some.index))
-        peaks[:, first : first + size] = peaks_of(load, totals.recent)
-    return pd.Index(names, None if len(names) else int, name=groups.name), loads, peaks
+    batches = [some for _, some in zones.groupby(pd.factorize(zones, sort=True)[0] // size)]
+    loads, peaks = [], []
+    for groupings in [area, *batches[:1]], *([some] for some in batches[1:]):
+        for totals in GroupSums.calibrate(outlook, groupings):
+            loads.append(totals.forecast(weeks.only(totals.group.index)))
+            peaks.append(peaks_of(loads[-1], totals.recent))
+    return np.concatenate(loads, axis=1), np.concatenate(peaks, axis=1, dtype=float)
 
 
 def long_table(keys: pd.Index, times: pd.DatetimeIndex, week: Prediction) -> pd.DataFrame:

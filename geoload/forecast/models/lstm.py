@@ -119,7 +119,7 @@ class Corrector(nn.Module):
         """Return the corrections like a `Prediction`, but short of `to_mean`, and the gates."""
         past = self.from_past(self.lstm(days)[0][:, -1:])
         hour = torch.cat([2 * nn.functional.softsign(signals[..., : self.own]), context], dim=2)
-        hidden = torch.relu(past + self.from_hour(hour))
+        hidden = self.from_hour(hour).add_(past).relu_()
         gates = self.gates(hidden).unflatten(2, (2, -1))
         mean, median = (gates * signals[:, :, None]).sum(dim=3).unbind(2)
         if self.hours:
