@@ -111,10 +111,9 @@ def main() -> None:
         page = (demo / "report.html").read_text("utf-8")
         write_png(figure_of(open_result(demo).plot()), DOCS / "images" / "zones.png")
     pictures = re.findall(r'png;base64,([^"]+)', page)
-    for name, picture in {"forecast": pictures[0], "capacity": pictures[-2]}.items():
-        (DOCS / "images" / f"{name}.png").write_bytes(base64.b64decode(picture))
+    (DOCS / "images" / "capacity.png").write_bytes(base64.b64decode(pictures[-2]))
     weeks = re.findall(r"(?s)<svg xmlns.*?</svg>", page)
-    for name, drawing in zip(["types", "strata"], weeks, strict=True):
+    for name, drawing in zip(["types", "strata", "forecast"], weeks, strict=True):
         (DOCS / "images" / f"{name}.svg").write_text(drawing + "\n", "utf-8")
 
 

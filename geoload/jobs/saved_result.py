@@ -165,9 +165,11 @@ class SavedResult(Displayed):
         return _as_far_as_held(SavedForecast, held)
 
     def plot(self) -> Axes:
-        """Draw the zones, or else show the first picture of the report."""
+        """Draw the zones or the forecast, or else show the first picture of the report."""
         if isinstance(self.zones, Zones):
             return self.zones.plot()
+        if isinstance(self.forecast, Forecast):
+            return self.forecast.plot()
         report = self.folder / "report.html"
         found = report.is_file() and re.search(rb'png;base64,([^"]+)', report.read_bytes())
         if not found:

@@ -116,15 +116,14 @@ def mark_load(ax: Axes, unit: str = "W") -> None:
     ax.set_ylabel(f"{prefix}{unit}")
 
 
-def mark_dates(ax: Axes, every_days: int = 1, every_hours: int = 6) -> None:
+def mark_dates(ax: Axes) -> None:
     """Label an axis of times with the hours of the day, and the dates below them."""
     from matplotlib import dates
 
     def label(days: float, _: float) -> str:
         time = dates.num2date(days)
-        dated = not time.hour and not time.toordinal() % every_days
-        return f"{time:%H}\n{time:%a %d %b}" if dated else f"{time:%H}"
+        return f"{time:%H}" if time.hour else f"{time:%H}\n{time:%a %d %b}"
 
-    ax.xaxis.set_major_locator(dates.HourLocator(range(0, 24, every_hours)))
+    ax.xaxis.set_major_locator(dates.HourLocator(range(0, 24, 6)))
     ax.xaxis.set_major_formatter(label)
     ax.tick_params(axis="x", labelsize=8.5)

@@ -1,40 +1,43 @@
-"""The plot of a forecast."""
+"""The picture of a forecast."""
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from geoload.core.readings import DAY, clock
-from geoload.report.style import GREY, PALETTE, mark_dates, mark_load, panels, styled
+from geoload.core.readings import DAY, HOUR
+from geoload.report.style import GREY, PALETTE
+from geoload.report.weeks import Axis, Line, Panel, Tick, Weeks
 
-
-def forecast_week(loads: Sequence[tuple[str, pd.Series, pd.DataFrame]]) -> Figure:
-    """Draw a panel for each title, with its recent kW and its forecast."""
-    with styled():
-        figure, axes = panels(len(loads), 1.5 if len(loads) > 1 else 2.6)
-        for ax, load in zip(axes, loads, strict=True):
-            _recent_and_forecast(ax, *load)
-        for ax in axes[:-1]:
-            ax.tick_params(labelbottom=False)
-        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
-    return figure
+MINUTE = HOUR / 60
 
 
-def _recent_and_forecast(ax: Axes, title: str, recent: pd.Series, ahead: pd.DataFrame) -> None:
-    ax.plot(clock(recent.index), recent, color=GREY, linewidth=1, label="Last readings")
-    times = clock(pd.DatetimeIndex(ahead["timestamp"]))
-    ax.fill_between(
-        times, ahead["kw_p10"], ahead["kw_p90"], color=PALETTE[0], alpha=0.2, linewidth=0
-    )
-    marker = "." if len(times) < 4 else None
-    ax.plot(times, ahead["kw"], color=PALETTE[0], linewidth=1.4, marker=marker, label="Forecast")
-    ax.set(title=title, ylim=(min(0, ax.get_ylim()[0]), None))
-    days = (times[-1] - clock(recent.index)[0]) / DAY
-    mark_dates(
-        ax, every_days=1 + int(days // 7.5), every_hours=6 if days < 7 else 12 if days < 15 else 24
-    )
-    mark_load(ax)
-    ax.margins(x=0.01 if marker else 0)
-    ax.grid(axis="y")
+def forecast_week(
+    loads: Sequence[tuple[str, pd.Series, pd.DataFrame]], step: pd.Timedelta, caption: str
+) -> Weeks:
+    """Draw a panel for each title, with its recent hourly kW and its forecast."""
+    _, recent, ahead = loads[0]
+    start, times = recent.index[0], pd.DatetimeIndex(ahead["timestamp"])
+    before = np.asarray((recent.index + HOUR / 2 - start) / MINUTE)
+    after = np.asarray((times - start) / MINUTE)
+    # The line goes on to the ends of its first and last interval, so that a single one shows.
+    after = np.r_[after[0], after + step / MINUTE / 2, after[-1] + step / MINUTE]
+
+    def panel(title: str, recent: pd.Series, ahead: pd.DataFrame) -> Panel:
+        kw, *spread = (np.pad(ahead[name], 1, "edge") for name in ("kw", "kw_p10", "kw_p90"))
+        last = Line(recent.to_numpy(), GREY, 1.3, across=before)
+        return Panel(title, [Line(kw, PALETTE[0], 1.8, across=after), last], spread)
+
+    return Weeks([panel(*load) for load in loads], caption, "{}", _dates(start, times[-1] + step))
+
+
+def _dates(start: pd.Timestamp, end: pd.Timestamp) -> Axis:
+    """Mark the hours, and name a day at its noon. Beyond a week, only every second has room."""
+    days, hours = (end - start) / DAY, pd.date_range(start, end, freq=HOUR)
+    every = 6 if days < 8 else 12
+    noons = hours[hours.hour == 12][:: 1 + int(days // 8)]
+    ticks = [
+        Tick((time - start) / MINUTE, time.hour, f"{time:%a %d %b}" if time in noons else "")
+        for time in hours[hours.hour % every == 0]
+    ]
+    return Axis((end - start) / MINUTE, ticks)

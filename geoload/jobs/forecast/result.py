@@ -28,7 +28,7 @@ from geoload.jobs.readings_report import (
 )
 from geoload.jobs.zone_names import label, names_of
 from geoload.prepare import Repaired
-from geoload.report import Picture, Section, Table
+from geoload.report import Section, Table
 from geoload.report.words import day
 
 ZONES_SHOWN = 6
@@ -68,6 +68,10 @@ class ForecastStudy(Result):
 
     def headline(self) -> str:
         return _headline(self.forecast)
+
+    def plot(self) -> Any:
+        """Draw the expected load of the area with its interval, and return the axes."""
+        return self.forecast.plot()
 
     def contents(self) -> Contents:
         return with_suspects(week_contents(self), self.repaired)
@@ -166,9 +170,10 @@ def _forecast_section(study: ForecastStudy, layer: pd.DataFrame) -> Section:
     return Section(
         "Forecast",
         [
-            Picture(
-                plots.forecast_week(panels),
-                f"Expected load by {forecast.blend}, after the last readings of the same "
+            plots.forecast_week(
+                panels,
+                forecast.horizon.step,
+                f"Expected load by {forecast.blend} (blue), after the last readings of the same "
                 f"meters{', in all and for the largest zones' if zones else ''}. The band is "
                 "meant to hold eight values in ten. A real peak lies above the expected load.",
             ),

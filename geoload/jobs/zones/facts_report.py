@@ -112,6 +112,7 @@ def strata_sections(zones: Zones, facts: Facts) -> list[Section]:
     )
     return [
         Section(
-            "Tariff strata", [Weeks(plots.strata_weeks(weeks, facts.bands), caption, "per meter")]
+            "Tariff strata",
+            [Weeks(plots.strata_weeks(weeks, facts.bands), caption, "{} per meter")],
         )
     ]
