@@ -53,13 +53,14 @@ class Backtest:
         forecast, repaired = study.forecast, study.repaired
         ids = forecast.scores_in_detail.query("level == 'meter'")["id"].unique()
         self.scored, self.all = pd.Index(ids), forecast.meter_ids
+        self.outsized = repaired.outsized
         self.hours = forecast.scores["hours"].iloc[0]
         self.pasts = [_long(repair(repaired.raw.between(end=o)).readings) for o in forecast.origins]
         self.now = _long(repaired.readings.between(end=forecast.start))
         self.truth = repaired.measured.select(ids).to_frame().stack().dropna()
 
-    def by_peer(self, taught: int | None) -> tuple[float, float]:
-        """Return the seconds of the tests and the forecast, and the tests' MAE in kW."""
+    def by_peer(self, taught: int | None) -> tuple[float, pd.Series]:
+        """Return the seconds of the tests and the forecast, and each meter's error in kWh."""
         start = time.process_time()
         weeks = pd.concat(peer_forecast(past, self.scored, taught) for past in self.pasts)
         peer_forecast(self.now, self.all, taught)
@@ -67,7 +68,7 @@ class Backtest:
         misses = (weeks - self.truth.reindex(weeks.index)).abs()
         if misses.count() != self.hours:
             raise RuntimeError("mlforecast was scored on other hours than geoload.")
-        return took_s, misses.mean()
+        return took_s, misses.groupby(level=1).sum()
 
 
 def _long(readings: gl.Readings) -> pd.DataFrame:
@@ -84,13 +85,16 @@ def figures() -> Iterator[Figure]:
         start = time.process_time()
         study = gl.run_forecast(DATA / CASE.folder / CASE.file, **CASE.options)
         ours_s = time.process_time() - start
-    scores = study.forecast.scores.set_index("model")
-
-    def row(what: str, took_s: float, mae: float) -> Figure:
-        relative = mae / scores["mae"]["last-week"]
-        return Figure(what, f"{took_s:.1f} s", f"{took_s / ours_s:.1f}", f"{relative:.3f}")
-
-    yield row("`auto`, the default", ours_s, scores["mae"]["auto"])
     backtest = Backtest(study)
+    scores = study.forecast.scores_in_detail.query("level == 'meter'").set_index(["model", "id"])
+    ours_kwh = scores["mae"] * scores["hours"]
+
+    def row(what: str, took_s: float, kwh: pd.Series) -> Figure:
+        both = pd.DataFrame({"own": kwh, "rule": ours_kwh["last-week"]})
+        sums = both.sum(), both.drop(backtest.outsized, errors="ignore").sum()
+        errors = (f"{one['own'] / one['rule']:.3f}" for one in sums)
+        return Figure(what, f"{took_s:.1f} s", f"{took_s / ours_s:.1f}", *errors)
+
+    yield row("`auto`, the default", ours_s, ours_kwh["auto"])
     for what, taught in PEERS.items():
         yield row(what, *backtest.by_peer(taught))

@@ -1,6 +1,7 @@
 """Reading: beside DuckDB's parser, from many files, its temporary disk, and a week more."""
 
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,11 +10,12 @@ import duckdb
 from benchmarks.city import write_city
 from benchmarks.measure import Figure, cost, seconds
 from geoload.io import read_readings
+from geoload.io.results.input_files import TICK_NS
 
 METERS, HALF_HOURS = 1000, 5000
 FILES, WEEK = 2000, 336
 CITY, CITY_WEEKS = 100_000, 4
-YEAR_METERS = 1000
+YEAR_METERS, DAYS_A_LOSS = 1000, 180
 
 _SYNTHETIC = """
     select printf('M%06d', meter) as meter_id,
@@ -93,13 +95,15 @@ def _new_week() -> Figure:
         return [*map(float, Path(folder, "took").read_text().split())]
 
     rows = duckdb.sql(_SYNTHETIC.format(YEAR_METERS, 53 * WEEK))
+    rows = rows.filter(f"hash(meter_id, timestamp::date) % {DAYS_A_LOSS} <> 0")
     with tempfile.TemporaryDirectory() as folder:
         rows.filter("timestamp < '2024-12-30'").write_csv(str(Path(folder, "year.csv")))
+        time.sleep(TICK_NS / 1e9)  # Last year's file was not saved a moment ago.
         year = took("*.csv")
         rows.filter("timestamp >= '2024-12-30'").write_csv(str(Path(folder, "week.csv")))
         added, alone = took("*.csv"), took("week.csv")
     return Figure(
-        f"A new week beside a kept year of {YEAR_METERS:,} meters, in CSV: reading + cleaning",
+        f"A new week beside a kept year of {YEAR_METERS:,} meters that lose two days each, in CSV: reading + cleaning",
         "{:.1f} + {:.1f} s".format(*added),
         "",
         "the week alone {:.1f} + {:.1f} s; the year {:.1f} + {:.1f} s".format(*alone, *year),

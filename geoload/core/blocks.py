@@ -35,6 +35,11 @@ class Block:
     def load(self) -> pd.DataFrame:
         return self.view().copy()
 
+    def lend(self) -> pd.DataFrame:
+        """Return what `load` does, laid out alike, for a function that does not hold on to it."""
+        table = self.view()
+        return table if table.to_numpy().flags.f_contiguous else table.copy()
+
     def __reduce__(self) -> tuple:
         """Take the values into a copy or a pickle, which may outlive the file."""
         return Block, (self.meter_ids, partial(self.load().copy, deep=False))

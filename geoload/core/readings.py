@@ -109,7 +109,8 @@ class Readings(Displayed):
     def map(self, function: Callable[[pd.DataFrame], T], label: str) -> Iterator[T]:
         """Apply a pure function to each block, in order, and show `label` as progress.
 
-        Under `on_cluster` it runs on the workers, where it can read no other block.
+        The block may map a file, so copy any part of it that is returned. Under `on_cluster` the
+        function runs on the workers, where it can read no other block.
         """
         return map_blocks(function, self.parts, label)
 

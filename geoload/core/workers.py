@@ -78,7 +78,7 @@ def map_blocks(
     """Load each block and apply `function`, here or on the cluster, and yield in order."""
     if client := _client.get():
         return _map_on(client, function, blocks, label)
-    return tracked(lambda block: function(block.load()), blocks, label)
+    return tracked(lambda block: function(block.lend()), blocks, label)
 
 
 def _map_on(
@@ -137,7 +137,7 @@ class _Work:
         return pickle.loads(self._packed)
 
     def __call__(self, block: bytes) -> Any:
-        return self._function(pickle.loads(block).load())
+        return self._function(pickle.loads(block).lend())
 
 
 def _packed(work: object, views: bool) -> bytes:

@@ -194,7 +194,7 @@ def _without_faults(
     kw = np.array(block.to_numpy().T, dtype=np.float32, order="C")
     read = kw.shape[1] - _per_meter(np.isnan(kw))
     outliers, dark = find_outliers(kw, per_hour), find_dark(kw, onsets, per_hour)
-    kw[outliers | dark] = np.nan
+    kw[outliers] = kw[dark] = np.nan
     return kw, {"read": read, "outliers": _per_meter(outliers), "dark": _per_meter(dark)}
 
 

@@ -128,7 +128,9 @@ class Panel:
 
     @cached_property
     def _candidates(self) -> np.ndarray:
-        hourly = np.concatenate([self.hourly(self._load(one)) for one in self._readings.blocks()])
+        hourly = np.concatenate(
+            [self.hourly(self._load(one.lend())) for one in self._readings.parts]
+        )
         return hourly[self._readings.meter_ids.get_indexer(self.meter_ids)]
 
 
