@@ -103,7 +103,8 @@ def _new_week() -> Figure:
         rows.filter("timestamp >= '2024-12-30'").write_csv(str(Path(folder, "week.csv")))
         added, alone = took("*.csv"), took("week.csv")
     return Figure(
-        f"A new week beside a kept year of {YEAR_METERS:,} meters that lose two days each, in CSV: reading + cleaning",
+        f"A new week beside a kept year of {YEAR_METERS:,} meters that lose two days each, in CSV: "
+        "reading + cleaning",
         "{:.1f} + {:.1f} s".format(*added),
         "",
         "the week alone {:.1f} + {:.1f} s; the year {:.1f} + {:.1f} s".format(*alone, *year),

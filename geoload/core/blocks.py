@@ -1,5 +1,6 @@
 """Where blocks of meters wait: in memory while they are few, in private files beyond."""
 
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -90,17 +91,21 @@ class BlockStore:
     """Keeps tables as blocks. Its files go when the last of its blocks is dropped."""
 
     def __init__(self) -> None:
-        self._bytes = 0
+        self._bytes, self._lock = 0, threading.Lock()
         self._in_memory: list[_Kept] = []
         self._folder: _Folder | None = None
 
     def keep(self, table: pd.DataFrame) -> Block:
-        self._bytes += table.size * 4
-        self._in_memory.append(kept := _Kept(table, f"{self._bytes}.f32"))
-        if self._bytes > MEMORY_BYTES:
+        """Several threads may do so at once."""
+        with self._lock:
+            self._bytes += table.size * 4
+            self._in_memory.append(kept := _Kept(table, f"{self._bytes}.f32"))
+            if self._bytes <= MEMORY_BYTES:
+                return Block(table.columns, kept.view)
             self._folder = self._folder or _Folder()
-            while self._in_memory:
-                self._in_memory.pop().move_to(self._folder)
+            moving, self._in_memory = self._in_memory, []
+        for one in moving:
+            one.move_to(self._folder)
         return Block(table.columns, kept.view)
 
     def keep_all(self, tables: Iterable[pd.DataFrame]) -> tuple[Block, ...]:

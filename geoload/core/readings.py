@@ -119,6 +119,14 @@ class Readings(Displayed):
         wanted = pd.Index(meter_ids, dtype="str")
         return replace(self, parts=select(self.parts, wanted))
 
+    def packed(self) -> Readings:
+        """Copy a sample into full blocks. Each block of a city holds only a few of its meters."""
+        ids, size = self.meter_ids, meters_per_block(len(self.times))
+        if len(self.parts) <= 2 * -(-len(ids) // size):
+            return self
+        tables = (self.select(ids[at : at + size]).to_frame() for at in range(0, len(ids), size))
+        return replace(self, parts=BlockStore().keep_all(tables))
+
     def between(
         self, start: pd.Timestamp | None = None, end: pd.Timestamp | None = None
     ) -> Readings:

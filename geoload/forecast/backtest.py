@@ -69,7 +69,8 @@ class Backtest:
     """Runs a `plan` week by week. `auto` chooses for each week from the weeks before it alone.
 
     `behind` holds the hours that are yet to arrive, for each stale meter of today's sample.
-    `sampled` is the number of meters that were tested, where those are not all.
+    `sampled` is the number of meters that were tested, where those are not all. A model that
+    needs no choosing may be `trained` on the whole history beside its tests.
     """
 
     plan: Plan
@@ -78,6 +79,7 @@ class Backtest:
     notes: list[Finding] = field(default_factory=list)
     issued_meters: int = 0
     sampled: int | None = None
+    trained: Blend | None = None
     behind: pd.Series = field(default_factory=pd.Series)
     standings: Standings = field(default_factory=Standings)
     _sums: list[pd.DataFrame] = field(default_factory=list)
@@ -174,7 +176,7 @@ class Backtest:
                 piloted = pilot_errors(week.only(few), pilots, plan.seed) if pilots else {}
             yield replace(tried, errors=tried.errors | piloted)
 
-        tasks = chain([self._prepare_training(history)], map(task, range(weeks), origins))
+        tasks = chain([self._train_meanwhile(history)], map(task, range(weeks), origins))
         for tried in chain.from_iterable(mapper_for(self.candidates.models)(list, tasks)):
             self._add(tried)
 
@@ -187,10 +189,13 @@ class Backtest:
         pilots = [name for name in slow if piloting and name not in {*hopeless, *shares}]
         return [name for name in models if name not in {*hopeless, *pilots}], pilots
 
-    def _prepare_training(self, history: History) -> Iterator[Trial]:
-        """Do meanwhile what the last training needs, whichever models it will be of."""
+    def _train_meanwhile(self, history: History) -> Iterator[Trial]:
+        """Do as much of the last training as does not hang on the tests."""
         if any(model_of(name).is_pooled for name in self.candidates.models):
             training_set(history, self.plan.seed)
+            if self.plan.model != AUTO:
+                with progress.stage("Training", 0, 0):
+                    self.trained = Blend.fit(self.shares(), history, self.plan.seed)
         yield from ()
 
     def _resume(

@@ -172,7 +172,7 @@ def _forecast(
     with progress.stage("Testing on past weeks", 0.02, tested_at):
         tested = Backtest.of(history, past, measured, plan)
     with progress.stage("Training", tested_at, tested_at + 0.12):
-        blend = plan.saved or Blend.fit(tested.shares(), history, plan.seed)
+        blend = plan.saved or tested.trained or Blend.fit(tested.shares(), history, plan.seed)
     release_memory(len(meters.ready))
     outlook = Outlook(history, plan.horizon)
     with progress.stage("Forecasting", tested_at + 0.12, 0.98):

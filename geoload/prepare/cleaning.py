@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from geoload.core.excluded import NO_READINGS, exclude_each, exclude_where, firs
 from geoload.core.findings import Finding
 from geoload.core.ids import apart_from, is_among
 from geoload.core.readings import HOUR, Readings
+from geoload.core.threads import in_threads
 from geoload.prepare.account import Account
 from geoload.prepare.complete_months import complete_months, months_in_a_year
 from geoload.prepare.dark import dark_onsets, find_dark
@@ -23,6 +25,9 @@ from geoload.prepare.outliers import find_outliers
 from geoload.prepare.panel import Panel
 from geoload.prepare.suspects import find_suspects
 from geoload.prepare.typical import is_flat, mean_weeks
+
+_Block = tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, Estimates]
+"""What `Repaired` holds of some meters: `readings`, `measured`, `repairs` and `estimates`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,17 +155,20 @@ def repair(readings: Readings, scored: bool = True, earlier: Estimates | None = 
     store, onsets = BlockStore(), dark_onsets(readings)
     panel, estimates = _panel(readings, onsets), dict[bytes, bytes]()
     repair_block = partial(_repair_block, onsets=onsets, panel=panel, earlier=earlier or {})
-    filled, measured, repairs = [], [], []
-    for hourly, as_measured, counts, used in readings.map(repair_block, "Cleaning readings"):
-        filled.append(store.keep(hourly))
-        measured += [store.keep(as_measured)] if scored else []
-        repairs.append(counts)
-        estimates |= used
+
+    def kept(block: _Block) -> tuple[Block, list[Block], pd.DataFrame]:
+        hourly, as_measured, counts, used = block
+        estimates.update(used)
+        return store.keep(hourly), [store.keep(as_measured)] if scored else [], counts
+
+    # Writing a block to disk takes longer than cleaning it.
+    blocks = in_threads(kept, readings.map(repair_block, "Cleaning readings"))
+    filled, measured, repairs = zip(*blocks, strict=True)
     hours = hours_of(readings.times)
     return Repaired(
         readings,
-        Readings(hours, HOUR, tuple(filled), readings.notes, faults=readings.faults),
-        Readings(hours, HOUR, tuple(measured)),
+        Readings(hours, HOUR, filled, readings.notes, faults=readings.faults),
+        Readings(hours, HOUR, tuple(chain.from_iterable(measured))),
         pd.concat(repairs),
         estimates=estimates,
     )
@@ -212,7 +220,7 @@ def _mend_block(block: pd.DataFrame, onsets: np.ndarray, panel: Panel) -> pd.Dat
 
 def _repair_block(
     block: pd.DataFrame, onsets: np.ndarray, panel: Panel, earlier: Estimates
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, Estimates]:
+) -> _Block:
     times, step, per_hour = block.index, panel.step, HOUR // panel.step
     kw, counts = _without_faults(block, per_hour, onsets)
     measured = hourly_means(kw, times, step, least_known=1.0)

@@ -47,7 +47,8 @@ def _at_past_origins(
     history: History, examples: Examples
 ) -> Iterator[tuple[np.ndarray, Regressed]]:
     days = _days(history)
-    for block in history.readings.select(examples.meter_ids[np.unique(examples.meter)]).blocks():
+    sample = history.readings.select(examples.meter_ids[np.unique(examples.meter)])
+    for block in sample.packed().blocks():
         kw, row = history.by_day(block, days), block.columns.get_indexer(examples.meter_ids)
         for members, ridge in _ridges(history, block):
             own = np.isin(row[examples.meter], members)

@@ -42,7 +42,7 @@ class Past:
             meters = None if meters is None else meters[is_among(meters.index, sample)]
         then = whole or self._repair(raw.select(sample))
         release_memory(len(raw.meter_ids))
-        return History(then.readings.select(sample), meters)
+        return History(then.readings.select(sample).packed(), meters)
 
     def _repair(self, raw: Readings) -> Repaired:
         return repair(raw, scored=False, earlier=self.today.estimates)
