@@ -29,7 +29,7 @@ class MeterForecasts:
         return joined(part.meter_ids for part in self.parts)
 
     def __iter__(self) -> Iterator[tuple[pd.Index, Prediction]]:
-        return ((part.meter_ids.rename("meter_id"), _week(part.load())) for part in self.parts)
+        return ((part.meter_ids.rename("meter_id"), _week(part.lend())) for part in self.parts)
 
     def only(self, meter_ids: pd.Index) -> Self:
         """Keep those of `meter_ids` that are here."""
