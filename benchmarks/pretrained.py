@@ -1,15 +1,17 @@
 """`auto` with the pretrained model among its choices, beside that model alone."""
 
+import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from unittest import mock
 
 import pandas as pd
 
-import geoload as gl
 from benchmarks.forecast import PEER_METERS, Contest, error
-from benchmarks.measure import Figure
+from benchmarks.measure import DATA, Figure, command_cost, default_install
 from benchmarks.real_sets import CASES
 from geoload.forecast import Plan
 from geoload.forecast.models import chronos
@@ -49,7 +51,27 @@ def figures() -> Iterator[Figure]:
             f"{auto / alone - 1:+.1%}",
             f"{each:.2f} s",
         )
-    start = time.process_time()
-    gl.run_forecast(contest.readings)
-    minutes = (time.process_time() - start) / 60
-    yield Figure(f"Time on those of {case.folder}, tests included", f"{minutes:.1f} min")
+    yield _waiting()
+
+
+def _waiting() -> Figure:
+    """Time the whole command on every sixth feeder of west-london."""
+    rows = pd.read_parquet(DATA / CASES[0].folder / CASES[0].file)
+    ids = sorted(rows["meter_id"].unique())[::6]
+    options = "readings.parquet --unit Wh --stamp end --out out --overwrite"
+    job = ["-m", "geoload", "forecast", *options.split()]
+    with tempfile.TemporaryDirectory() as folder:
+        rows[rows["meter_id"].isin(ids)].to_parquet(Path(folder, "readings.parquet"))
+        commands = (
+            [default_install(Path(folder)), *job],
+            [sys.executable, *job, "--model", "lightgbm"],
+            [sys.executable, *job],
+            [sys.executable, *job, "--model", "chronos"],
+        )
+        plain, trees, auto, alone = (command_cost(one, folder, 1).processor_s for one in commands)
+    return Figure(
+        f"The command on {len(ids)} feeders, tests included",
+        f"{auto:.0f} s",
+        f"{alone:.0f} s",
+        f"`auto` without the extra: {plain:.0f} s; `lightgbm`: {trees:.0f} s",
+    )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -99,27 +99,37 @@ class Challenge(NamedTuple):
 class Standings:
     """The models' errors in the `weeks` so far. A slow model's may be those of a few meters.
 
-    It earns a share only as the best of all. Short of that, it adds under a per cent to a blend.
+    It earns a share only with under `bar` times the error of the best quick one.
     """
 
     seed: int = 0
+    bar: float = 1.0
     weeks: list[DailyErrors] = field(default_factory=list)
+
+    @classmethod
+    def among(cls, meters: int, seed: int) -> Self:
+        """Unless it is the best, a slow model adds under a per cent to a blend.
+
+        That is worth its time only for as few meters as a pilot has.
+        """
+        least_share_at = 1 + FORGIVENESS * math.log(1 / LEAST_SHARE - 1)
+        return cls(seed, 1.0 if meters > PILOT_METERS else least_share_at)
 
     def shares(self) -> Shares:
         totals = _quick_totals(self.weeks)
         for name, challenge in self._challenges().items():
-            if challenge.mae_ratio < 1:
+            if challenge.mae_ratio < self.bar:
                 totals[name] = challenge.mae_ratio * totals[challenge.best]
         return shares_by(totals)
 
     def hopeless(self) -> list[str]:
         """Name the slow models that would get no share even at the low end of their error."""
-        return [name for name, challenge in self._challenges().items() if challenge.low >= 1]
+        return [name for name, one in self._challenges().items() if one.low >= self.bar]
 
     def notes(self) -> Iterator[Finding]:
         """Tell why a slow model has no share."""
         for name, (weeks, best, ratio, _) in self._challenges().items():
-            if ratio >= 1:
+            if ratio >= self.bar:
                 did = "stopped trying" if weeks < len(self.weeks) else "left out"
                 text = (
                     f"auto {did} {name} after {count(weeks, 'past week')}, in which it had "

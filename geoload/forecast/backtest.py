@@ -105,7 +105,7 @@ class Backtest:
             candidates = Candidates(models, plan.test_meters or TEST_METERS, ())
         for name in plan.saved.shares if plan.saved else candidates.models:
             _ = model_of(name).learner  # Libraries that threads load at once can miss their parts.
-        tested = cls(plan, candidates, standings=Standings(plan.seed))
+        tested = cls(plan, candidates, standings=Standings.among(len(hourly.meter_ids), plan.seed))
         if history.has_neighbours:
             tested.behind = hours_behind(history, plan.sample(hourly.meter_ids, candidates.meters))
         if plan.saved:

@@ -35,7 +35,7 @@ def read(settings: WithReadings) -> tuple[Readings, cache.Inputs | None]:
     raw = None
     # A register's rise between two files is in neither.
     if inputs and not settings.cumulative and (found := cache.find_earlier("read", inputs)):
-        progress.report("Adding to the readings kept from an earlier run")
+        progress.report(Notice("Adding to the readings kept from an earlier run"))
         with suppress(InputError):
             later = io.read_readings(found[1], **options)
             raw = followed_by(cache_entry.readings(found[0], "raw"), later)

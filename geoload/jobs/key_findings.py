@@ -45,6 +45,7 @@ BACKGROUND = (
     "sampled_scores",
     "no_neighbours",
     "temperature_unit",
+    "no_region",
 )
 """They say how the work was done, and yield to any finding that is not listed here."""
 

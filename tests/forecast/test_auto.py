@@ -92,6 +92,7 @@ def test_a_slow_model_gets_a_pilot_and_every_meter_only_while_it_is_the_best(
         return predict
 
     monkeypatch.setattr("geoload.forecast.backtest.PILOT_METERS", 5)
+    monkeypatch.setattr(auto, "PILOT_METERS", 5)
     monkeypatch.setattr(chronos, "fit", lambda history, seed: {})
     monkeypatch.setattr(chronos, "predictor", predictor)
     entrants = auto.Candidates(("median-days", "chronos"), 200, ())
@@ -102,6 +103,13 @@ def test_a_slow_model_gets_a_pilot_and_every_meter_only_while_it_is_the_best(
     assert [verdict in note for note in told] == [True] * bool(verdict)
     assert ("chronos" in result.blend.shares) == (verdict is None)
     assert set(result.scores["hours"]) == {3 * 12 * 168}
+
+
+@pytest.mark.parametrize(("meters", "has_share"), [(40, True), (41, False)])
+def test_a_slow_model_that_comes_a_close_second_joins_only_for_a_few_meters(meters, has_share):
+    standings, errors = auto.Standings.among(meters, 0), pd.DataFrame(np.ones((40, 7)))
+    standings.weeks.append({"lightgbm": errors, "chronos": 1.01 * errors})
+    assert ("chronos" in standings.shares()) == has_share == (not standings.hopeless())
 
 
 def test_the_number_of_cores_changes_no_forecast_and_no_score(monkeypatch):

@@ -75,8 +75,8 @@ def predictor(weights: Weights, history: History) -> Predictor:
 def _covariates(history: History, block: pd.DataFrame, days: int) -> dict[int, Covariates]:
     """Return for each column what else is known of its last `days` and the coming week."""
     off = {"day off": history.weekends(days).ravel().astype(np.float32)}
-    # The load shows its own weekends, and each series beside it costs as much again.
-    off = off if history.country else {}
+    # Six weeks of load show its weekends, and each series beside it costs as much again.
+    off = off if history.country or days < CONTEXT_DAYS else {}
     found = dict.fromkeys(range(block.shape[1]), _past_and_future(off))
     if history.weather is None:
         return found

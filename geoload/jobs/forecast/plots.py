@@ -32,10 +32,10 @@ def forecast_week(
 
 
 def _dates(start: pd.Timestamp, end: pd.Timestamp) -> Axis:
-    """Mark the hours, and name a day at its noon. Beyond a week, only every second has room."""
-    days, hours = (end - start) / DAY, pd.date_range(start, end, freq=HOUR)
+    """Mark the hours, and name a day at its noon. Beyond a week, only some have room."""
+    days, hours = (end - start) / DAY, pd.date_range(start, end, freq=HOUR, inclusive="left")
     every = 6 if days < 8 else 12
-    noons = hours[hours.hour == 12][:: 1 + int(days // 8)]
+    noons = hours[(hours.hour == 12) & (hours < end - days * HOUR)][:: 1 + int(days // 8)]
     ticks = [
         Tick((time - start) / MINUTE, time.hour, f"{time:%a %d %b}" if time in noons else "")
         for time in hours[hours.hour % every == 0]

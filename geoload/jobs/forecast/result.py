@@ -148,7 +148,7 @@ def _headline(forecast: Forecast) -> Finding:
     low, median, high = (quantity(kw, "W") for kw in peak)
     time = area["timestamp"][area["kw"].idxmax()]
     when = f"{time:%A}" + f" {time.day} {time:%B}" * (horizon.weeks > 1)
-    since = day(start) + f" at {start:%H:%M}" * (horizon.length < WEEK and bool(start.hour))
+    since = day(start) + f" at {start:%H:%M}" * bool(start.hour)
     over = f" over {spelt(horizon.step)}" * (horizon.step < HOUR)
     return Finding(
         "week_ahead",
@@ -173,9 +173,10 @@ def _forecast_section(study: ForecastStudy, layer: pd.DataFrame) -> Section:
             plots.forecast_week(
                 panels,
                 forecast.horizon.step,
-                f"Expected load by {forecast.blend} (blue), after the last readings of the same "
-                f"meters{', in all and for the largest zones' if zones else ''}. The band is "
-                "meant to hold eight values in ten. A real peak lies above the expected load.",
+                f"Expected load by {forecast.blend} (blue), after the last load of the same "
+                f"meters{', in all and for the largest zones' if zones else ''}. That is grey, and "
+                "estimated in hours without readings. The band is meant to hold eight values in "
+                "ten. A real peak lies above the expected load.",
             ),
             "The zones with the highest peaks. One peak in ten should exceed its p90."
             if len(layer)

@@ -193,10 +193,13 @@ def _up_to_common_end(repaired: Repaired) -> tuple[Repaired, list[Finding]]:
         end += HOUR * max(dark // HOUR, 0)
     if end == readings.end:
         return repaired, []
-    return replace(repaired, readings=readings.between(end=end)), [
+    cut = replace(repaired, readings=readings.between(end=end))
+    if repaired.raw.end - end < HOUR:  # Only a part of an hour is left over.
+        return cut, []
+    return cut, [
         Finding(
             "early_end",
-            f"The files run to {readings.end:%Y-%m-%d %H:%M}, but few meters or none have "
+            f"The files run to {repaired.raw.end:%Y-%m-%d %H:%M}, but few meters or none have "
             f"readings after {end:%Y-%m-%d %H:%M}, so the forecast starts there.",
             end=end,
         )
