@@ -51,11 +51,9 @@ def candidates_for(
     """Admit the models whose forecasts, tests included, should take at most so many minutes."""
     meters = len(history.readings.meter_ids)
     names, notes, sample = ["median-days"], [], test_meters or TEST_METERS
-    for name in ["chronos"] * (weeks > 0 and catalogue.has_chronos()) + [
-        "lstm",
-        "lightgbm",
-        "regression",
-    ]:
+    # Without a week to test on, a slow model can earn no share.
+    slow = ["chronos"] if weeks and catalogue.has_chronos() else []
+    for name in [*slow, "lstm", "lightgbm", "regression"]:
         tested = (test_meters or TEST_METERS_WITH_CHRONOS) if name == "chronos" else sample
         needed = model_of(name).seconds_per_meter * (meters + weeks * min(meters, tested)) / 60
         if needed > minutes:

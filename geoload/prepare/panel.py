@@ -128,9 +128,8 @@ class Panel:
 
     @cached_property
     def _candidates(self) -> np.ndarray:
-        hourly = np.concatenate(
-            [self.hourly(self._load(one.lend())) for one in self._readings.parts]
-        )
+        blocks = (self.hourly(self._load(one.lend())) for one in self._readings.parts)
+        hourly = np.concatenate([np.empty((0, len(self._week_hour)), np.float32), *blocks])
         return hourly[self._readings.meter_ids.get_indexer(self.meter_ids)]
 
 

@@ -79,3 +79,11 @@ def test_the_number_of_threads_changes_no_cleaned_value(monkeypatch):
         found.append(repair(read_readings(table)))
     pd.testing.assert_frame_equal(*(one.readings.to_frame() for one in found), check_exact=True)
     assert found[1].repairs["outliers"].sum() == 10
+
+
+def test_a_sample_of_many_blocks_is_packed_into_few_with_its_values(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_METERS", 3)
+    kw = pd.DataFrame({f"{n:02}": home() * n for n in range(12)}, dtype="float32")
+    packed = gl.Readings.from_frame(kw).select(["01", "04", "11"]).packed()
+    assert len(packed.parts) == 1
+    pd.testing.assert_frame_equal(packed.to_frame(), kw[["01", "04", "11"]], check_names=False)

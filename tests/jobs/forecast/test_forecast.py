@@ -186,3 +186,11 @@ def test_the_papers_network_says_how_long_it_takes_before_any_zone_is_drawn(monk
     with pytest.raises(pytest.fail.Exception, match="the zones"):
         gl.run(*town(), preset="paper")
     assert "--test-meters" in caplog.text
+
+
+def test_files_that_end_within_an_hour_are_not_said_to_end_early():
+    times = pd.date_range("2024-01-01", "2024-01-10 13:00", freq="15min")
+    readings = gl.Readings.from_frame(pd.DataFrame({"a": 1.0 + times.hour}, times))
+    study = gl.run_forecast(readings, model="last-week")
+    assert "from 10 January 2024 at 13:00" in study.headline()
+    assert "early_end" not in [note.code for note in study.forecast.notes]
