@@ -6,6 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
+LEAST_SLOPE = 1e-3
+"""A classifier that does worse than chance says next to nothing, rather than the opposite."""
+
 
 def calibrate(
     truth: np.ndarray, support: np.ndarray, homes: np.ndarray
@@ -25,7 +28,6 @@ def calibrate(
     def loss(weights: np.ndarray) -> float:
         return -float((targets * log_softmax(logits(weights, support), axis=1)).sum(axis=1).mean())
 
-    # A classifier that does worse than chance says nothing, rather than the opposite.
-    bounds = [(0, None), *[(None, None)] * classes]
+    bounds = [(LEAST_SLOPE, None), *[(None, None)] * classes]
     weights = minimize(loss, np.zeros(classes + 1), bounds=bounds).x
     return lambda new: softmax(logits(weights, new), axis=1)

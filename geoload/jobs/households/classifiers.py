@@ -5,32 +5,24 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import VotingClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
 from geoload.core.errors import count
+from geoload.jobs.households.calibration import calibrate
 from geoload.jobs.households.class_scores import auc
 
 Split = tuple[np.ndarray, np.ndarray]
 Candidates = dict[str, Any]
 """Unfitted scikit-learn classifiers, by their settings in words."""
+Probabilities = Callable[[np.ndarray], np.ndarray]
+"""Takes a row of values for each home, and gives a column for each class."""
 
 PAPER_K = (*range(5, 100, 5), *range(100, 201, 10), 250, 300)
 PAPER_STARTS = 10
 ITERATIONS = 50
-
-
-class MarginMachine(SVC):
-    """An SVM that is judged by its own margins, as in the paper's equation 14.
-
-    A sigmoid fitted to few homes can slope the wrong way, and then turns the ranking round.
-    """
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return np.asarray(softmax(_margins(self, X), axis=1))
 
 
 def _neighbours(paper: bool, homes: int, seed: int) -> Candidates:
@@ -63,7 +55,7 @@ def _machines(paper: bool, homes: int, seed: int) -> Candidates:
     for gamma in (0.1, 0.3, 0.5, 0.7, 0.9):
         kernels[f"radial, gamma = {gamma}"] = {"gamma": gamma}
     return {
-        f"{name}, C = {c:g}": MarginMachine(C=c, **kernel)
+        f"{name}, C = {c:g}": SVC(C=c, **kernel)
         for name, kernel in kernels.items()
         for c in (0.2, 0.4, 0.6, 0.8, 1)
     }
@@ -92,7 +84,7 @@ def tune(
     splits: Sequence[Split],
     paper: bool,
     seed: int,
-) -> tuple[str, Any]:
+) -> tuple[str, Probabilities]:
     """Return the best settings over `splits`, in words, and a classifier fitted with them.
 
     The best has the highest validation AUC and learns from all homes. In the paper's recipe it
@@ -100,26 +92,30 @@ def tune(
     """
     candidates = CLASSIFIERS[classifier](paper, min(len(train) for train, _ in splits), seed)
 
-    def merit(model: Any, train: np.ndarray, check: np.ndarray) -> float:
-        model.fit(values[train], truth[train])
-        checked = auc(truth[check], _support(model, values[check]))
+    def attempt(model: Any, train: np.ndarray, check: np.ndarray) -> tuple[float, np.ndarray]:
+        support = _support(model.fit(values[train], truth[train]), values[check])
+        merit = auc(truth[check], support)
         if paper:
-            return paper_merit(auc(truth[train], _support(model, values[train])), checked)
-        return checked
+            merit = paper_merit(auc(truth[train], _support(model, values[train])), merit)
+        return merit, support
 
-    best = max(candidates, key=lambda name: sum(merit(candidates[name], *s) for s in splits))
-    model = candidates[best]
-    if type(model) is SVC:
-        model = CalibratedClassifierCV(model, cv=3, ensemble=False)
+    attempts = {name: [attempt(one, *s) for s in splits] for name, one in candidates.items()}
+    best = max(attempts, key=lambda name: sum(merit for merit, _ in attempts[name]))
     homes = splits[0][0] if paper else slice(None)
-    return best, model.fit(values[homes], truth[homes])
+    model = candidates[best].fit(values[homes], truth[homes])
+    if not isinstance(model, SVC):
+        return best, model.predict_proba
+    if paper:  # Its equation 14 judges an SVM by its own margins.
+        return best, lambda new: softmax(_support(model, new), axis=1)
+    checked = np.concatenate([check for _, check in splits])
+    margins = np.concatenate([support for _, support in attempts[best]])
+    scaled = calibrate(truth[checked], margins, np.bincount(truth))
+    return best, lambda new: scaled(_support(model, new))
 
 
 def _support(model: Any, values: np.ndarray) -> np.ndarray:
-    """Rank homes for each class. An SVM's margins do so without the cost of calibrating them."""
-    return _margins(model, values) if type(model) is SVC else model.predict_proba(values)
-
-
-def _margins(model: SVC, values: np.ndarray) -> np.ndarray:
+    """Rank homes for each class. An SVM does so by its margins."""
+    if not isinstance(model, SVC):
+        return np.asarray(model.predict_proba(values))
     margins = model.decision_function(values)
     return np.column_stack([-margins, margins]) if margins.ndim == 1 else np.asarray(margins)

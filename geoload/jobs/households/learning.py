@@ -129,11 +129,11 @@ def learn(
         progress.report(f"{label}: choosing features on the whole survey", 0.9)
         training = TrainingSet.of(surveyed, truth, recipe)
         progress.report(f"{label}: predicting by {_name(features, classifier)}", 0.95)
-        tuned, model = training.fit(classifier, training.values(surveyed, features))
+        tuned, support_for = training.fit(classifier, training.values(surveyed, features))
         parts = [np.empty((0, len(sizes)))]
         for at in range(0, len(unknown), PREDICTED_AT_ONCE):
             homes = table.loc[unknown[at : at + PREDICTED_AT_ONCE]].astype(float)
-            parts.append(model.predict_proba(training.values(homes, features)))
+            parts.append(support_for(training.values(homes, features)))
     confusions = {
         _name(*pairing): pd.DataFrame(sum(confusion(*t) for t in tests), sizes.index, sizes.index)
         for pairing, tests in trials.items()

@@ -15,7 +15,7 @@ from sklearn.preprocessing import QuantileTransformer, StandardScaler
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.threads import in_threads, tracked
-from geoload.jobs.households.classifiers import CLASSIFIERS, Split, tune
+from geoload.jobs.households.classifiers import CLASSIFIERS, Probabilities, Split, tune
 from geoload.jobs.households.feature_selection import by_boruta, by_grades
 
 FEATURE_SETS = ("all", "grade", "boruta")
@@ -83,7 +83,7 @@ class TrainingSet:
         scaled = self.scaler.transform(table[columns].to_numpy())
         return np.asarray(scaled[:, columns.get_indexer(pd.Index(self.sets[features]))])
 
-    def fit(self, classifier: str, values: np.ndarray) -> tuple[str, Any]:
+    def fit(self, classifier: str, values: np.ndarray) -> tuple[str, Probabilities]:
         """Tune a classifier on the `values` of this set's homes."""
         recipe = self.recipe
         return tune(classifier, values, self.truth, self.splits, recipe.paper, recipe.seed)
@@ -110,11 +110,11 @@ def try_pairings(
     def attempt(task: tuple[int, str, str, np.ndarray]) -> Trial:
         at, features, classifier, values = task
         (train, test), training = splits[at], trainings[at]
-        tuned, model = training.fit(classifier, values[train])
+        tuned, probabilities = training.fit(classifier, values[train])
         fitted, checked = training.splits[0]
         parts = {"training": train[fitted], "validation": train[checked]} if recipe.paper else {}
         outcomes = {
-            part: (truth[homes], model.predict_proba(values[homes]))
+            part: (truth[homes], probabilities(values[homes]))
             for part, homes in (parts | {"test": test}).items()
         }
         return Trial(at, (features, classifier), tuned, outcomes)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
+from sklearn.model_selection import StratifiedKFold
 
 from geoload.jobs.households import classifiers, survey_classes
 from geoload.jobs.households.calibration import calibrate
@@ -72,10 +73,22 @@ def test_selection_among_many_noise_features_does_not_leak_into_the_scores(monke
 def test_the_papers_svm_never_ranks_its_own_training_homes_backwards(seed):
     values, truth = np.random.default_rng(seed).normal(size=(40, 30)), np.arange(40) % 2
     split = np.arange(30), np.arange(30, 40)
-    _, model = classifiers.tune("SVM", values, truth, [split], True, 0)
-    probabilities = model.predict_proba(values[:30])
+    probabilities = classifiers.tune("SVM", values, truth, [split], True, 0)[1](values[:30])
     assert metrics.roc_auc_score(truth[:30], probabilities[:, 1]) > 0.9
-    assert probabilities.argmax(axis=1).tolist() == model.predict(values[:30]).tolist()
+    assert (probabilities.argmax(axis=1) == truth[:30]).mean() > 0.5
+
+
+def test_an_svm_ranks_new_homes_forwards_though_a_small_surveys_folds_mislead():
+    def homes(number, heated):
+        truth = (np.arange(number) < heated).astype(int)
+        return rng.normal(size=(number, 12)) + np.outer(truth, np.arange(12) < 2), truth
+
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        survey, (values, truth) = homes(20, 7), homes(1000, 500)
+        splits = [*StratifiedKFold(3, shuffle=True, random_state=0).split(*survey)]
+        probabilities = classifiers.tune("SVM", *survey, splits, False, 0)[1](values)
+        assert metrics.roc_auc_score(truth, probabilities[:, 1]) > 0.5
 
 
 @pytest.mark.parametrize("number", [2, 3])
