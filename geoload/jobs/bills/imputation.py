@@ -35,12 +35,14 @@ def impute(kwh: pd.DataFrame, method: str = "mice", seed: int = 0) -> pd.DataFra
         return kwh.fillna(kwh.mean())
     if method != "mice":
         return kwh.where(kwh.notna(), kwh.agg(method, axis=1), axis=0)
-    lowest = np.nanmin(kwh)
-    chain = IterativeImputer(min_value=lowest, keep_empty_features=True, random_state=seed)
+    # In kWh, a few shops would set the equations of all homes. This is a logarithm that takes zero.
+    unit_kwh = np.nanmedian(kwh.where(kwh > 0)) / 2
+    logs = np.arcsinh(kwh / unit_kwh)
+    chain = IterativeImputer(min_value=np.nanmin(logs), keep_empty_features=True, random_state=seed)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Ten rounds is the usual recipe.
-        chain.fit(np.array(_sample(kwh, seed)))
-    filled = chain.transform(np.array(kwh[gaps]))
+        chain.fit(np.array(_sample(logs, seed)))
+    filled = unit_kwh * np.sinh(chain.transform(np.array(logs[gaps])))
     return kwh.fillna(pd.DataFrame(filled, kwh.index[gaps], kwh.columns))
 
 

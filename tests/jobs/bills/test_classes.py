@@ -10,6 +10,7 @@ from geoload import open_result
 from geoload.core.errors import InputError
 from geoload.jobs.bills.bill_tables import read_bills
 from geoload.jobs.bills.boosting import class_scores, overall_scores
+from geoload.jobs.bills.imputation import impute
 from geoload.jobs.bills.screening import screen
 from geoload.jobs.bills.workflow import run_bills
 from geoload.sample.monthly_bills import sample_bills
@@ -162,3 +163,11 @@ def test_a_result_serves_as_the_classifier_of_new_customers():
     study = run_bills(new, classifier=first)
     assert study.classes.eq(new["planted"].loc[study.classes.index]).mean() > 0.85
     assert [finding.code for finding in study.contents().findings] == ["bill_classes"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_shops_do_not_spoil_the_filling_of_a_few_homes_gaps(seed):
+    kwh, rng = sample_bills(50).filter(like="kWh").iloc[5:], np.random.default_rng(seed)
+    kwh.iloc[:2] *= 100 * rng.lognormal(0, 0.3, (2, 12))
+    ratios = (impute(kwh.mask(rng.random(kwh.shape) < 0.25)) / kwh).iloc[2:].stack().dropna()
+    assert ratios.between(0.5, 2).all()
