@@ -29,7 +29,7 @@ from geoload.jobs.zones.district_zones import numbered, outside_districts
 from geoload.jobs.zones.districts import Districts
 from geoload.jobs.zones.result import ZoneStudy
 from geoload.jobs.zones.settings import ZoneRecipe
-from geoload.jobs.zones.workflow import draw_zones
+from geoload.jobs.zones.workflow import Typed, draw_zones, find_types
 from geoload.jobs.zones.zone_layers import Zones
 from geoload.prepare import Repaired
 
@@ -150,12 +150,20 @@ class KnownZones:
         with progress.stage("Cleaning readings", 0.75 * until, until):
             return known, loaded.repaired()
 
-    def redraw(self, repaired: Repaired) -> ZoneStudy:
+    def retype(self, repaired: Repaired) -> Typed:
+        """Do the part of `redraw` that touches no geometry, and so may run beside others."""
+        assert self.recipe is not None
+        return find_types(repaired, self._with_shops(), self.recipe)
+
+    def redraw(self, repaired: Repaired, typed: Typed | None = None) -> ZoneStudy:
         """Follow the recipe on other readings, with the same map, grid and limits."""
         assert self.recipe is not None
-        meters = self.meters.assign(commercial=self.meters.get("commercial", False))
         options = {"holdout": False, "test_zones": False, "details": False, **self.neighbours}
-        return draw_zones(repaired, meters, [self.barriers], self.recipe, **options)
+        meters = self._with_shops()
+        return draw_zones(repaired, meters, [self.barriers], self.recipe, typed, **options)
+
+    def _with_shops(self) -> gpd.GeoDataFrame:
+        return self.meters.assign(commercial=self.meters.get("commercial", False))
 
     def blind_to(self, origin: pd.Timestamp) -> gpd.GeoDataFrame | None:
         """Return the meters with what owes nothing to readings after `origin`.

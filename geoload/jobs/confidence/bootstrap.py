@@ -1,6 +1,7 @@
 """How surely meters belong to their zones: a bootstrap over whole weeks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -11,13 +12,18 @@ from geoload.core import progress
 from geoload.core.blocks import Block
 from geoload.core.errors import InputError
 from geoload.core.readings import Readings, clock
+from geoload.core.threads import in_threads
 from geoload.jobs.known_zones import KnownZones
+from geoload.jobs.zones.result import ZoneStudy
 from geoload.prepare import Repaired
 from geoload.prepare.typical import months_of
 from geoload.spatial.matching import match_members, renumbered
 
 SURE = 0.8
 """The share of refits from which a meter counts as sure of its zone."""
+
+SIDE_BY_SIDE_METERS = 50_000
+"""Up to here each core takes a refit. More meters keep them busy with the blocks of one."""
 
 WEEK = pd.Timedelta(days=7)
 
@@ -31,19 +37,34 @@ def refitted(
     # The question is whether a meter keeps its type, so the number of types is not chosen again.
     k = known.recipe.k or known.meters["type"].nunique() or None
     fixed = replace(known.recipe, k=k, type_names=None, sweep=False)
+
+    def draws() -> Iterator[tuple[KnownZones, Repaired]]:
+        for _ in range(refits):
+            drawn = replace(repaired, readings=resample_weeks(repaired.readings, months, rng))
+            # A new seed too, since a zone that owes itself to a lucky start is not sure.
+            yield replace(known, recipe=replace(fixed, seed=int(rng.integers(2**31 - 1)))), drawn
+
+    mapper = in_threads if len(known.meters) <= SIDE_BY_SIDE_METERS else map
+    typed = mapper(_typed, draws())
     for done in range(refits):
-        drawn = replace(repaired, readings=resample_weeks(repaired.readings, months, rng))
-        # A new seed too, since a zone that owes itself to a lucky start is not sure.
-        recipe = replace(fixed, seed=int(rng.integers(2**31 - 1)))
         with progress.stage(f"Refit {done + 1} of {refits}", done / refits, (done + 1) / refits):
+            redraw = next(typed)
             try:
-                meters = replace(known, recipe=recipe).redraw(drawn).zones.meters
+                meters = redraw().zones.meters
             except InputError as error:
                 failures.append(str(error))
                 meters = known.meters.iloc[:0]
         yield meters
     if len(failures) == refits:
         raise InputError(f"No refit could draw zones from these readings. {failures[0]}")
+
+
+def _typed(draw: tuple[KnownZones, Repaired]) -> Callable[[], ZoneStudy]:
+    """Find a refit's types, and return what draws its zones, or fails as the types did."""
+    known, repaired = draw
+    with suppress(InputError):
+        return partial(known.redraw, repaired, known.retype(repaired))
+    return partial(known.redraw, repaired)
 
 
 def resample_weeks(hourly: Readings, months: pd.PeriodIndex, rng: np.random.Generator) -> Readings:

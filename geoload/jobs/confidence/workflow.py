@@ -3,6 +3,7 @@
 from geoload.core import progress
 from geoload.core.errors import InputError
 from geoload.core.excluded import exclude, first_reasons
+from geoload.core.threads import blas_on_one_thread
 from geoload.jobs.confidence.bootstrap import agreement, refitted
 from geoload.jobs.confidence.result import Confidence
 from geoload.jobs.confidence.settings import ConfidenceSettings
@@ -53,7 +54,7 @@ def run_confidence(settings: ConfidenceSettings) -> Confidence:
         )
     failures: list[str] = []
     refits = refitted(known, repaired, settings.refits, settings.seed, failures)
-    with progress.stage("Refitting", 0.1, 1):
+    with progress.stage("Refitting", 0.1, 1), blas_on_one_thread():
         by_meter, by_zone = agreement(read, refits)
     unzoned = exclude("zones", read.index[read["zone"].isna()], NO_ZONE)
     meters = known.meters[["zone", "type", known.meters.geometry.name]].astype({"type": "Int64"})

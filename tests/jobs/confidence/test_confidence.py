@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from geoload.core.errors import InputError
@@ -46,15 +47,19 @@ def test_agreement_equals_a_count_by_hand():
     assert by_zone["overlap"].tolist() == pytest.approx([(1 + 2 / 3) / 2, 2 / 3])
 
 
-def test_homes_that_switch_habits_are_unsure_and_steady_ones_sure(tmp_path):
+def test_homes_that_switch_habits_are_unsure_and_steady_ones_sure_on_any_cores(monkeypatch):
     readings, meters, river = town()
     fickle = ["016", "017", "018", "019"]
     kw = readings.pivot(index="timestamp", columns="meter_id", values="kW")
     kw.loc["2024-01-15":, fickle] = kw.loc["2024-01-15":, ["020", "021", "022", "023"]].to_numpy()
     readings = Readings.from_frame(kw)
-    found = run_confidence(readings, run_zones(readings, meters, [river], **QUICK).zones, refits=10)
+    zones = run_zones(readings, meters, [river], **QUICK).zones
+    monkeypatch.setattr(pa, "cpu_count", lambda: 1)
+    found = run_confidence(readings, zones, refits=10)
     assert found.meters.loc[fickle, "confidence"].mean() < 0.9
     assert (found.meters["confidence"].drop(fickle) == 1).all()
+    monkeypatch.setattr(pa, "cpu_count", lambda: 3)
+    assert run_confidence(readings, zones, refits=10).meters.equals(found.meters)
 
 
 def test_confidence_job_writes_its_outputs_and_explains_unread_meters(first, tmp_path):
