@@ -1,6 +1,7 @@
 """A whole synthetic city: zones of 700,000 sites, and the main job on 70,000 and 700,000 meters."""
 
 import resource
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -58,7 +59,8 @@ def _tiles(meters: int, hours: int, by_time: bool) -> list[tuple[slice, slice]]:
 
 def main_job(folder: str, cores: int = 2) -> Cost:
     """Run `geoload run` with its defaults on what `write_city` wrote."""
-    job = "run readings.parquet --meters meters.parquet --barrier river.gpkg --out out --overwrite"
+    job = "run readings.parquet --meters meters.parquet --barrier river.gpkg --out out"
+    shutil.rmtree(Path(folder, "out"), ignore_errors=True)
     return cost(["-m", "geoload", *job.split()], folder, cores)
 
 
@@ -87,7 +89,9 @@ def figures() -> Iterator[Figure]:
         write_city(2000, 4, Path(folder))
         main_job(folder)  # Compiles the kernels.
         write_city(METERS // 10, 4, Path(folder))
-        one, two = main_job(folder, cores=1), main_job(folder)
+        # They take turns, so that a slow minute of the computer slows both.
+        rounds = [(main_job(folder, cores=1), main_job(folder)) for _ in range(3)]
+        one, two = map(min, zip(*rounds, strict=True))
         gain = f"{one.wall_s / two.wall_s:.2f} times as fast as on one core"
         yield Figure(f"`geoload run` on {METERS // 10:,} meters, four weeks", *cells(two), gain)
         write_city(METERS, 4, Path(folder))

@@ -1,4 +1,4 @@
-"""The main job on a year of a synthetic city, as large as 45 GB of free disk allow."""
+"""The main job on a year of a synthetic city, as large as 70 GB of free disk allow."""
 
 import tempfile
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.city import main_job, write_city
 from benchmarks.measure import Figure
 
-METERS, WEEKS = 200_000, 52
+METERS, WEEKS = 300_000, 52
 
 
 def figures() -> Iterator[Figure]:
