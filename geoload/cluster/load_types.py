@@ -58,7 +58,8 @@ class Types(Displayed):
     profiles
         What was clustered, as it was given.
     numbers_tried
-        How each number of types fared, or None if `k` was not chosen from the data.
+        Per number tried: its usual `types` and their least `overlap` between two halves of the
+        weeks, and how many of its `rounds` it `passed`. None if `k` was not chosen from the data.
     """
 
     labels: pd.Series

@@ -1,7 +1,10 @@
 """How many types the data has: the most that are distinct, and return on other weeks."""
 
 from dataclasses import dataclass
-from itertools import combinations
+from functools import partial
+from itertools import chain, combinations
+from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,13 +13,16 @@ from threadpoolctl import threadpool_limits
 from geoload.cluster.distances import dtw
 from geoload.cluster.months import Months
 from geoload.cluster.plain_kmeans import plain_kmeans
-from geoload.core import progress
-from geoload.core.threads import in_threads
+from geoload.core.threads import tracked
 
 MOST_TYPES = 10
 COMPONENTS = 12
-STARTS = 4
+STARTS = 8
 SHIFT_HOURS = 2
+
+LEAST_PASSED, CLEAR_LEAD = 0.75, 3
+"""The share of its rounds that a number of types must pass, and by how many it must clear or miss
+that. Real habits merge into each other, so that a single round would pass or fail by its starts."""
 
 LEAST_OVERLAP = 0.6
 """A type returns if this share of the meters that have it in either half have it in both."""
@@ -37,85 +43,110 @@ UNLIKE = 0.66
 """As `OTHER_SHAPE`, for a correlation of about 0.8. A few meters need that to make a type."""
 
 
+class Round(NamedTuple):
+    """The labels of both halves, how many `types` the first has, and their least `overlap`."""
+
+    first: np.ndarray
+    second: np.ndarray
+    types: int
+    overlap: float
+    passed: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Trials:
     """Each half of the weeks, clustered on its own with each number of types.
 
     Plain k-means on principal components stands in for the method, so that this costs little.
-    `labels` has both halves' by `k`. Groups of the first half are measured on the `second`, whose
-    noise had no say in them. A group under `few` meters is no type.
+    Groups of the first half are measured on the `second`, whose noise had no say in them.
 
     References
     ----------
     Hennig (2007), Cluster-wise assessment of cluster stability, *Computational Statistics & Data
     Analysis* 52.
+
+    Wald (1945), Sequential tests of statistical hypotheses, *Annals of Mathematical Statistics* 16.
     """
 
     sample: Months
     second: np.ndarray
-    few: int
-    labels: dict[int, list[np.ndarray]]
+    rounds: dict[int, list[Round]]
 
     @classmethod
     def of(cls, sample: Months) -> "Trials":
         halves = sample.halves()
-        few = int(np.clip(len(halves[0]) // 10, 2, 5))
         # One thread is quicker on so few points, and sums them in one order.
         with threadpool_limits(1):
             points = [_components(half) for half in halves]
-            different = (len(np.unique(p, axis=0)) for p in points)
-            most = min(MOST_TYPES, len(points[0]) // few, *different)
-            numbers = range(2, most + 1)
-            found = in_threads(lambda k: [plain_kmeans(p, k, STARTS) for p in points], numbers)
-            labels = dict(zip(progress.track(numbers, "Counting types"), found, strict=True))
-        return cls(sample, halves[1], few, labels)
+        meters, different = len(points[0]), (len(np.unique(p, axis=0)) for p in points)
+        numbers = range(2, min(MOST_TYPES, meters // _few(meters), *different) + 1)
+        found = tracked(partial(_rounds, points, halves[1]), numbers, "Counting types")
+        whole = [Round(np.zeros(meters, int), np.zeros(meters, int), 1, 1.0, True)]
+        return cls(sample, halves[1], dict(enumerate([whole, *found], 1)))
 
     def table(self) -> pd.DataFrame:
-        """Return how each `k` fared.
-
-        That is how many of the `types` have more than a few meters, the least `overlap` of such a
-        type between the halves, and whether all of them are `distinct`.
-        """
-        rows = {1: (1, 1.0, True)}
-        for k, (first, second) in self.labels.items():
-            groups = self._groups(first)
-            overlap = min(_overlap(group, second) for group in groups)
-            pairs = combinations(groups, 2)
-            rows[k] = len(groups), overlap, all(_distinct(self.second, *pair) for pair in pairs)
-        table = pd.DataFrame.from_dict(rows, "index", columns=["types", "overlap", "distinct"])
-        return table.rename_axis("k")
+        """Return each `k`'s usual `types` and `overlap`, and the `rounds` that it `passed`."""
+        rows = {
+            k: (
+                median_low(one.types for one in rounds),
+                median_low(one.overlap for one in rounds),
+                len(rounds),
+                sum(one.passed for one in rounds),
+            )
+            for k, rounds in self.rounds.items()
+        }
+        columns = ["types", "overlap", "rounds", "passed"]
+        return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("k")
 
     def rare_habits(self, k: int) -> np.ndarray:
         """Number the sample's meters by the rare habits that `k` types miss, and the others -1.
 
-        Such a habit is a group of any trial that returns, is a small part of its type, and has a
+        Such a habit is a group of any round that returns, is a small part of its type, and has a
         shape unlike that of every type.
         """
-        types = self.labels[k][0] if k > 1 else np.zeros(len(self.second), int)
+        types = next(one.first for one in self.rounds[k] if one.passed)
         habit = np.full(len(types), -1)
-        for first, second in self.labels.values():
-            for group in self._groups(first):
+        for first, second, *_ in chain.from_iterable(self.rounds.values()):
+            for group in _groups(first):
                 host = types == np.bincount(types[group]).argmax()
                 if group.sum() > RARE * host.sum() or _overlap(group, second) < LEAST_OVERLAP:
                     continue
-                others = self._groups(np.where(habit < 0, types, k + habit))
+                others = _groups(np.where(habit < 0, types, k + habit))
                 if habit[group].max() < 0 and all(_unlike(self.second, group, o) for o in others):
                     habit[group] = habit.max() + 1
         of_meter = np.full(len(self.sample.meters), -1)
         of_meter[self.sample.halved] = habit
         return of_meter
 
-    def _groups(self, labels: np.ndarray) -> list[np.ndarray]:
-        return [labels == n for n in np.flatnonzero(np.bincount(labels) >= self.few)]
-
 
 def best_number(tried: pd.DataFrame) -> int:
-    """Return the least k that has the most types, among those where all are distinct and return.
+    """Return the least k that has the most types, among those that passed."""
+    return int(tried["types"][tried["passed"] > LEAST_PASSED * tried["rounds"]].idxmax())
+
+
+def _rounds(points: list[np.ndarray], weeks: np.ndarray, k: int) -> list[Round]:
+    """Cluster both halves from ever new starts. A round passes if all types return and differ.
 
     One cluster of a few odd meters is put up with, since k-means may spend one before any other.
     """
-    passed = tried["distinct"] & (tried["overlap"] >= LEAST_OVERLAP)
-    return int(tried["types"][passed & (tried["types"] >= tried.index - 1)].idxmax())
+    rounds: list[Round] = []
+    while abs(sum(one.passed - LEAST_PASSED for one in rounds)) < CLEAR_LEAD:
+        first, second = (plain_kmeans(half, k, STARTS, len(rounds)) for half in points)
+        groups = _groups(first)
+        overlap = min(_overlap(group, second) for group in groups)
+        passed = len(groups) >= k - 1 and overlap >= LEAST_OVERLAP
+        passed = passed and all(_distinct(weeks, *pair) for pair in combinations(groups, 2))
+        rounds.append(Round(first, second, len(groups), overlap, passed))
+    return rounds
+
+
+def _few(meters: int) -> int:
+    """Return the size below which a group is no type."""
+    return min(max(meters // 10, 2), 5)
+
+
+def _groups(labels: np.ndarray) -> list[np.ndarray]:
+    return [labels == n for n in np.flatnonzero(np.bincount(labels) >= _few(len(labels)))]
 
 
 def _components(half: np.ndarray) -> np.ndarray:

@@ -33,6 +33,13 @@ def test_the_number_of_types_is_that_of_the_planted_habits(habits, days):
     assert adjusted_rand_score(habit, types.by_meter) > 0.95
 
 
+def test_the_number_of_real_types_does_not_hang_on_a_readings_last_digits(real_data):
+    read = gl.read_readings(real_data / "swiss-homes" / "readings.parquet", unit="kWh")
+    weeks, rng = gl.typical_weeks(gl.clean(read).readings), np.random.default_rng(0)
+    nudged = (weeks * rng.normal(1, 1e-5, weeks.shape) for _ in range(10))
+    assert len({gl.cluster_profiles(one, method="euclidean").k for one in nudged}) == 1
+
+
 def test_a_difference_that_does_not_return_on_other_weeks_makes_no_type():
     kw, _ = planted_habits(1, meters=60)
     kw.loc[during(kw, [1], range(4)), kw.columns[:20]] *= 6
